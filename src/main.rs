@@ -1,0 +1,2 @@
+//! x
+fn main(){ groundswell::probe().map_err(|e| println!("{e}")).ok(); }

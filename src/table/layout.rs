@@ -1,0 +1,48 @@
+//! Finding a table in its file: the separator, and the header below any title rows.
+
+use super::{Row, same_name};
+
+/// The separator under which most lines of `sample` have the same number of cells, two or more.
+pub(super) fn separator(sample: &str) -> Option<u8> {
+    let agreement = |separator: u8| {
+        let mut reader = super::source::csv_reader(sample.as_bytes(), separator);
+        let mut widths: Vec<usize> = (reader.records().map_while(Result::ok).take(200))
+            .filter(|record| !record.as_slice().trim().is_empty())
+            .filter(|record| !record.as_slice().starts_with(['#', '%']))
+            .map(|record| record.len())
+            .collect();
+        widths.sort_unstable();
+        let lines = widths.len();
+        (widths.chunk_by(|a, b| a == b))
+            .filter(|same| same[0] > 1)
+            .map(|same| (same.len(), same[0]))
+            .max()
+            .filter(|&(agreeing, _)| 4 * agreeing > lines)
+    };
+    // On a tie the later one wins: decimal commas can make a semicolon file look comma-separated.
+    [b',', b'|', b';', b'\t']
+        .into_iter()
+        .filter_map(|separator| Some((agreement(separator)?.0, separator)))
+        .max_by_key(|&(agreeing, _)| agreeing)
+        .map(|(_, separator)| separator)
+}
+
+/// The place in `rows` of the header, or of the first row of a table that has none.
+pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
+    let top = &rows[..rows.len().min(30)];
+    let matches = |row: &Row| {
+        row.iter().filter(|cell| expected.iter().any(|name| same_name(cell, name))).count()
+    };
+    let most = top.iter().map(matches).max().unwrap_or(0);
+    if most >= 2 {
+        return top.iter().position(|row| matches(row) == most).unwrap_or(0);
+    }
+    let mut widths: Vec<usize> = rows.iter().map(Row::width).collect();
+    widths.sort_unstable();
+    let usual = widths.get(widths.len() / 2).copied().unwrap_or(0);
+    // R and pandas leave the first name blank; a title leaves more than that.
+    let spans_table = |row: &Row| {
+        row.width() >= usual && row.iter().skip(1).filter(|cell| cell.is_empty()).count() * 3 < usual
+    };
+    top.iter().position(|row| spans_table(row) || (most == 1 && matches(row) == 1 && row.width() > 1)).unwrap_or(0)
+}
