@@ -77,6 +77,11 @@ impl Error {
         self.at(path, line)
     }
 
+    pub(crate) fn unquoted(mut self) -> Self {
+        self.0.excerpt = None;
+        self
+    }
+
     pub(crate) fn remedy(mut self, remedy: impl Into<String>) -> Self {
         self.0.remedy = Some(remedy.into());
         self
@@ -108,8 +113,7 @@ impl fmt::Display for Details {
 
 /// At most `most` characters of `text` on one line, with nothing that a terminal would act on.
 pub(crate) fn clip(text: &str, most: usize) -> String {
-    let mut clipped: String =
-        text.chars().take(most).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let mut clipped: String = text.chars().take(most).map(|c| if c.is_control() { ' ' } else { c }).collect();
     if text.chars().nth(most).is_some() {
         clipped.push('…');
     }

@@ -93,6 +93,30 @@ impl Drop for Pending {
     }
 }
 
+/// Locks `path` against other processes. A folder that cannot be written needs no lock.
+pub(crate) fn lock(path: &Path, shared: bool) -> Result<Option<File>> {
+    let Ok(file) =
+        File::options().create(true).append(true).read(true).open(path).or_else(|_| File::open(path))
+    else {
+        return Ok(None);
+    };
+    match if shared { file.try_lock_shared() } else { file.try_lock() } {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => {
+            Err(Error::failure("another Groundswell process is using this folder")
+                .in_file(path.parent().unwrap_or(path))
+                .remedy("wait for it to finish, or choose another folder with --out"))
+        }
+        Err(fs::TryLockError::Error(error)) => {
+            tracing::warn!(
+                "{}: cannot lock ({error}); make sure that no other run uses this folder",
+                path.display()
+            );
+            Ok(None)
+        }
+    }
+}
+
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|e| Error::unwritable(path, e))
 }

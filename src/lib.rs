@@ -1,29 +1,91 @@
-//! x
-#![allow(dead_code, unused_imports)]
-mod choices; mod error; mod estimate; mod experiment; mod files; mod persona; mod seed; mod settings; mod stats; mod table;
-#[cfg(test)] mod testing;
+//! Groundswell asks how much peer adoption it takes to move a population, and what that does to a
+//! network. Persona agents answer conjoint tasks through a model; their answers are journalled,
+//! fitted by a hierarchical logit, turned into thresholds, and spread over networks.
+//!
+//! Most people use the `groundswell` command. The library offers four things:
+//!
+//! - run a study: [`Study::load`], then [`Run::all`];
+//! - fit choices from files: [`Run::estimate`];
+//! - put a model of your own behind a population: [`Backend`];
+//! - run a cascade: [`Network`] and [`cascade`].
+//!
+//! # A backend of your own
+//!
+//! A population whose model is `custom/NAME` is answered by the backend of that name. It gets the
+//! journal, retries, limits and budget that every other backend gets.
+//!
+//! ```
+//! use groundswell::{Backend, Fault, Reply, Request, Run, Study, async_trait};
+//!
+//! /// Takes the first free plan, and otherwise none.
+//! struct Thrifty;
+//!
+//! #[async_trait]
+//! impl Backend for Thrifty {
+//!     fn endpoint(&self) -> String {
+//!         "thrifty, version 1".into()
+//!     }
+//!
+//!     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
+//!         let free = request.prompt.lines().find(|line| line.contains("price: free"));
+//!         Ok(Reply::new(free.map_or("None", |line| &line[..1])))
+//!     }
+//! }
+//!
+//! let text = r#"
+//!     personas = { count = 20 }
+//!     populations = [{ name = "thrifty", model = "custom/thrifty" }]
+//!     estimate = { max_iterations = 200 }
+//!
+//!     [experiment]
+//!     none = "I would take neither."
+//!     tasks = 6
+//!     alternatives = 2
+//!     social = { name = "users", levels = [0.1, 0.5, 0.9] }
+//!     attributes = [{ name = "price", levels = ["free", "$5"] }]
+//! "#;
+//! let folder = tempfile::tempdir()?;
+//! let study = Study::parse(text, folder.path().join("study.toml"))?;
+//! let summary = Run::new(&study).backend("thrifty", Thrifty).all()?;
+//!
+//! // One of the two products is taken at once, and the other never.
+//! let threshold = summary.populations["thrifty"].mean_threshold.unwrap().interval;
+//! assert!((threshold.mean - 0.5).abs() < 0.1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod caller;
+mod choices;
+mod cli;
+mod diffusion;
+mod elicit;
+mod error;
+mod estimate;
+mod experiment;
+mod files;
+mod journal;
+mod network;
+mod persona;
+mod progress;
+mod prompt;
+mod seed;
+mod settings;
+mod stats;
+mod study;
+mod sweep;
+mod table;
+#[cfg(test)]
+mod testing;
+mod words;
+
+/// The attribute that an implementation of [`Backend`] needs.
+pub use async_trait::async_trait;
+pub use backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
+pub use cli::main as command_line;
+pub use diffusion::{Cascade, cascade};
 pub use error::{Error, ErrorKind, Result};
-/// tmp
-pub fn probe() -> Result<()> {
-    let a: Vec<String> = std::env::args().collect();
-    let file = settings::Settings::read(a[1].as_ref())?;
-    let t: toml::Table = file.parse()?;
-    let e: experiment::Experiment = t["experiment"].clone().try_into().unwrap();
-    let mut s: estimate::EstimateSettings = t["estimate"].clone().try_into().unwrap();
-    if a[2] == "t" { s.prior = estimate::Prior::HalfT }
-    s.max_iterations = a[3].parse().unwrap(); s.target_ess = a[4].parse().unwrap();
-    let products = if a[1].contains("policy") { e.read_products(&file.folder().join("policy-products.csv"))? } else { e.all_products(&file)? };
-    for p in t["populations"].as_array().unwrap() {
-        if a.len() > 5 && !a[5].contains(p["name"].as_str().unwrap()) { continue }
-        let c = choices::Import { experiment: &e, columns: &Default::default(), unchosen: None }.read(&file.folder().join(p["choices"].as_str().unwrap()))?;
-        let m = estimate::Measures::new(&e, &products, &c);
-        let (c, h) = estimate::split_holdout(&c, s.holdout_tasks);
-        let t0 = std::time::Instant::now();
-        let post = estimate::fit(&estimate::Fitting { choices: &c, measures: &m, covariates: &Default::default(), settings: &s, seed: seed::Seed::new(1) }, &|_| ());
-        let el = t0.elapsed().as_secs_f64() * rayon::current_num_threads() as f64;
-        let u = estimate::summarise(&post, &m, &e, (&c, &h, 0), estimate::Evidence::Human);
-        let me = |k: &str| post.parameters.iter().filter(|p| p.parameter == k).map(|p| p.ess_bulk).fold(1e9, f64::min);
-        println!("{:9} {:5.1}s it {:5} rhat {:.3} ess {:5.0} ess/s {:6.1} mu {:5.0} ({:.0}/s) sd {:5.0} thr {:.3?} imp {:.3?} {:?} {:?}", p["name"].as_str().unwrap(), el, u.iterations.unwrap(), u.max_rhat.unwrap(), u.min_ess.unwrap(), u.min_ess.unwrap() / el, me("mean"), me("mean") / el, me("sd"), u.mean_threshold.map(|t| (t.point.unwrap(), t.interval.mean)).unwrap_or_default(), u.social_importance.and_then(|t| t.point).unwrap_or(0.), u.holdout.map(|h| h.log_density), u.warnings.iter().map(|w| &w.code).collect::<Vec<_>>());
-    }
-    Ok(())
-}
+pub use estimate::{Estimate, PopulationSummary, Warning};
+pub use network::Network;
+pub use stats::Interval;
+pub use study::{Run, Study, Summary};

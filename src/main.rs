@@ -1,2 +1,5 @@
-//! x
-fn main(){ groundswell::probe().map_err(|e| println!("{e}")).ok(); }
+//! The `groundswell` command.
+
+fn main() -> std::process::ExitCode {
+    groundswell::command_line()
+}

@@ -1,8 +1,10 @@
 //! TOML files of settings, with errors that point at the line.
 
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer};
 use toml::de::{DeTable, DeValue};
 
 use crate::error::suggest;
@@ -36,8 +38,7 @@ impl Settings {
         let root = DeValue::Table(root.into_inner());
         let (mut value, mut offset) = (&root, 0);
         for step in key.split('.') {
-            let Some(next) = step.parse::<usize>().map_or_else(|_| value.get(step), |i| value.get(i))
-            else {
+            let Some(next) = step.parse::<usize>().map_or_else(|_| value.get(step), |i| value.get(i)) else {
                 break;
             };
             (value, offset) = (next.get_ref(), next.span().start);
@@ -112,4 +113,45 @@ fn explain(message: &str, line: &str) -> Error {
             })
         }
     }
+}
+
+/// A table that may also be written as just its main text, such as a file's name.
+#[derive(Clone, Debug)]
+pub(crate) struct TextOr<T>(pub T);
+
+impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for TextOr<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de> + From<String>> de::Visitor<'de> for Either<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("text in quotes, or a table in braces")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+                Ok(text.to_owned().into())
+            }
+
+            fn visit_map<M: de::MapAccess<'de>>(self, map: M) -> Result<T, M::Error> {
+                T::deserialize(de::value::MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either(PhantomData)).map(Self)
+    }
+}
+
+/// Reads a list that may also be written as its only item.
+pub(crate) fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let items = match toml::Value::deserialize(deserializer)? {
+        toml::Value::Array(items) => items,
+        item => vec![item],
+    };
+    items
+        .into_iter()
+        .map(|item| item.try_into().map_err(|error: toml::de::Error| de::Error::custom(error.message())))
+        .collect()
 }

@@ -57,7 +57,10 @@ struct Layout<'a> {
 impl Import<'_> {
     /// The names that `columns` can map.
     pub fn roles(experiment: &Experiment) -> Vec<&str> {
-        ["respondent", "task", "alternative", "chosen", "none", "repeat", "version"].into_iter().chain(experiment.names()).collect()
+        ["respondent", "task", "alternative", "chosen", "none", "repeat", "version"]
+            .into_iter()
+            .chain(experiment.names())
+            .collect()
     }
 
     /// The column that the study maps to `role`, or else the first of its usual names.
@@ -102,7 +105,8 @@ impl Import<'_> {
         let table = self.table(path)?;
         let header = &table.header;
         let (respondent, task) = (self.column(header, "respondent", &ID_COLUMNS)?, self.task_column(header)?);
-        let (alternative, choice) = (self.alternative_column(header)?, self.column(header, "chosen", &CHOICE)?);
+        let (alternative, choice) =
+            (self.alternative_column(header)?, self.column(header, "chosen", &CHOICE)?);
         let is_flag = |row: &Row| is_missing(row.get(choice)) || header.flag(row, choice).is_some();
         let layout = Layout {
             header,
@@ -116,7 +120,8 @@ impl Import<'_> {
         let mut keyed = Vec::with_capacity(table.rows.len());
         for row in &table.rows {
             let repeat = repeat.map_or(Ok(1), |column| whole_number(header, row, column))?;
-            let [who, task, option] = [respondent, task, alternative].map(|column| header.filled(row, column));
+            let [who, task, option] =
+                [respondent, task, alternative].map(|column| header.filled(row, column));
             keyed.push(((who?, repeat, task?), option?, row));
         }
         keyed.sort_by(|(a, a_option, _), (b, b_option, _)| {
@@ -146,22 +151,33 @@ impl Import<'_> {
     /// The profiles of one task and the option picked, from its rows in the order of their alternatives.
     fn task(&self, layout: &Layout, rows: &[&Row], name: &str) -> Result<(Vec<f64>, Option<usize>)> {
         let (header, experiment) = (layout.header, self.experiment);
-        if let Some(pair) = rows.windows(2).find(|pair| pair[0].get(layout.alternative) == pair[1].get(layout.alternative)) {
+        if let Some(pair) =
+            rows.windows(2).find(|pair| pair[0].get(layout.alternative) == pair[1].get(layout.alternative))
+        {
             let cause = format!("an alternative of {name} is doubled: line {} has it too", pair[0].line);
             return Err(header.error(pair[1], cause, "give each respondent, task and alternative one row"));
         }
         let none_row = self.none_row(layout, rows, name)?;
         let shown = rows.len() - usize::from(none_row.is_some());
         if shown != experiment.alternatives {
-            let cause = format!("{name} has {shown} alternative(s), but the study says {}", experiment.alternatives);
-            return Err(header.error(rows[0], cause, "look for a lost row, or correct `alternatives`, which leaves out none"));
+            let cause =
+                format!("{name} has {shown} alternative(s), but the study says {}", experiment.alternatives);
+            return Err(header.error(
+                rows[0],
+                cause,
+                "look for a lost row, or correct `alternatives`, which leaves out none",
+            ));
         }
         let mut cells = Vec::with_capacity(shown * experiment.width());
         for (_, row) in rows.iter().enumerate().filter(|(place, _)| Some(*place) != none_row) {
             cells.extend(layout.profiles.read(row)?);
         }
         let implied_none = experiment.none.is_some() && none_row.is_none();
-        let marked = if layout.flags { layout.flagged(rows, name)? } else { layout.named(rows, implied_none, name)? };
+        let marked = if layout.flags {
+            layout.flagged(rows, name)?
+        } else {
+            layout.named(rows, implied_none, name)?
+        };
         let answered = rows.iter().all(|row| !is_missing(row.get(layout.choice)));
         let picked = match (marked, none_row) {
             (Some(row), Some(none)) if row == none => Some(shown),
@@ -171,7 +187,11 @@ impl Import<'_> {
                 Some(meaning) => (meaning == Unchosen::None).then_some(shown),
                 None => {
                     let cause = format!("nothing is chosen in {name}, which could mean none or no answer");
-                    return Err(header.error(rows[0], cause, "add `unchosen = \"none\"` or `\"gap\"` to the population"));
+                    return Err(header.error(
+                        rows[0],
+                        cause,
+                        "add `unchosen = \"none\"` or `\"gap\"` to the population",
+                    ));
                 }
             },
             (None, _) => None,
@@ -190,7 +210,9 @@ impl Import<'_> {
             let remedy = "mark only the none option's row with 1 in the column `none`";
             return Err(layout.header.error(rows[second], format!("{name} has two none rows"), remedy));
         }
-        let found = first.or((last == self.experiment.alternatives && layout.profiles.is_blank(rows[last])).then_some(last));
+        let found = first
+            .or((last == self.experiment.alternatives && layout.profiles.is_blank(rows[last]))
+                .then_some(last));
         match found {
             Some(place) if self.experiment.none.is_none() => Err(layout.header.error(
                 rows[place],
@@ -201,24 +223,43 @@ impl Import<'_> {
         }
     }
 
-    pub(super) fn profile_columns<'t>(&'t self, Table { header, rows }: &'t Table) -> Result<ProfileColumns<'t>> {
+    pub(super) fn profile_columns<'t>(
+        &'t self,
+        Table { header, rows }: &'t Table,
+    ) -> Result<ProfileColumns<'t>> {
         let experiment = self.experiment;
-        let columns: Vec<usize> =
-            experiment.names().iter().map(|name| self.column(header, name, &[name])).collect::<Result<_>>()?;
+        let columns: Vec<usize> = experiment
+            .names()
+            .iter()
+            .map(|name| self.column(header, name, &[name]))
+            .collect::<Result<_>>()?;
         let numbered = |(place, &column): (usize, &usize)| {
-            let texts: BTreeSet<&str> = rows.iter().map(|row| row.get(column)).filter(|text| !is_blank(text)).collect();
+            let texts: BTreeSet<&str> =
+                rows.iter().map(|row| row.get(column)).filter(|text| !is_blank(text)).collect();
             let (cells, readable) = match (experiment.attributes.get(place), &experiment.social) {
-                (Some(own), _) => (own.cells(), own.kind == Kind::Numeric || texts.iter().all(|text| own.cell_of(text, header.notation).is_some())),
+                (Some(own), _) => (
+                    own.cells(),
+                    own.kind == Kind::Numeric
+                        || texts.iter().all(|text| own.cell_of(text, header.notation).is_some()),
+                ),
                 (None, social) => (social.as_ref()?.levels.clone(), false),
             };
-            let is_numbered = texts.len() == cells.len() && (1..=cells.len()).all(|n| texts.contains(n.to_string().as_str()));
+            let is_numbered = texts.len() == cells.len()
+                && (1..=cells.len()).all(|n| texts.contains(n.to_string().as_str()));
             (is_numbered && !readable).then(|| {
                 let (path, name) = (header.path.display(), &header.names[column]);
-                tracing::info!("{path}: `{name}` holds level numbers, read in the order of the study's levels");
+                tracing::info!(
+                    "{path}: `{name}` holds level numbers, read in the order of the study's levels"
+                );
                 cells
             })
         };
-        Ok(ProfileColumns { experiment, header, numbered: columns.iter().enumerate().map(numbered).collect(), columns })
+        Ok(ProfileColumns {
+            experiment,
+            header,
+            numbered: columns.iter().enumerate().map(numbered).collect(),
+            columns,
+        })
     }
 }
 
@@ -231,7 +272,8 @@ pub(super) fn whole_number(header: &Header, row: &Row, column: usize) -> Result<
     if number == f64::from(number as u16) {
         return Ok(number as u16);
     }
-    let cause = format!("`{}` in column `{}` is not a small whole number", row.get(column), header.names[column]);
+    let cause =
+        format!("`{}` in column `{}` is not a small whole number", row.get(column), header.names[column]);
     Err(header.error(row, cause, "correct it"))
 }
 
@@ -246,7 +288,9 @@ impl ProfileColumns<'_> {
             if let Some(cells) = &self.numbered[place] {
                 let level = usize::from(whole_number(header, row, column)?).checked_sub(1);
                 let cause = || format!("`{}` has no level 0", header.names[column]);
-                return level.and_then(|level| cells.get(level).copied()).ok_or_else(|| header.error(row, cause(), "number levels from 1"));
+                return level
+                    .and_then(|level| cells.get(level).copied())
+                    .ok_or_else(|| header.error(row, cause(), "number levels from 1"));
             }
             if let Some(attribute) = self.experiment.attributes.get(place) {
                 return attribute.read(header, row, column);
@@ -254,7 +298,11 @@ impl ProfileColumns<'_> {
             match header.number(row, column)? {
                 share if (0.0..=1.0).contains(&share) => Ok(share),
                 _ => {
-                    let cause = format!("`{}` in column `{}` is not a share from 0 to 1", row.get(column), header.names[column]);
+                    let cause = format!(
+                        "`{}` in column `{}` is not a share from 0 to 1",
+                        row.get(column),
+                        header.names[column]
+                    );
                     Err(header.error(row, cause, "write it as 0.45 or 45%"))
                 }
             }
@@ -275,7 +323,8 @@ impl Layout<'_> {
                     return Err(self.header.error(row, cause, "mark one row of each task"));
                 }
                 (None, _) => {
-                    let cause = format!("`{}` does not say whether this row was chosen", row.get(self.choice));
+                    let cause =
+                        format!("`{}` does not say whether this row was chosen", row.get(self.choice));
                     return Err(self.header.error(row, cause, "write 1 or 0"));
                 }
             }
@@ -299,12 +348,23 @@ impl Layout<'_> {
         };
         let place = rows.iter().position(names_it);
         if marks.len() < rows.len() && (marks.len() > 1 || first.line != rows[0].line) {
-            let cause = format!("the column `{}` mixes 0/1 flags with alternatives' numbers", self.header.names[self.choice]);
-            return Err(self.header.error(first, cause, "use only 0 and 1, or put the chosen number on each task's first row"));
+            let cause = format!(
+                "the column `{}` mixes 0/1 flags with alternatives' numbers",
+                self.header.names[self.choice]
+            );
+            return Err(self.header.error(
+                first,
+                cause,
+                "use only 0 and 1, or put the chosen number on each task's first row",
+            ));
         }
         let means_none = number == Some(rows.len() as f64 + 1.0) || answer.eq_ignore_ascii_case("none");
         place.or((implied_none && means_none).then_some(rows.len())).map(Some).ok_or_else(|| {
-            self.header.error(first, format!("{name} has no alternative `{answer}`"), "name one of its alternatives")
+            self.header.error(
+                first,
+                format!("{name} has no alternative `{answer}`"),
+                "name one of its alternatives",
+            )
         })
     }
 }

@@ -58,7 +58,9 @@ impl Choices {
             choices: own.choices.iter().filter(|choice| keep(own, choice)).cloned().collect(),
             gaps: own.gaps,
         };
-        Self { respondents: self.respondents.iter().map(kept).filter(|own| !own.choices.is_empty()).collect() }
+        Self {
+            respondents: self.respondents.iter().map(kept).filter(|own| !own.choices.is_empty()).collect(),
+        }
     }
 
     /// Writes the long form: a row for each option, which imports again.

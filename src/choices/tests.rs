@@ -11,7 +11,8 @@ fn read_with(texts: &[&str], columns: &[(&str, &str)], unchosen: Option<Unchosen
     let folder = tempfile::tempdir().unwrap();
     let paths = ["c.csv", "design.csv"].map(|name| folder.path().join(name));
     paths.iter().zip(texts).for_each(|(path, text)| std::fs::write(path, text).unwrap());
-    let columns: BTreeMap<_, _> = columns.iter().map(|&(ours, theirs)| (ours.to_owned(), theirs.to_owned())).collect();
+    let columns: BTreeMap<_, _> =
+        columns.iter().map(|&(ours, theirs)| (ours.to_owned(), theirs.to_owned())).collect();
     let import = Import { experiment: &two_options(), columns: &columns, unchosen };
     if texts.len() == 1 { import.read(&paths[0]) } else { import.read_sawtooth(&paths[0], &paths[1]) }
 }
@@ -92,7 +93,10 @@ fn tied_attributes_and_unseen_levels_are_named() {
         design_faults(&experiment, tasks.iter())
     };
     assert_eq!(faults(|_| ()), [""; 0]);
-    assert_eq!(faults(|cells| cells[1] = f64::from(cells[0] == 0.0)), ["`size` always moves together with `colour`"]);
+    assert_eq!(
+        faults(|cells| cells[1] = f64::from(cells[0] == 0.0)),
+        ["`size` always moves together with `colour`"]
+    );
     assert_eq!(faults(|cells| cells[0] = cells[0].min(1.0)), ["the level `blue` of `colour` is never shown"]);
     assert_eq!(faults(|cells| cells[2] = 0.5), ["`peers` hardly varies within a task"]);
 }

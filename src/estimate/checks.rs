@@ -75,8 +75,11 @@ fn none_share_missed(summary: &PopulationSummary) -> Option<String> {
 
 /// Even random answers fit in sample, so this looks only at tasks that the fit did not see.
 fn no_better_than_chance(fitted: &[Prediction], held_out: &[Prediction]) -> Option<String> {
-    let (predictions, kind) = if held_out.is_empty() { (fitted, "cross-validated") } else { (held_out, "held-out") };
-    let gain = |own: &Prediction| (if held_out.is_empty() { own.left_out_log_density } else { own.log_density }) - own.log_chance;
+    let (predictions, kind) =
+        if held_out.is_empty() { (fitted, "cross-validated") } else { (held_out, "held-out") };
+    let gain = |own: &Prediction| {
+        (if held_out.is_empty() { own.left_out_log_density } else { own.log_density }) - own.log_chance
+    };
     // One respondent's tasks are not independent, so respondents are the unit.
     let gains: Vec<f64> = (predictions.chunk_by(|a, b| a.respondent == b.respondent))
         .filter_map(|own| stats::average(own.iter().map(gain)))

@@ -26,15 +26,19 @@ impl Covariates {
         let known = persona::columns(respondents.iter().flatten().copied());
         for name in wanted {
             if !known.iter().any(|column| same_name(column, name)) {
-                return Err(Error::input(format!("no respondent has the trait `{name}`")).remedy(suggest(name, &known)));
+                return Err(Error::input(format!("no respondent has the trait `{name}`"))
+                    .remedy(suggest(name, &known)));
             }
-            let values: Vec<Option<&str>> = respondents.iter().map(|own| own.and_then(|own| own.get(name))).collect();
+            let values: Vec<Option<&str>> =
+                respondents.iter().map(|own| own.and_then(|own| own.get(name))).collect();
             let number = |value: &str| value.parse::<f64>().ok().filter(|number| number.is_finite());
             if values.iter().flatten().all(|value| number(value).is_some()) {
                 covariates.add(name.clone(), values.iter().map(|value| value.and_then(number)).collect());
                 continue;
             }
-            for category in values.iter().flatten().collect::<BTreeSet<_>>().into_iter().skip(1).take(MAX_PREDICTORS + 1) {
+            for category in
+                values.iter().flatten().collect::<BTreeSet<_>>().into_iter().skip(1).take(MAX_PREDICTORS + 1)
+            {
                 let flags = values.iter().map(|value| value.map(|value| f64::from(value == *category)));
                 covariates.add(format!("{name}:{category}"), flags.collect());
             }
@@ -75,7 +79,11 @@ impl Covariates {
         }
         let overlaps = Matrix::from_fn(basis.len(), basis.len(), |a, b| dot(&basis[a], &kept[b].1) / count);
         let back = overlaps.inverse().map_or_else(|| Matrix::identity(basis.len()), |(inverse, _)| inverse);
-        let effects = kept.iter().enumerate().skip(1).map(|(row, (name, _))| ((*name).to_owned(), back.row(row).to_vec()));
+        let effects = kept
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(row, (name, _))| ((*name).to_owned(), back.row(row).to_vec()));
         (Matrix::from_fn(respondents, basis.len(), |who, column| basis[column][who]), effects.collect())
     }
 }

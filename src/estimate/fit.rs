@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::posterior::{Parameter, Posterior, Sampling};
-use super::sampler::{Chain, Hyperprior, Model, Rivals, knob};
+use super::sampler::{Chain, Hyperprior, Model, Rivals};
 use super::{Covariates, EstimateSettings, Measures};
 use crate::choices::{Choice, Choices, Respondent};
 use crate::experiment::{Coding, Term};
@@ -11,7 +11,10 @@ use crate::seed::{Draw, Seed};
 use crate::stats::{self, Interval, convergence};
 
 const CHAINS: usize = 4;
-const FIRST_STAGE: usize = 250;
+const WARM_UP: usize = 250;
+const FIRST_STAGE: usize = 200;
+/// Path lengths stop adapting after this many iterations.
+const LAST_ADAPTATION: usize = 500;
 const MAX_RHAT: f64 = 1.01;
 /// Each chain's trace is thinned to stay within this length.
 const TRACE_LENGTH: usize = 2_000;
@@ -100,7 +103,11 @@ impl Recorder<'_> {
         }
         row.extend(self.measures.importances(coefficients));
         let terms_of = |weights: &[f64]| {
-            let columns: Vec<f64> = units.iter().enumerate().map(|(c, unit)| unit * stats::dot(state.means.row(c), weights)).collect();
+            let columns: Vec<f64> = units
+                .iter()
+                .enumerate()
+                .map(|(c, unit)| unit * stats::dot(state.means.row(c), weights))
+                .collect();
             self.terms.iter().map(move |term| term.of(&columns))
         };
         row.extend(terms_of(&[1.0]));
@@ -115,12 +122,24 @@ impl Recorder<'_> {
     fn parameters(&self, runs: &[Run]) -> Vec<Parameter> {
         let effects = self.effects.iter().map(|(name, _)| format!("effect of {name}"));
         let kinds = ["mean".to_owned(), "sd".to_owned()].into_iter().chain(effects);
-        let names: Vec<_> = kinds.flat_map(|kind| self.terms.iter().map(move |term| (kind.clone(), term.name.clone()))).collect();
+        let names: Vec<_> = kinds
+            .flat_map(|kind| self.terms.iter().map(move |term| (kind.clone(), term.name.clone())))
+            .collect();
         let describe = |(place, (parameter, term))| {
             let draws = trace(runs, self.first_parameter() + place);
             let (Interval { mean, low, high }, stats::Convergence { rhat, ess_bulk, ess_tail }) =
                 (Interval::of(&draws), convergence(&draws, CHAINS));
-            Parameter { parameter, term, mean, sd: stats::sd(&draws), q05: low, q95: high, ess_bulk, ess_tail, rhat }
+            Parameter {
+                parameter,
+                term,
+                mean,
+                sd: stats::sd(&draws),
+                q05: low,
+                q95: high,
+                ess_bulk,
+                ess_tail,
+                rhat,
+            }
         };
         names.into_par_iter().enumerate().map(describe).collect()
     }
@@ -172,13 +191,14 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
     let (predictors, effects) = covariates.whitened(people.len());
     let passed_over = choices.all().next().map_or(1, |choice| coding.rows(&choice.task).len() - 1);
     let prior = Hyperprior::new(settings.prior, coding, &units);
-    let model = Model::new(people.iter().map(|own| rivals(coding, &units, own)), passed_over, &predictors, prior);
+    let model =
+        Model::new(people.iter().map(|own| rivals(coding, &units, own)), passed_over, &predictors, prior);
     let recorder = Recorder { measures, terms: coding.terms(), units, effects };
     let kept = (DRAW_BUDGET / (people.len() * coding.size)).clamp(FEWEST_JOINT_DRAWS, JOINT_DRAWS) / CHAINS;
 
     let start = |number| {
         let mut chain = Chain::new(&model, seed.named("chain").numbered(number).stream());
-        chain.warm_up(knob("W", 300.0) as usize);
+        chain.warm_up(WARM_UP);
         Run { chain, trace: Thinned::new(TRACE_LENGTH), draws: Thinned::new(2 * kept), sums: Vec::new() }
     };
     let mut runs: Vec<Run> = (0..CHAINS).into_par_iter().map(start).collect();
@@ -187,14 +207,23 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
         goal = goal.min(settings.max_iterations);
         runs.par_iter_mut().for_each(|run| run.extend(goal - iterations, &recorder));
         iterations = goal;
-        let checks: Vec<_> = recorder.watched().into_par_iter().map(|quantity| convergence(&trace(&runs, quantity), CHAINS)).collect();
+        let checks: Vec<_> = recorder
+            .watched()
+            .into_par_iter()
+            .map(|quantity| convergence(&trace(&runs, quantity), CHAINS))
+            .collect();
         let max_rhat = checks.iter().map(|check| check.rhat).fold(0.0, f64::max);
-        let min_ess = checks.iter().map(|check| check.ess_bulk.min(check.ess_tail)).fold(f64::INFINITY, f64::min);
+        let min_ess =
+            checks.iter().map(|check| check.ess_bulk.min(check.ess_tail)).fold(f64::INFINITY, f64::min);
         let converged = max_rhat <= MAX_RHAT && min_ess >= settings.target_ess as f64;
         let sampling = Sampling { iterations, max_rhat, min_ess, converged };
         progress(&sampling);
         if converged || iterations == settings.max_iterations {
             break sampling;
+        }
+        if iterations <= LAST_ADAPTATION {
+            let slowest = checks.iter().map(|check| check.ess_bulk).fold(f64::INFINITY, f64::min);
+            runs.iter_mut().for_each(|run| run.chain.lengthen((CHAINS * iterations) as f64 / slowest));
         }
         goal = (iterations as f64 * (1.1 * settings.target_ess as f64 / min_ess).clamp(1.25, 2.0)) as usize;
     };
@@ -205,13 +234,16 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
         draws.extend((0..count).map(|place| &items[place * items.len() / count][..]));
     }
     seed.named("order of draws").stream().shuffle(&mut draws);
-    let mean = |cell: usize| runs.iter().map(|run| run.sums[cell]).sum::<f64>() / (CHAINS * iterations) as f64;
+    let mean =
+        |cell: usize| runs.iter().map(|run| run.sums[cell]).sum::<f64>() / (CHAINS * iterations) as f64;
     Posterior {
         respondents: people.iter().map(|own| own.id.clone()).collect(),
         size: coding.size,
         means: (0..people.len() * coding.size).map(mean).collect(),
         mean_thresholds: if measures.products > 0 { trace(&runs, 0) } else { Vec::new() },
-        importances: (recorder.first_importance()..recorder.first_parameter()).map(|quantity| trace(&runs, quantity)).collect(),
+        importances: (recorder.first_importance()..recorder.first_parameter())
+            .map(|quantity| trace(&runs, quantity))
+            .collect(),
         parameters: recorder.parameters(&runs),
         sampling: Some(sampling),
         draws: draws.concat(),

@@ -30,10 +30,15 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
         let columns: Vec<usize> = match (header.find(&["noneTRUE"]), header.find(&["noneFALSE"])) {
             (Some(on), Some(off)) if is_none => vec![on, off],
             _ if factor.levels.is_empty() => vec![header.require(&[&factor.name])?],
-            _ => factor.levels.iter().map(|level| level_column(header, factor, level)).collect::<Result<_>>()?,
+            _ => factor
+                .levels
+                .iter()
+                .map(|level| level_column(header, factor, level))
+                .collect::<Result<_>>()?,
         };
         for ((row, (_, own)), shift) in table.rows.iter().zip(&mut everyone).zip(&mut shifts) {
-            let values: Vec<f64> = columns.iter().map(|&column| header.number(row, column)).collect::<Result<_>>()?;
+            let values: Vec<f64> =
+                columns.iter().map(|&column| header.number(row, column)).collect::<Result<_>>()?;
             if is_none {
                 own.push(values[0] - values.get(1).unwrap_or(&0.0) - *shift);
             } else if factor.levels.is_empty() {
@@ -55,14 +60,22 @@ pub(crate) fn from_partworths(everyone: &[(String, Vec<f64>)], measures: &Measur
     let resampled = |values: Vec<f64>| {
         let mut stream = seed.named("resamples").stream();
         let count = values.len();
-        (0..RESAMPLES).map(|_| (0..count).map(|_| values[stream.below(count)]).sum::<f64>() / count as f64).collect()
+        (0..RESAMPLES)
+            .map(|_| (0..count).map(|_| values[stream.below(count)]).sum::<f64>() / count as f64)
+            .collect()
     };
     let importances: Vec<Vec<f64>> = everyone.iter().map(|(_, own)| measures.importances(own)).collect();
     Posterior {
         respondents: everyone.iter().map(|(id, _)| id.clone()).collect(),
         size: measures.coding.size,
-        mean_thresholds: if measures.products > 0 { resampled(measures.respondent_thresholds(&means)) } else { Vec::new() },
-        importances: (0..measures.coding.factors.len()).map(|factor| resampled(importances.iter().map(|own| own[factor]).collect())).collect(),
+        mean_thresholds: if measures.products > 0 {
+            resampled(measures.respondent_thresholds(&means))
+        } else {
+            Vec::new()
+        },
+        importances: (0..measures.coding.factors.len())
+            .map(|factor| resampled(importances.iter().map(|own| own[factor]).collect()))
+            .collect(),
         parameters: Vec::new(),
         sampling: None,
         draws: means.iter().map(|&mean| mean as f32).collect(),

@@ -42,7 +42,13 @@ pub(crate) struct EstimateSettings {
 
 impl Default for EstimateSettings {
     fn default() -> Self {
-        Self { prior: Prior::default(), holdout_tasks: 0, covariates: Vec::new(), target_ess: 400, max_iterations: 40_000 }
+        Self {
+            prior: Prior::default(),
+            holdout_tasks: 0,
+            covariates: Vec::new(),
+            target_ess: 400,
+            max_iterations: 40_000,
+        }
     }
 }
 

@@ -48,7 +48,9 @@ pub(crate) fn predict(posterior: &Posterior, coding: &Coding, choices: &Choices)
     let places: std::collections::HashMap<&String, usize> = posterior.respondents.iter().zip(0..).collect();
     (choices.respondents.par_iter())
         .filter_map(|own| Some((*places.get(&own.id)?, own)))
-        .flat_map_iter(|(place, own)| own.choices.iter().map(move |choice| predict_one(posterior, coding, place, choice)))
+        .flat_map_iter(|(place, own)| {
+            own.choices.iter().map(move |choice| predict_one(posterior, coding, place, choice))
+        })
         .collect()
 }
 

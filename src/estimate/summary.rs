@@ -142,7 +142,11 @@ fn distribution(posterior: &Posterior, measures: &Measures) -> Distribution {
     let [first_exposure, never, put_off_by_peers, spread] = by_draw.map(|draws| Interval::of(&draws));
     Distribution {
         bins: bins.iter().map(|count| count / total).collect(),
-        left_out_of_point: posterior.means.chunks(posterior.size).filter(|own| measures.social(own) <= 0.0).count(),
+        left_out_of_point: posterior
+            .means
+            .chunks(posterior.size)
+            .filter(|own| measures.social(own) <= 0.0)
+            .count(),
         first_exposure,
         never,
         put_off_by_peers,
@@ -166,14 +170,19 @@ pub(crate) fn summarise(
     evidence: Evidence,
 ) -> PopulationSummary {
     let coding = &measures.coding;
-    let (in_sample, out_of_sample) = (predict(posterior, coding, fitted), predict(posterior, coding, held_out));
+    let (in_sample, out_of_sample) =
+        (predict(posterior, coding, fitted), predict(posterior, coding, held_out));
     let points = measures.importances(&posterior.means);
-    let importances: std::collections::BTreeMap<String, Estimate> = (coding.factors.iter().zip(points).zip(&posterior.importances))
-        .map(|((factor, point), draws)| (factor.name.clone(), Estimate { point: Some(point), interval: Interval::of(draws) }))
-        .collect();
+    let importances: std::collections::BTreeMap<String, Estimate> =
+        (coding.factors.iter().zip(points).zip(&posterior.importances))
+            .map(|((factor, point), draws)| {
+                (factor.name.clone(), Estimate { point: Some(point), interval: Interval::of(draws) })
+            })
+            .collect();
     let has_thresholds = measures.products > 0;
     let mean_threshold = has_thresholds.then(|| {
-        let everyone = posterior.means.chunks(posterior.size).zip(measures.respondent_thresholds(&posterior.means));
+        let everyone =
+            posterior.means.chunks(posterior.size).zip(measures.respondent_thresholds(&posterior.means));
         let helped = everyone.filter(|(own, _)| measures.social(own) > 0.0).map(|(_, threshold)| threshold);
         Estimate { point: stats::average(helped), interval: Interval::of(&posterior.mean_thresholds) }
     });
@@ -184,7 +193,11 @@ pub(crate) fn summarise(
         choices: in_sample.len() + out_of_sample.len(),
         gaps,
         mean_threshold,
-        social_importance: experiment.social.as_ref().and_then(|social| importances.get(&social.name)).copied(),
+        social_importance: experiment
+            .social
+            .as_ref()
+            .and_then(|social| importances.get(&social.name))
+            .copied(),
         importances,
         thresholds: has_thresholds.then(|| distribution(posterior, measures)),
         none_share: coding.none.and_then(|_| none_share(&[&in_sample[..], &out_of_sample].concat())),
@@ -192,7 +205,8 @@ pub(crate) fn summarise(
         min_ess: sampling.map(|sampling| sampling.min_ess),
         iterations: sampling.map(|sampling| sampling.iterations),
         holdout: Score::of(&out_of_sample),
-        cross_validated_log_density: sampling.and_then(|_| stats::average(in_sample.iter().map(|own| own.left_out_log_density))),
+        cross_validated_log_density: sampling
+            .and_then(|_| stats::average(in_sample.iter().map(|own| own.left_out_log_density))),
         warnings: Vec::new(),
     };
     let faults = match fitted.respondents[..] {

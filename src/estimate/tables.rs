@@ -13,7 +13,12 @@ use crate::{Result, files};
 /// Respondents whose thresholds are summarised at a time.
 const BATCH: usize = 64;
 
-pub(crate) fn write_tables(folder: &Path, posterior: &Posterior, measures: &Measures, products: &[Product]) -> Result<()> {
+pub(crate) fn write_tables(
+    folder: &Path,
+    posterior: &Posterior,
+    measures: &Measures,
+    products: &[Product],
+) -> Result<()> {
     let header = ["parameter", "term", "mean", "sd", "q05", "q95", "ess_bulk", "rhat", "ess_tail"];
     let mut file = CsvFile::create(&folder.join("parameters.csv"), header)?;
     for own in &posterior.parameters {
@@ -34,10 +39,14 @@ pub(crate) fn write_tables(folder: &Path, posterior: &Posterior, measures: &Meas
     if measures.products == 0 {
         return files::remove(&path);
     }
-    let header = ["respondent", "product", "threshold", "low", "high", "p_never", "p_first_exposure", "point"];
+    let header =
+        ["respondent", "product", "threshold", "low", "high", "p_never", "p_first_exposure", "point"];
     let mut file = CsvFile::create(&path, header)?;
     for (batch, ids) in posterior.respondents.chunks(BATCH).enumerate() {
-        let rows: Vec<_> = (0..ids.len()).into_par_iter().map(|who| thresholds(posterior, measures, batch * BATCH + who)).collect();
+        let rows: Vec<_> = (0..ids.len())
+            .into_par_iter()
+            .map(|who| thresholds(posterior, measures, batch * BATCH + who))
+            .collect();
         for (id, own) in ids.iter().zip(rows) {
             for (product, figures) in products.iter().zip(own) {
                 file.cell(id).cell(&product.name).estimates(figures).end_row()?;
@@ -59,8 +68,11 @@ fn thresholds(posterior: &Posterior, measures: &Measures, who: usize) -> Vec<[f6
         measures.thresholds(means, &mut points);
     }
     let describe = |(product, point): (usize, f64)| {
-        let ordered = sorted(&draws[product..].iter().step_by(measures.products).copied().collect::<Vec<_>>());
-        let share_up_to = |limit: f64| ordered.partition_point(|&threshold| threshold <= limit) as f64 / ordered.len() as f64;
+        let ordered =
+            sorted(&draws[product..].iter().step_by(measures.products).copied().collect::<Vec<_>>());
+        let share_up_to = |limit: f64| {
+            ordered.partition_point(|&threshold| threshold <= limit) as f64 / ordered.len() as f64
+        };
         let reported: Vec<f64> = ordered.iter().copied().map(clipped).collect();
         let [median, low, high] = [0.5, 0.05, 0.95].map(|probability| quantile(&reported, probability));
         [median, low, high, 1.0 - share_up_to(1.0), share_up_to(0.0), point]

@@ -70,7 +70,8 @@ impl Designer {
         let slots = self.task_ids.len() * self.alternatives;
         let mut profiles = vec![Profile::with_capacity(self.cells.len()); slots];
         for levels in &self.cells {
-            let mut deck: Vec<usize> = stream.permutation(levels.len()).into_iter().cycle().take(slots).collect();
+            let mut deck: Vec<usize> =
+                stream.permutation(levels.len()).into_iter().cycle().take(slots).collect();
             stream.shuffle(&mut deck);
             profiles.iter_mut().zip(deck).for_each(|(profile, level)| profile.push(level));
         }
@@ -118,7 +119,8 @@ impl Designer {
                 swap(profiles, other, attribute);
             }
         }
-        let mut candidates = self.search(self.alternatives, stream).into_iter().chain(self.spare.iter().cloned());
+        let mut candidates =
+            self.search(self.alternatives, stream).into_iter().chain(self.spare.iter().cloned());
         let fresh = candidates.find(|profile| self.rivals(profiles, slot).all(|rival| rival != profile));
         profiles[slot] = fresh.expect("`spare` holds more profiles than a slot has rivals");
     }
@@ -147,9 +149,12 @@ impl Experiment {
         let locate = |name: &str, value: &str| {
             let names = self.names();
             let Some(place) = names.iter().position(|own| same_name(own, name)) else {
-                return Err(Error::input(format!("there is no attribute `{name}`")).remedy(suggest(name, names)));
+                return Err(
+                    Error::input(format!("there is no attribute `{name}`")).remedy(suggest(name, names))
+                );
             };
-            let (cell, cells, values): (_, _, Vec<String>) = match (self.attributes.get(place), &self.social) {
+            let (cell, cells, values): (_, _, Vec<String>) = match (self.attributes.get(place), &self.social)
+            {
                 (Some(attribute), _) => (
                     attribute.cell_of(value, Notation::Point),
                     attribute.cells(),
@@ -157,7 +162,11 @@ impl Experiment {
                 ),
                 (None, social) => {
                     let shares: Vec<f64> = social.iter().flat_map(|social| social.levels.clone()).collect();
-                    (Notation::Point.read(value).ok(), shares.clone(), shares.iter().map(f64::to_string).collect())
+                    (
+                        Notation::Point.read(value).ok(),
+                        shares.clone(),
+                        shares.iter().map(f64::to_string).collect(),
+                    )
                 }
             };
             let level = cells.iter().position(|&own| Some(own) == cell);
@@ -170,7 +179,9 @@ impl Experiment {
                 let key = format!("experiment.prohibited.{place}");
                 let remedy = "name two levels, such as { price = 0, adverts = \"no\" }";
                 file.require(rule.len() >= 2, &key, "a prohibition needs two attributes or more", remedy)?;
-                rule.iter().map(|(name, level)| locate(name, &level.value).map_err(|e| file.blame(&key, e))).collect()
+                rule.iter()
+                    .map(|(name, level)| locate(name, &level.value).map_err(|e| file.blame(&key, e)))
+                    .collect()
             })
             .collect()
     }
@@ -188,7 +199,9 @@ mod tests {
 
     fn counts(tasks: &[Task], attribute: usize, levels: usize) -> Vec<usize> {
         let profiles = || tasks.iter().flat_map(|task| task.cells.chunks(3));
-        (0..levels).map(|level| profiles().filter(|profile| profile[attribute] == level as f64).count()).collect()
+        (0..levels)
+            .map(|level| profiles().filter(|profile| profile[attribute] == level as f64).count())
+            .collect()
     }
 
     #[test]
@@ -200,7 +213,9 @@ mod tests {
             for task in &tasks {
                 let profiles: Vec<_> = task.cells.chunks(3).collect();
                 assert!(profiles.iter().all(|profile| profile[..2] != [0.0, 1.0]));
-                assert!(profiles[0] != profiles[1] && profiles[0] != profiles[2] && profiles[1] != profiles[2]);
+                assert!(
+                    profiles[0] != profiles[1] && profiles[0] != profiles[2] && profiles[1] != profiles[2]
+                );
             }
         }
     }

@@ -70,6 +70,12 @@ pub(crate) struct Social {
     pub levels: Vec<f64>,
 }
 
+impl Social {
+    pub fn label(&self) -> String {
+        self.label.clone().unwrap_or_else(|| format!("{} among your friends", self.name.replace('_', " ")))
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Attribute {

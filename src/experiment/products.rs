@@ -37,7 +37,8 @@ impl Attribute {
 
 impl Experiment {
     fn product(&self, cells: Vec<f64>) -> Product {
-        let values: Vec<String> = self.attributes.iter().zip(&cells).map(|(a, &cell)| a.value(cell)).collect();
+        let values: Vec<String> =
+            self.attributes.iter().zip(&cells).map(|(a, &cell)| a.value(cell)).collect();
         Product { name: values.join("/"), cells }
     }
 
@@ -47,8 +48,12 @@ impl Experiment {
         let mut combinations: Vec<Vec<usize>> = vec![Vec::new()];
         for attribute in &self.attributes {
             combinations = (combinations.iter())
-                .flat_map(|start| (0..attribute.levels.len()).map(move |level| [&start[..], &[level]].concat()))
-                .filter(|levels| !rules.iter().any(|rule| rule.iter().all(|&(a, l)| levels.get(a) == Some(&l))))
+                .flat_map(|start| {
+                    (0..attribute.levels.len()).map(move |level| [&start[..], &[level]].concat())
+                })
+                .filter(|levels| {
+                    !rules.iter().any(|rule| rule.iter().all(|&(a, l)| levels.get(a) == Some(&l)))
+                })
                 .collect();
             file.require(
                 combinations.len() <= MAX_PRODUCTS,
@@ -58,7 +63,8 @@ impl Experiment {
             )?;
         }
         let cells: Vec<Vec<f64>> = self.attributes.iter().map(Attribute::cells).collect();
-        let product = |levels: Vec<usize>| self.product(levels.iter().zip(&cells).map(|(&l, own)| own[l]).collect());
+        let product =
+            |levels: Vec<usize>| self.product(levels.iter().zip(&cells).map(|(&l, own)| own[l]).collect());
         Ok(combinations.into_iter().map(product).collect())
     }
 
@@ -69,7 +75,8 @@ impl Experiment {
             let error = Error::input(format!("this table is past the limit of {MAX_PRODUCTS} products"));
             return Err(error.in_file(path).remedy("keep the products that matter"));
         }
-        let columns: Vec<usize> = self.attributes.iter().map(|a| header.require(&[&a.name])).collect::<Result<_>>()?;
+        let columns: Vec<usize> =
+            self.attributes.iter().map(|a| header.require(&[&a.name])).collect::<Result<_>>()?;
         let name = header.find(&["product", "name"]).filter(|column| !columns.contains(column));
         let mut names = std::collections::HashSet::new();
         let mut products = Vec::new();
@@ -80,12 +87,18 @@ impl Experiment {
                 header.filled(row, column)?.clone_into(&mut product.name);
             }
             if !names.insert(product.name.clone()) {
-                return Err(header.error(row, format!("the product `{}` is doubled", product.name), "list it once"));
+                return Err(header.error(
+                    row,
+                    format!("the product `{}` is doubled", product.name),
+                    "list it once",
+                ));
             }
             products.push(product);
         }
         // The order of rows must not matter.
-        products.sort_by(|a, b| a.cells.partial_cmp(&b.cells).unwrap_or(std::cmp::Ordering::Equal).then(a.name.cmp(&b.name)));
+        products.sort_by(|a, b| {
+            a.cells.partial_cmp(&b.cells).unwrap_or(std::cmp::Ordering::Equal).then(a.name.cmp(&b.name))
+        });
         Ok(products)
     }
 }

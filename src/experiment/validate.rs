@@ -31,7 +31,8 @@ impl Experiment {
                 Some(_) => format!("experiment.attributes.{place}.name"),
                 None => "experiment.social.name".to_owned(),
             };
-            let taken = names[..place].iter().chain(&RESERVED).chain(&[""]).any(|other| same_name(name, other));
+            let taken =
+                names[..place].iter().chain(&RESERVED).chain(&[""]).any(|other| same_name(name, other));
             let remedy = format!("give each attribute a name of its own, other than {}", RESERVED.join(", "));
             file.require(!taken, &key, &format!("the name `{name}` is empty or taken"), &remedy)?;
         }
@@ -58,7 +59,9 @@ impl Experiment {
         file.require(
             coefficients <= MAX_COEFFICIENTS,
             "experiment.attributes",
-            &format!("these attributes need {coefficients} coefficients, past the limit of {MAX_COEFFICIENTS}"),
+            &format!(
+                "these attributes need {coefficients} coefficients, past the limit of {MAX_COEFFICIENTS}"
+            ),
             "drop some levels, or make an attribute numeric",
         )
     }
@@ -87,7 +90,12 @@ impl Attribute {
                 "write it as { value = 4, text = \"$4 a month\" }",
             )?;
             let cause = format!("the level `{value}` of `{name}` is empty or doubled");
-            file.require(!doubled && !value.is_empty(), &key, &cause, "give each level its own value and text")?;
+            file.require(
+                !doubled && !value.is_empty(),
+                &key,
+                &cause,
+                "give each level its own value and text",
+            )?;
         }
         Ok(())
     }

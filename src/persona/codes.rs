@@ -31,7 +31,10 @@ impl CodeBook {
     pub fn new(personas: &PersonaTable, study: &Settings) -> Result<Self> {
         let mut book = Self::default();
         if let Some(file) = &personas.codes {
-            book.read_file(&Table::read(&study.file("personas.codes", file)?, &["column", "code", "label"])?)?;
+            book.read_file(&Table::read(
+                &study.file("personas.codes", file)?,
+                &["column", "code", "label"],
+            )?)?;
         }
         for (column, labels) in &personas.labels {
             let labels = labels.iter().map(|(code, label)| (code_key(code), label.clone()));
@@ -44,8 +47,11 @@ impl CodeBook {
     }
 
     fn read_file(&mut self, Table { header, rows }: &Table) -> Result<()> {
-        let (column, code, label) =
-            (header.require(&["column", "variable"])?, header.require(&["code", "value"])?, header.require(&["label"])?);
+        let (column, code, label) = (
+            header.require(&["column", "variable"])?,
+            header.require(&["code", "value"])?,
+            header.require(&["label"])?,
+        );
         let description = header.find(&["description"]);
         for row in rows {
             let entry = self.0.entry(key(header.filled(row, column)?)).or_default();
@@ -56,7 +62,11 @@ impl CodeBook {
                 "min" | "max" => entry.is_quantity = true,
                 code => {
                     if entry.labels.insert(code.to_owned(), row.get(label).to_owned()).is_some() {
-                        return Err(header.error(row, format!("the code `{code}` is doubled"), "list it once"));
+                        return Err(header.error(
+                            row,
+                            format!("the code `{code}` is doubled"),
+                            "list it once",
+                        ));
                     }
                 }
             }

@@ -17,7 +17,16 @@ const BUNDLED: &str = include_str!("../../personas/synthetic-us-adults.csv");
 const MAX_PERSONAS: usize = 1_000_000;
 /// The names under which a table's column of ids is recognised.
 pub(crate) const ID_COLUMNS: [&str; 10] = [
-    "respondent", "resp.id", "id", "respondent_id", "resp_id", "persona_id", "sys_RespNum", "RespNum", "participant", "subject",
+    "respondent",
+    "resp.id",
+    "id",
+    "respondent_id",
+    "resp_id",
+    "persona_id",
+    "sys_RespNum",
+    "RespNum",
+    "participant",
+    "subject",
 ];
 
 /// A demographic profile.
@@ -117,14 +126,17 @@ impl PersonaTable {
             table.header.require(&ID_COLUMNS)?;
         }
         let shared = |name: &String| table.header.find(&[name]).is_some();
-        let mut alike = Self { id, codes: self.codes.clone(), labels: self.labels.clone(), ..Self::default() };
+        let mut alike =
+            Self { id, codes: self.codes.clone(), labels: self.labels.clone(), ..Self::default() };
         alike.labels.retain(|column, _| shared(column));
         Ok(alike.read(&table, study)?.0)
     }
 
     fn roles(&self, table: &Table, study: &Settings) -> Result<Roles> {
         let header = &table.header;
-        let find = |key: &str, name: &str| header.named(name).map_err(|e| study.blame(&format!("personas.{key}"), e));
+        let find = |key: &str, name: &str| {
+            header.named(name).map_err(|e| study.blame(&format!("personas.{key}"), e))
+        };
         let role = |key: &str, name: &Option<String>| name.as_ref().map(|name| find(key, name)).transpose();
         for name in self.labels.keys() {
             find(&format!("labels.{name}"), name)?;
@@ -138,7 +150,9 @@ impl PersonaTable {
         let traits = match &self.columns {
             Some(names) => names.iter().map(|name| find("columns", name)).collect::<Result<_>>()?,
             None => (0..header.names.len())
-                .filter(|&column| ![id, weight, text].contains(&Some(column)) && !header.names[column].is_empty())
+                .filter(|&column| {
+                    ![id, weight, text].contains(&Some(column)) && !header.names[column].is_empty()
+                })
                 .collect(),
         };
         Ok(Roles { id, weight, text, traits })
@@ -157,7 +171,11 @@ impl PersonaTable {
                     Some(known) => traits.push(known),
                     None if self.missing == Missing::Error => {
                         let cause = format!("`{}` is missing", header.names[column]);
-                        return Err(header.error(row, cause, "fill it in, or set `missing` to \"omit\" or \"drop\""));
+                        return Err(header.error(
+                            row,
+                            cause,
+                            "fill it in, or set `missing` to \"omit\" or \"drop\"",
+                        ));
                     }
                     None => {}
                 }
@@ -167,7 +185,8 @@ impl PersonaTable {
             if incomplete && self.missing == Missing::Drop {
                 continue;
             }
-            let text = roles.text.map(|column| row.get(column)).filter(|text| !is_missing(text)).map(str::to_owned);
+            let text =
+                roles.text.map(|column| row.get(column)).filter(|text| !is_missing(text)).map(str::to_owned);
             let id = match &ids {
                 Some(ids) => ids[place].to_owned(),
                 // An id made from the row's own cells survives sorting the file and adding to it.
@@ -211,10 +230,12 @@ fn sample(everyone: Vec<Persona>, weights: Option<&[f64]>, count: usize, seed: S
         return everyone;
     }
     let mut streams: Vec<_> = everyone.iter().map(|persona| seed.named(&persona.id).stream()).collect();
-    let mut wait = |who: usize| -libm::log(streams[who].uniform()) / weights.map_or(1.0, |weights| weights[who]);
+    let mut wait =
+        |who: usize| -libm::log(streams[who].uniform()) / weights.map_or(1.0, |weights| weights[who]);
     // Positive floats order as their bits do.
     let arrival = |time: f64, who: usize, visit: usize| std::cmp::Reverse((time.abs().to_bits(), who, visit));
-    let mut queue: std::collections::BinaryHeap<_> = (0..everyone.len()).map(|who| arrival(wait(who), who, 1)).collect();
+    let mut queue: std::collections::BinaryHeap<_> =
+        (0..everyone.len()).map(|who| arrival(wait(who), who, 1)).collect();
     let mut drawn = Vec::with_capacity(count);
     while let Some(std::cmp::Reverse((time, who, visit))) = queue.pop().filter(|_| drawn.len() < count) {
         let mut persona = everyone[who].clone();

@@ -3,7 +3,8 @@ use super::*;
 fn load(csv: &str, settings: &str) -> Result<Vec<Persona>> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("people.csv"), csv).unwrap();
-    let study = Settings { path: folder.path().join("study.toml"), text: format!("file = 'people.csv'\n{settings}") };
+    let study =
+        Settings { path: folder.path().join("study.toml"), text: format!("file = 'people.csv'\n{settings}") };
     study.parse::<PersonaTable>()?.load(&study, 0)
 }
 
@@ -48,5 +49,8 @@ fn weights_set_the_shares_and_a_larger_sample_keeps_the_smaller() {
 fn rows_without_ids_keep_their_identity_in_any_order() {
     let personas = load("age,job\n30,cook\n40,vet\n30,cook\n", "").unwrap();
     assert_eq!(personas, load("age,job\n40,vet\n30,cook\n30,cook\n", "").unwrap());
-    assert_eq!(personas.iter().map(|persona| &persona.id).collect::<std::collections::BTreeSet<_>>().len(), 3);
+    assert_eq!(
+        personas.iter().map(|persona| &persona.id).collect::<std::collections::BTreeSet<_>>().len(),
+        3
+    );
 }

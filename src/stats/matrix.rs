@@ -98,8 +98,8 @@ impl Matrix {
         let mut lower = Self::zeros(self.rows, self.rows);
         for row in 0..self.rows {
             for column in 0..=row {
-                let rest = self[(row, column)]
-                    - super::dot(&lower.row(row)[..column], &lower.row(column)[..column]);
+                let rest =
+                    self[(row, column)] - super::dot(&lower.row(row)[..column], &lower.row(column)[..column]);
                 lower[(row, column)] = if column < row {
                     rest / lower[(column, column)]
                 } else if rest > 0.0 && rest.is_finite() {

@@ -30,9 +30,8 @@ pub(super) fn separator(sample: &str) -> Option<u8> {
 /// The place in `rows` of the header, or of the first row of a table that has none.
 pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
     let top = &rows[..rows.len().min(30)];
-    let matches = |row: &Row| {
-        row.iter().filter(|cell| expected.iter().any(|name| same_name(cell, name))).count()
-    };
+    let matches =
+        |row: &Row| row.iter().filter(|cell| expected.iter().any(|name| same_name(cell, name))).count();
     let most = top.iter().map(matches).max().unwrap_or(0);
     if most >= 2 {
         return top.iter().position(|row| matches(row) == most).unwrap_or(0);
@@ -44,5 +43,7 @@ pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
     let spans_table = |row: &Row| {
         row.width() >= usual && row.iter().skip(1).filter(|cell| cell.is_empty()).count() * 3 < usual
     };
-    top.iter().position(|row| spans_table(row) || (most == 1 && matches(row) == 1 && row.width() > 1)).unwrap_or(0)
+    top.iter()
+        .position(|row| spans_table(row) || (most == 1 && matches(row) == 1 && row.width() > 1))
+        .unwrap_or(0)
 }

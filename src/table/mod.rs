@@ -93,7 +93,11 @@ impl Header {
         match row.get(column) {
             "" => {
                 let name = self.names.get(column).map_or("", String::as_str);
-                Err(self.error(row, format!("the cell in column `{name}` is empty"), "fill it in, or remove the row"))
+                Err(self.error(
+                    row,
+                    format!("the cell in column `{name}` is empty"),
+                    "fill it in, or remove the row",
+                ))
             }
             text => Ok(text),
         }

@@ -112,7 +112,9 @@ impl Rows {
     /// Passes over title rows, and shows the first rows of the table itself.
     pub fn preview(&mut self, expected: &[&str]) -> Result<&[Row]> {
         let comments = (self.ahead.iter())
-            .take_while(|row| row.get(0).starts_with(['#', '%']) && !row.iter().skip(1).any(|cell| expected.contains(&cell)))
+            .take_while(|row| {
+                row.get(0).starts_with(['#', '%']) && !row.iter().skip(1).any(|cell| expected.contains(&cell))
+            })
             .count();
         let below = &self.ahead.make_contiguous()[comments..];
         let titles = comments + layout::first_row(below, expected);
@@ -138,7 +140,9 @@ impl Rows {
             return Err(header.error(&row, format!("two columns are named `{name}`"), "rename one of them"));
         }
         if let Some(again) = self.ahead.iter().find(|other| {
-            row.width() > 1 && other.width() == row.width() && other.iter().zip(row.iter()).all(|(a, b)| same_name(a, b))
+            row.width() > 1
+                && other.width() == row.width()
+                && other.iter().zip(row.iter()).all(|(a, b)| same_name(a, b))
         }) {
             return Err(header.error(again, "the header stands here a second time", "remove this row"));
         }
@@ -199,7 +203,9 @@ impl Text {
         let read = (&mut self.lines).take(room).read_line(&mut self.buffer);
         if self.buffer.len() > MAX_LINE_BYTES {
             let cause = format!("this row is past the limit of {} MB", MAX_LINE_BYTES >> 20);
-            return Err(Error::input(cause).at(path, self.line).remedy("look for a quote that is never closed"));
+            return Err(Error::input(cause)
+                .at(path, self.line)
+                .remedy("look for a quote that is never closed"));
         }
         Ok(read.map_err(|e| Error::unreadable(path, e))? > 0)
     }
@@ -240,7 +246,8 @@ fn is_plain_utf8(path: &Path) -> Result<bool> {
     let mut source = files::open(path)?;
     let (mut chunk, mut total) = (Vec::new(), 0);
     loop {
-        let read = (&mut source).take(1 << 20).read_to_end(&mut chunk).map_err(|e| Error::unreadable(path, e))?;
+        let read =
+            (&mut source).take(1 << 20).read_to_end(&mut chunk).map_err(|e| Error::unreadable(path, e))?;
         total += read as u64;
         if total > MAX_STREAMED_BYTES {
             let cause = format!("this file is past the limit of {} GB", MAX_STREAMED_BYTES >> 30);
@@ -285,7 +292,9 @@ fn sheet_rows(path: &Path, bytes: Vec<u8>) -> Result<Vec<Row>, Box<dyn std::erro
             let Some(row) = rows.last_mut() else { continue };
             held += 1 + column.checked_sub(row.cells.len()).ok_or("its cells are out of order")?;
             if held > MAX_SHEET_CELLS {
-                return Err(io::Error::other(format!("it is past the limit of {MAX_SHEET_CELLS} cells")).into());
+                return Err(
+                    io::Error::other(format!("it is past the limit of {MAX_SHEET_CELLS} cells")).into()
+                );
             }
             (row.cells.len()..column).for_each(|_| row.cells.push_field(""));
             row.cells.push_field(&text);

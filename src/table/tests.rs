@@ -18,7 +18,8 @@ fn contents(table: &Table) -> Vec<(String, f64)> {
 #[test]
 fn ordinary_variants_read_like_the_clean_file() {
     let expected = vec![("007".to_owned(), 0.45), ("Zoë".to_owned(), 0.07)];
-    let utf16: Vec<u8> = "\u{feff}id\tshare\r\n007\t0.45\r\nZoë\t0.07".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        "\u{feff}id\tshare\r\n007\t0.45\r\nZoë\t0.07".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let variants: [&[u8]; 9] = [
         "id,share\n007,0.45\nZoë,0.07\n".as_bytes(),
         "\u{feff}id;share\r\n007;0,45\r\nZoë;0,07\r\n".as_bytes(),
@@ -53,7 +54,8 @@ fn malformed_tables_name_the_line() {
 
 #[test]
 fn a_thousands_mark_is_settled_by_the_rest_of_the_file_or_refused() {
-    let first = |text: &str| read(text).map(|table| table.header.notation.read(table.rows[0].get(1))).unwrap();
+    let first =
+        |text: &str| read(text).map(|table| table.header.notation.read(table.rows[0].get(1))).unwrap();
     assert_eq!(first("id,share\na,\"1,234\"\nb,2\n"), Err(NumberFault::Ambiguous));
     assert_eq!(first("id;share\na;1.234\nb;2\n"), Err(NumberFault::Ambiguous));
     assert_eq!(first("id,share\na,\"1,234\"\nb,2.5\n"), Ok(1234.0));

@@ -10,7 +10,8 @@ const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// Whether a spreadsheet would run `text`, or it could be mistaken for text that was guarded.
 fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(FORMULA_STARTS) && !text.parse::<f64>().is_ok_and(f64::is_finite)
+    text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
+        && !text.parse::<f64>().is_ok_and(f64::is_finite)
 }
 
 /// Undoes the guard, so that our own files import again.

@@ -5,14 +5,21 @@
 //! such an `L` is that of `Σ` times `|det L|`.
 
 use super::lanes::{Lanes, Shared, cross_products};
-use super::{Model, State, Step, Tuning, acceptance, knob};
+use super::{Model, State, Step, Tuning, acceptance};
 use crate::seed::{Draw, Stream};
 use crate::stats::Matrix;
 
-const MAX_LEAPS: f64 = 40.0;
+const FIRST_TRAVEL: f64 = 2.2;
+const LONGEST_TRAVEL: f64 = 10.0;
+/// Iterations for each effective sample, above which a longer path pays for itself.
+const SLOW: f64 = 3.5;
+const TARGET_ACCEPTANCE: f64 = 0.72;
+const MAX_LEAPS: f64 = 64.0;
 
 pub(super) struct Move {
     step: Step,
+    /// The length of a path.
+    travel: f64,
     /// The prior's average curvature in `L`, for columns whose scale is 1.
     prior_curvature: Matrix,
 }
@@ -46,7 +53,8 @@ fn log_prior(model: &Model, scale: &Matrix, means: &Matrix, root: &Matrix) -> Op
         value -= 0.5 * whitened[(row, row)];
         whitened[(row, row)] -= power;
     }
-    let mut on_means = Matrix::from_fn(size, model.predictors, |row, c| -prior.free_precision(row, c) * means[(row, c)]);
+    let mut on_means =
+        Matrix::from_fn(size, model.predictors, |row, c| -prior.free_precision(row, c) * means[(row, c)]);
     value += 0.5 * on_means.inner(means);
     if prior.tie > 0.0 {
         let pull = transposed.times(&inverse.times(means));
@@ -57,7 +65,13 @@ fn log_prior(model: &Model, scale: &Matrix, means: &Matrix, root: &Matrix) -> Op
 
 impl Move {
     pub fn new(model: &Model) -> Self {
-        Self { step: Step(0.1), prior_curvature: Matrix::zeros(model.size, model.size) }
+        Self { step: Step(0.1), travel: FIRST_TRAVEL, prior_curvature: Matrix::zeros(model.size, model.size) }
+    }
+
+    /// Near-deterministic answers leave ridges that are far longer than their curvature suggests.
+    /// Short paths cross those by a random walk, so the time falls with the square of their length.
+    pub fn lengthen(&mut self, autocorrelation_time: f64) {
+        self.travel = (self.travel * (autocorrelation_time / SLOW).max(1.0).sqrt()).min(LONGEST_TRAVEL);
     }
 
     fn measure(&mut self, state: &State, scale: &Matrix, weight: f64) -> Option<()> {
@@ -65,7 +79,7 @@ impl Move {
         let mut curvature = precision.times(scale).times(&precision);
         curvature.add(precision.inner(scale) / size as f64, &precision);
         self.prior_curvature = Matrix::from_fn(size, size, |row, column| {
-            let unscaled = knob("JK", 1.0) * curvature[(row, column)] * state.scales[row] * state.scales[column];
+            let unscaled = curvature[(row, column)] * state.scales[row] * state.scales[column];
             (1.0 - weight) * self.prior_curvature[(row, column)] + weight * unscaled
         });
         Some(())
@@ -76,13 +90,21 @@ impl Move {
         let (size, scales) = (model.size, &state.scales);
         let mut for_means = curvature.clone();
         (0..size).for_each(|row| for_means[(row, row)] += model.prior.mean_precision[row]);
-        let mut for_root = Matrix::from_fn(size, size, |a, b| self.prior_curvature[(a, b)] / (scales[a] * scales[b]));
+        let mut for_root =
+            Matrix::from_fn(size, size, |a, b| self.prior_curvature[(a, b)] / (scales[a] * scales[b]));
         for_root.add(1.0, curvature);
         Some([for_means.cholesky()?, for_root.cholesky()?])
     }
 
     #[inline(always)]
-    pub fn run(&mut self, model: &Model, state: &mut State, curvature: &Matrix, stream: &mut Stream, tuning: Option<Tuning>) -> Option<()> {
+    pub fn run(
+        &mut self,
+        model: &Model,
+        state: &mut State,
+        curvature: &Matrix,
+        stream: &mut Stream,
+        tuning: Option<Tuning>,
+    ) -> Option<()> {
         let (size, predictors, blocks) = (model.size, model.predictors, model.blocks.len());
         let scale = model.prior.scale_given(&state.scales);
         if let Some(tuning) = tuning.filter(|tuning| tuning.weight > 0.0) {
@@ -100,7 +122,8 @@ impl Move {
         let [for_means, for_root] = self.masses(model, state, curvature)?;
         let mut noise = |columns| Matrix::from_fn(size, columns, |_, _| stream.normal());
         let mut momentum = beside(&for_means.times(&noise(predictors)), &for_root.times(&noise(size)));
-        let mobility = [for_means.inverse()?.0.transposed().gram(), for_root.inverse()?.0.transposed().gram()];
+        let mobility =
+            [for_means.inverse()?.0.transposed().gram(), for_root.inverse()?.0.transposed().gram()];
         let velocity = |momentum: &Matrix| {
             let (of_means, of_root) = apart(momentum, predictors);
             (mobility[0].times(&of_means), mobility[1].times(&of_root))
@@ -111,8 +134,7 @@ impl Move {
         };
 
         let step = self.step.0 * (0.7 + 0.5 * stream.uniform());
-        let leaps = (knob("JT", 1.8) / self.step.0 + stream.uniform()).clamp(1.0, MAX_LEAPS) as usize;
-        if knob("DBG", 0.0) > 0.0 && stream.below(2000) == 0 { eprintln!("joint step {}", self.step.0); }
+        let leaps = (self.travel / self.step.0 + stream.uniform()).clamp(1.0, MAX_LEAPS) as usize;
         let (mut rows, mut slopes, mut moved) = (model.row_buffer(), deviations, state.coefficients.clone());
         let mut log_ratio = kinetic(&momentum);
         for leap in 0..=leaps {
@@ -121,7 +143,10 @@ impl Move {
                 break;
             };
             let map = Shared::new(&beside(&means, &root));
-            let own = moved.chunks_exact_mut(size).zip(slopes.chunks_exact_mut(size)).zip(inputs.chunks_exact(width));
+            let own = moved
+                .chunks_exact_mut(size)
+                .zip(slopes.chunks_exact_mut(size))
+                .zip(inputs.chunks_exact(width));
             for (block, ((coefficients, slope), input)) in model.blocks.iter().zip(own) {
                 map.apply(input, coefficients);
                 log_density += block.gradient(coefficients, &mut rows, slope).sum();
@@ -142,7 +167,7 @@ impl Move {
             (state.means, state.covariance, state.coefficients) = (means, root.gram(), moved);
         }
         if let Some(tuning) = tuning {
-            self.step.tune(chance, knob("JA", 0.75), tuning.gain, 1.0);
+            self.step.tune(chance, TARGET_ACCEPTANCE, tuning.gain, 1.0);
         }
         Some(())
     }

@@ -192,7 +192,8 @@ pub(super) fn cross_products(left: &[Lanes], right: &[Lanes], blocks: usize) -> 
     for (left, right) in left.chunks(RUN * rows).zip(right.chunks(RUN * columns)) {
         for row in (0..rows).step_by(BAND) {
             for column in (0..columns).step_by(2) {
-                let own_rows = [row, (row + 1).min(rows - 1), (row + 2).min(rows - 1), (row + 3).min(rows - 1)];
+                let own_rows =
+                    [row, (row + 1).min(rows - 1), (row + 2).min(rows - 1), (row + 3).min(rows - 1)];
                 let own_columns = [column, (column + 1).min(columns - 1)];
                 let mut sums = [[Lanes::ZERO; 2]; BAND];
                 for (left, right) in left.chunks_exact(rows).zip(right.chunks_exact(columns)) {
@@ -221,7 +222,10 @@ mod tests {
     fn exp_and_ln_are_accurate_and_the_same_on_every_instruction_set() {
         for step in 0..4_000 {
             let x = Lanes::from_fn(|lane| -(step as f32) / 100.0 * (lane + 1) as f32 / 8.0);
-            let (exp, ln) = vectorised(#[inline(always)] || (x.exp(), (Lanes::ONE - x).ln()));
+            let (exp, ln) = vectorised(
+                #[inline(always)]
+                || (x.exp(), (Lanes::ONE - x).ln()),
+            );
             assert_eq!(exp.0, x.exp().0);
             for lane in 0..LANES {
                 let exact = f64::from(x.0[lane]);

@@ -120,7 +120,9 @@ impl Block {
         let (mut row_cells, mut centre) = (vec![Lanes::ZERO; self.size], vec![Lanes::ZERO; self.size]);
         for task in 0..self.tasks {
             centre.fill(Lanes::ZERO);
-            for (row, &probability) in probabilities.iter().enumerate().skip(task * self.rivals).take(self.rivals) {
+            for (row, &probability) in
+                probabilities.iter().enumerate().skip(task * self.rivals).take(self.rivals)
+            {
                 for (cell, stored) in row_cells.iter_mut().zip(&self.groups[row / GROUP * self.size..]) {
                     *cell = stored[row % GROUP];
                 }
@@ -154,9 +156,12 @@ mod tests {
     fn the_kernel_matches_a_plain_logit_and_its_finite_differences() {
         let mut stream = Seed::new(1).stream();
         for (rivals, tasks) in [(1, 3), (3, 20), (7, 5)] {
-            let own: Rivals = (0..tasks).map(|_| (0..3 * rivals).map(|_| stream.normal()).collect()).collect();
+            let own: Rivals =
+                (0..tasks).map(|_| (0..3 * rivals).map(|_| stream.normal()).collect()).collect();
             let plain = |beta: &[f64]| -> f64 {
-                let loss = |task: &Vec<f64>| task.chunks(3).map(|row| crate::stats::dot(row, beta).exp()).sum::<f64>().ln_1p();
+                let loss = |task: &Vec<f64>| {
+                    task.chunks(3).map(|row| crate::stats::dot(row, beta).exp()).sum::<f64>().ln_1p()
+                };
                 -own.iter().map(loss).sum::<f64>()
             };
             let beta = [0.5, -2.0, 1.25];
@@ -167,7 +172,9 @@ mod tests {
             let mut curvature = [Lanes::ZERO; 6];
             block.add_curvature(&rows, Lanes::ONE, &mut curvature);
             for column in 0..3 {
-                let at = |step: f64| plain(&std::array::from_fn::<_, 3, _>(|c| beta[c] + if c == column { step } else { 0.0 }));
+                let at = |step: f64| {
+                    plain(&std::array::from_fn::<_, 3, _>(|c| beta[c] + if c == column { step } else { 0.0 }))
+                };
                 assert!((f64::from(gradient[column].0[0]) - (at(1e-4) - at(-1e-4)) / 2e-4).abs() < 1e-3);
                 let second = (at(1e-3) - 2.0 * at(0.0) + at(-1e-3)) / 1e-6;
                 assert!((f64::from(curvature[packed(column) + column].0[0]) + second).abs() < 1e-3);

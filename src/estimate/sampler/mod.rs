@@ -21,8 +21,8 @@ mod stretch;
 use lanes::{LANES, Lanes, Shared, vectorised};
 use likelihood::Block;
 pub(crate) use likelihood::Rivals;
-pub(crate) use prior::Prior;
 pub(super) use prior::Hyperprior;
+pub(crate) use prior::Prior;
 
 use crate::seed::{Draw, Stream};
 use crate::stats::Matrix;
@@ -42,16 +42,26 @@ pub(super) struct Model {
 
 impl Model {
     /// `covariates` has a row for each respondent, and orthogonal columns of mean square 1, the first all 1.
-    pub fn new(respondents: impl Iterator<Item = Rivals>, rivals: usize, covariates: &Matrix, prior: Hyperprior) -> Self {
+    pub fn new(
+        respondents: impl Iterator<Item = Rivals>,
+        rivals: usize,
+        covariates: &Matrix,
+        prior: Hyperprior,
+    ) -> Self {
         let (size, count) = (prior.scale.rows, covariates.rows);
         let mut respondents = respondents;
         let block = |_| Block::new(&respondents.by_ref().take(LANES).collect::<Vec<_>>(), size, rivals);
         let blocks: Vec<Block> = (0..count.div_ceil(LANES)).map(block).collect();
         let lanes = |first: usize, column: usize| {
-            Lanes::from_fn(|lane| if first + lane < count { covariates[(first + lane, column)] as f32 } else { 0.0 })
+            Lanes::from_fn(
+                |lane| if first + lane < count { covariates[(first + lane, column)] as f32 } else { 0.0 },
+            )
         };
         Self {
-            covariates: (0..count).step_by(LANES).flat_map(|first| (0..covariates.columns).map(move |c| lanes(first, c))).collect(),
+            covariates: (0..count)
+                .step_by(LANES)
+                .flat_map(|first| (0..covariates.columns).map(move |c| lanes(first, c)))
+                .collect(),
             predictors: covariates.columns,
             respondents: count,
             blocks,
@@ -132,11 +142,17 @@ impl<'m> Chain<'m> {
     pub fn new(model: &'m Model, mut stream: Stream) -> Self {
         let size = model.size;
         let spread = libm::exp(2.0 * stream.uniform() - 1.3);
-        let means = Matrix::from_fn(size, model.predictors, |_, c| if c == 0 { 4.0 * stream.uniform() - 2.0 } else { 0.0 });
+        let means =
+            Matrix::from_fn(
+                size,
+                model.predictors,
+                |_, c| if c == 0 { 4.0 * stream.uniform() - 2.0 } else { 0.0 },
+            );
         let mut coefficients = Vec::new();
         for block in 0..model.blocks.len() {
             let present = model.covariates_of(block)[0];
-            let mut draw = |row: usize| Lanes::from_fn(|_| (means[(row, 0)] + spread * stream.normal()) as f32);
+            let mut draw =
+                |row: usize| Lanes::from_fn(|_| (means[(row, 0)] + spread * stream.normal()) as f32);
             coefficients.extend((0..size).map(|row| present * draw(row)));
         }
         let scales = vec![if model.prior.spreads.is_empty() { 1.0 } else { spread }; size];
@@ -161,16 +177,33 @@ impl<'m> Chain<'m> {
         }
     }
 
+    /// Lengthens the joint move, given how many iterations an effective sample has taken so far.
+    pub fn lengthen(&mut self, autocorrelation_time: f64) {
+        self.joint.lengthen(autocorrelation_time);
+    }
+
     pub fn advance(&mut self) {
         self.iterate(None);
     }
 
     fn iterate(&mut self, tuning: Option<Tuning>) {
         let Self { model, state, stream, respondents, joint, stretch } = self;
-        vectorised(#[inline(always)] || respondents.run(model, state, stream, tuning));
-        vectorised(#[inline(always)] || conjugate::run(model, state, stream));
-        vectorised(#[inline(always)] || joint.run(model, state, &respondents.total_curvature, stream, tuning));
-        vectorised(#[inline(always)] || stretch.run(model, state, stream, tuning));
+        vectorised(
+            #[inline(always)]
+            || respondents.run(model, state, stream, tuning),
+        );
+        vectorised(
+            #[inline(always)]
+            || conjugate::run(model, state, stream),
+        );
+        vectorised(
+            #[inline(always)]
+            || joint.run(model, state, &respondents.total_curvature, stream, tuning),
+        );
+        vectorised(
+            #[inline(always)]
+            || stretch.run(model, state, stream, tuning),
+        );
     }
 
     /// Everyone's coefficients, respondent after respondent, each column times its entry in `units`.
@@ -181,11 +214,6 @@ impl<'m> Chain<'m> {
             into.extend(own.iter().zip(units).map(|(lanes, unit)| f64::from(lanes.0[who % LANES]) * unit));
         }
     }
-}
-
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    static K: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    K.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()).iter().find(|k| k.0 == name).map_or(default, |k| k.1)
 }
 
 #[cfg(test)]

@@ -48,7 +48,10 @@ impl Hyperprior {
         let mut shape = Matrix::identity(size);
         for factor in coding.factors.iter().filter(|factor| !factor.levels.is_empty()) {
             for row in factor.columns.clone() {
-                factor.columns.clone().for_each(|column| shape[(row, column)] -= 1.0 / factor.levels.len() as f64);
+                factor
+                    .columns
+                    .clone()
+                    .for_each(|column| shape[(row, column)] -= 1.0 / factor.levels.len() as f64);
             }
         }
         if prior == Prior::HalfT {
@@ -58,9 +61,17 @@ impl Hyperprior {
             return Self {
                 freedom: HALF_T_FREEDOM + size as f64 - 1.0,
                 scale: shape.scaled(HALF_T_FREEDOM),
-                spreads: coding.factors.iter().map(|own| (own.columns.clone(), SPREAD_SCALE / range(own))).collect(),
+                spreads: coding
+                    .factors
+                    .iter()
+                    .map(|own| (own.columns.clone(), SPREAD_SCALE / range(own)))
+                    .collect(),
                 tie: 0.0,
-                mean_precision: coding.factors.iter().flat_map(|own| own.columns.clone().map(move |_| precision(own))).collect(),
+                mean_precision: coding
+                    .factors
+                    .iter()
+                    .flat_map(|own| own.columns.clone().map(move |_| precision(own)))
+                    .collect(),
             };
         }
         let freedom = size as f64 + if prior == Prior::Bayesm { 3.0 } else { 5.0 };
@@ -75,7 +86,9 @@ impl Hyperprior {
         };
         Self {
             freedom,
-            scale: Matrix::from_fn(size, size, |row, column| scale[(row, column)] / (units[row] * units[column])),
+            scale: Matrix::from_fn(size, size, |row, column| {
+                scale[(row, column)] / (units[row] * units[column])
+            }),
             spreads: Vec::new(),
             tie: MEAN_INFLATION.recip(),
             mean_precision: units.iter().map(|unit| unit * unit / MEAN_INFLATION).collect(),
@@ -84,12 +97,15 @@ impl Hyperprior {
 
     /// The inverse Wishart's scale matrix, given each column's scale.
     pub(super) fn scale_given(&self, scales: &[f64]) -> Matrix {
-        Matrix::from_fn(scales.len(), scales.len(), |row, column| self.scale[(row, column)] * scales[row] * scales[column])
+        Matrix::from_fn(scales.len(), scales.len(), |row, column| {
+            self.scale[(row, column)] * scales[row] * scales[column]
+        })
     }
 
     /// Adds what a mean tied to `Σ` contributes to the scale matrix.
     pub(super) fn add_tied_mean(&self, scale: &mut Matrix, means: &Matrix) {
-        let outer = Matrix::from_fn(scale.rows, scale.rows, |row, column| means[(row, 0)] * means[(column, 0)]);
+        let outer =
+            Matrix::from_fn(scale.rows, scale.rows, |row, column| means[(row, 0)] * means[(column, 0)]);
         scale.add(self.tie, &outer);
     }
 

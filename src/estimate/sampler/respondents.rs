@@ -5,10 +5,13 @@
 
 use super::lanes::{LANES, Lanes, Shared, add_scaled, dot};
 use super::likelihood::packed;
-use super::{Model, State, Step, Tuning, acceptance, knob};
+use super::{Model, State, Step, Tuning, acceptance};
 use crate::seed::{Draw, Stream};
 use crate::stats::Matrix;
 
+/// The length of a path: a little over a quarter of a Gaussian orbit.
+const TRAVEL: f64 = 2.0;
+const TARGET_ACCEPTANCE: f64 = 0.75;
 const MAX_LEAPS: f64 = 24.0;
 
 pub(super) struct Move {
@@ -46,17 +49,24 @@ impl Move {
     }
 
     #[inline(always)]
-    pub fn run(&mut self, model: &Model, state: &mut State, stream: &mut Stream, tuning: Option<Tuning>) -> Option<()> {
+    pub fn run(
+        &mut self,
+        model: &Model,
+        state: &mut State,
+        stream: &mut Stream,
+        tuning: Option<Tuning>,
+    ) -> Option<()> {
         if let Some(tuning) = tuning.filter(|tuning| tuning.weight > 0.0) {
             self.measure(model, state, tuning.weight);
         }
         let size = model.size;
         let precision = state.covariance.inverse()?.0;
-        let triangle: Vec<f32> = (0..size).flat_map(|row| &precision.row(row)[..=row]).map(|&cell| cell as f32).collect();
+        let triangle: Vec<f32> =
+            (0..size).flat_map(|row| &precision.row(row)[..=row]).map(|&cell| cell as f32).collect();
         let (precision, means) = (Shared::new(&precision), Shared::new(&state.means));
         let (mut rows, mut factor) = (model.row_buffer(), vec![Lanes::ZERO; packed(size)]);
-        let [mut centre, mut position, mut momentum, mut force, mut offset, mut pull] = [(); 6].map(|()| vec![Lanes::ZERO; size]);
-        let (travel, target) = (knob("RT", 1.8), knob("RA", 0.8));
+        let [mut centre, mut position, mut momentum, mut force, mut offset, mut pull] =
+            [(); 6].map(|()| vec![Lanes::ZERO; size]);
         for (place, block) in model.blocks.iter().enumerate() {
             let current = &mut state.coefficients[place * size..][..size];
             let (steps, present) = (&mut self.steps[place], model.covariates_of(place)[0]);
@@ -69,7 +79,7 @@ impl Move {
             let jitter = 0.7 + 0.5 * stream.uniform();
             let step = Lanes::from_fn(|lane| (steps[lane].0 * jitter) as f32);
             let typical = steps.iter().map(|step| step.0).sum::<f64>() / LANES as f64;
-            let leaps = (travel / typical + stream.uniform()).clamp(1.0, MAX_LEAPS) as usize;
+            let leaps = (TRAVEL / typical + stream.uniform()).clamp(1.0, MAX_LEAPS) as usize;
             let half = Lanes::splat(0.5);
             let mut log_ratio = half * dot(&momentum, &momentum);
             for leap in 0..=leaps {
@@ -96,10 +106,13 @@ impl Move {
             for lane in (0..LANES).filter(|&lane| present.0[lane] > 0.0) {
                 let chance = acceptance(f64::from(log_ratio.0[lane]));
                 if stream.chance(chance) {
-                    current.iter_mut().zip(&position).for_each(|(current, new)| current.0[lane] = new.0[lane]);
+                    current
+                        .iter_mut()
+                        .zip(&position)
+                        .for_each(|(current, new)| current.0[lane] = new.0[lane]);
                 }
                 if let Some(tuning) = tuning {
-                    steps[lane].tune(chance, target, tuning.gain, 1.2);
+                    steps[lane].tune(chance, TARGET_ACCEPTANCE, tuning.gain, 1.2);
                 }
             }
         }

@@ -3,8 +3,11 @@
 //! Utilities are linear in the factor, so a proposal costs only the logit's normalisation.
 
 use super::lanes::{Lanes, add_scaled};
-use super::{Model, State, Step, Tuning, acceptance, knob};
+use super::{Model, State, Step, Tuning, acceptance};
 use crate::seed::{Draw, Stream};
+
+const WHOLE_TRIES: usize = 5;
+const SPREAD_TRIES: usize = 2;
 
 pub(super) struct Move {
     whole: Step,
@@ -27,7 +30,8 @@ struct Shape {
 
 impl Shape {
     fn at(&self, factor: f64) -> f64 {
-        self.power * libm::log(factor) - 0.5 * (self.rising * factor * factor + self.falling / (factor * factor))
+        self.power * libm::log(factor)
+            - 0.5 * (self.rising * factor * factor + self.falling / (factor * factor))
     }
 }
 
@@ -40,7 +44,13 @@ impl Move {
     }
 
     #[inline(always)]
-    pub fn run(&mut self, model: &Model, state: &mut State, stream: &mut Stream, tuning: Option<Tuning>) -> Option<()> {
+    pub fn run(
+        &mut self,
+        model: &Model,
+        state: &mut State,
+        stream: &mut Stream,
+        tuning: Option<Tuning>,
+    ) -> Option<()> {
         let (prior, size) = (&model.prior, model.size);
         self.project(model, &state.coefficients, 0..size);
         self.utilities.copy_from_slice(&self.part);
@@ -48,7 +58,8 @@ impl Move {
 
         let mut shape = Shape { power: (size * model.predictors) as f64, ..Shape::default() };
         for (cell, mean) in state.means.cells.iter().enumerate() {
-            shape.rising += prior.free_precision(cell / model.predictors, cell % model.predictors) * mean * mean;
+            shape.rising +=
+                prior.free_precision(cell / model.predictors, cell % model.predictors) * mean * mean;
         }
         if prior.spreads.is_empty() {
             shape.power -= size as f64 * prior.freedom_with_mean();
@@ -60,7 +71,7 @@ impl Move {
             shape.rising += (state.scales[columns.start] / sd).powi(2);
         }
         let factor;
-        (factor, self.whole) = self.draw(model, &shape, self.whole, knob("SW", 2.0) as usize, stream, tuning);
+        (factor, self.whole) = self.draw(model, &shape, self.whole, WHOLE_TRIES, stream, tuning);
         for lanes in &mut state.coefficients {
             *lanes = *lanes * Lanes::splat(factor as f32);
         }
@@ -74,11 +85,19 @@ impl Move {
         let deviations = model.deviations(state);
         for (place, (columns, sd)) in prior.spreads.iter().enumerate() {
             self.project(model, &deviations, columns.clone());
-            let shape = Shape { power: 1.0, rising: (state.scales[columns.start] / sd).powi(2), falling: 0.0 };
+            let shape =
+                Shape { power: 1.0, rising: (state.scales[columns.start] / sd).powi(2), falling: 0.0 };
             let factor;
-            (factor, self.spreads[place]) = self.draw(model, &shape, self.spreads[place], knob("SS", 2.0) as usize, stream, tuning);
-            for (own, deviations) in state.coefficients.chunks_exact_mut(size).zip(deviations.chunks_exact(size)) {
-                add_scaled(&mut own[columns.clone()], Lanes::splat(factor as f32 - 1.0), &deviations[columns.clone()]);
+            (factor, self.spreads[place]) =
+                self.draw(model, &shape, self.spreads[place], SPREAD_TRIES, stream, tuning);
+            for (own, deviations) in
+                state.coefficients.chunks_exact_mut(size).zip(deviations.chunks_exact(size))
+            {
+                add_scaled(
+                    &mut own[columns.clone()],
+                    Lanes::splat(factor as f32 - 1.0),
+                    &deviations[columns.clone()],
+                );
             }
             for column in columns.clone() {
                 state.scales[column] *= factor;
@@ -116,12 +135,21 @@ impl Move {
 
     /// A factor for `part`, by a random walk on its logarithm, and the step as tuned.
     #[inline(always)]
-    fn draw(&mut self, model: &Model, shape: &Shape, mut step: Step, tries: usize, stream: &mut Stream, tuning: Option<Tuning>) -> (f64, Step) {
+    fn draw(
+        &mut self,
+        model: &Model,
+        shape: &Shape,
+        mut step: Step,
+        tries: usize,
+        stream: &mut Stream,
+        tuning: Option<Tuning>,
+    ) -> (f64, Step) {
         let mut factor = 1.0;
         for _ in 0..tries {
             let proposed = factor * libm::exp(step.0 * stream.normal());
             let log_likelihood = self.evaluate(model, proposed);
-            let chance = acceptance(log_likelihood + shape.at(proposed) - self.log_likelihood - shape.at(factor));
+            let chance =
+                acceptance(log_likelihood + shape.at(proposed) - self.log_likelihood - shape.at(factor));
             if stream.chance(chance) {
                 (factor, self.log_likelihood) = (proposed, log_likelihood);
             }

@@ -14,12 +14,26 @@ fn small_prior(half_t: bool) -> Hyperprior {
     let mut scale = Matrix::identity(SIZE).scaled(6.0);
     (scale[(0, 1)], scale[(1, 0)]) = (-2.0, -2.0);
     let spreads = if half_t { vec![(0..2, 1.0), (2..3, 1.5)] } else { Vec::new() };
-    Hyperprior { freedom: 8.0, scale, spreads, tie: if half_t { 0.0 } else { 0.5 }, mean_precision: vec![0.5; SIZE] }
+    Hyperprior {
+        freedom: 8.0,
+        scale,
+        spreads,
+        tie: if half_t { 0.0 } else { 0.5 },
+        mean_precision: vec![0.5; SIZE],
+    }
 }
 
 fn watched(means: &Matrix, covariance: &Matrix, first_coefficient: f64) -> [f64; 7] {
     let correlation = covariance[(0, 2)] / (covariance[(0, 0)] * covariance[(2, 2)]).sqrt();
-    [means[(0, 0)], means[(2, 1)], means.inner(means), covariance[(0, 0)], covariance[(2, 2)], correlation, first_coefficient]
+    [
+        means[(0, 0)],
+        means[(2, 1)],
+        means.inner(means),
+        covariance[(0, 0)],
+        covariance[(2, 2)],
+        correlation,
+        first_coefficient,
+    ]
 }
 
 /// The ranks of the true values in one simulated study. The sampler is told `assumed`.
@@ -32,14 +46,20 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
     let deviation = |stream: &mut Stream| root.times(&Matrix::from_fn(SIZE, 1, |_, _| stream.normal())).cells;
     let mut means = Matrix::from_fn(SIZE, 2, |row, _| stream.normal() / prior.mean_precision[row].sqrt());
     if prior.tie > 0.0 {
-        deviation(stream).iter().enumerate().for_each(|(row, tied)| means[(row, 0)] = tied / prior.tie.sqrt());
+        deviation(stream)
+            .iter()
+            .enumerate()
+            .for_each(|(row, tied)| means[(row, 0)] = tied / prior.tie.sqrt());
     }
-    let covariates = Matrix::from_fn(RESPONDENTS, 2, |who, column| if column == 1 && who % 2 == 0 { -1.0 } else { 1.0 });
+    let covariates =
+        Matrix::from_fn(RESPONDENTS, 2, |who, column| if column == 1 && who % 2 == 0 { -1.0 } else { 1.0 });
     let mut truth = [0.0; 7];
     let respondents: Vec<Rivals> = (0..RESPONDENTS)
         .map(|who| {
             let own = deviation(stream);
-            let beta: Vec<f64> = (0..SIZE).map(|row| own[row] + crate::stats::dot(means.row(row), covariates.row(who))).collect();
+            let beta: Vec<f64> = (0..SIZE)
+                .map(|row| own[row] + crate::stats::dot(means.row(row), covariates.row(who)))
+                .collect();
             if who == 0 {
                 truth = watched(&means, &covariance, beta[0]);
             }
@@ -47,11 +67,15 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
             (0..4 + who % 3)
                 .map(|_| {
                     let options = Matrix::from_fn(3, SIZE, |_, _| stream.normal());
-                    let mut chances: Vec<f64> = (0..3).map(|option| crate::stats::dot(options.row(option), &beta)).collect();
+                    let mut chances: Vec<f64> =
+                        (0..3).map(|option| crate::stats::dot(options.row(option), &beta)).collect();
                     crate::stats::softmax(&mut chances);
                     let picked = stream.weighted(&chances);
                     let rivals = (0..3).filter(|&option| option != picked);
-                    rivals.flat_map(|option| (0..SIZE).map(move |c| (option, c))).map(|(o, c)| options[(o, c)] - options[(picked, c)]).collect()
+                    rivals
+                        .flat_map(|option| (0..SIZE).map(move |c| (option, c)))
+                        .map(|(o, c)| options[(o, c)] - options[(picked, c)])
+                        .collect()
                 })
                 .collect()
         })
@@ -71,7 +95,10 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
 
 /// The largest chi-squared statistic for uniform ranks, over the watched quantities.
 fn worst_misfit(prior: &Hyperprior, assumed: &Hyperprior, studies: usize) -> f64 {
-    let all: Vec<_> = (0..studies).into_par_iter().map(|study| ranks(prior, assumed, Seed::new(7).numbered(study))).collect();
+    let all: Vec<_> = (0..studies)
+        .into_par_iter()
+        .map(|study| ranks(prior, assumed, Seed::new(7).numbered(study)))
+        .collect();
     let expected = studies as f64 / RANKS as f64;
     let misfit = |quantity: usize| {
         let count = |rank| all.iter().filter(|ranks| ranks[quantity] == rank).count() as f64;

@@ -1,0 +1,211 @@
+//! The command line, as typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::examples::Example;
+use crate::sweep::Shard;
+
+const EXAMPLES: &str = "\
+Examples:
+  groundswell demo                                  a whole study on mocks: no key, no network
+  groundswell init my-study                         start your own
+  groundswell check my-study/study.toml             see a prompt, the calls and the cost
+  groundswell run my-study/study.toml --pilot 5     try five personas first
+  groundswell run my-study/study.toml --offline     replay the journal
+  groundswell compare out:old out:new               did the model change?
+
+Exit codes: 0 success; 2 a bad study, file or flag; 3 --fail-above fired; 1 any other failure.";
+
+/// How much peer adoption does it take to move a population, and what does that do to a network?
+#[derive(Parser)]
+#[command(name = "groundswell", version, after_help = EXAMPLES, max_term_width = 110)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print no progress and no notes
+    #[arg(short, long, global = true, help_heading = "Output")]
+    pub quiet: bool,
+    /// Also print each retry
+    #[arg(short, long, global = true, conflicts_with = "quiet", help_heading = "Output")]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write the default example to ./groundswell-demo and run it
+    Demo {
+        #[command(flatten)]
+        options: RunOptions,
+    },
+    /// Write an example study to edit
+    #[command(after_help = "Example:\n  groundswell init my-study --example carbon-policy")]
+    Init {
+        /// The folder for study.toml
+        dir: PathBuf,
+        /// Which example
+        #[arg(long, value_name = "NAME", default_value = "messaging-app")]
+        example: Example,
+        /// Also write the prompts and mocks, to edit
+        #[arg(long)]
+        templates: bool,
+    },
+    /// Validate a study, and show a prompt, the number of calls and the likely cost
+    Check(StudyArgs),
+    /// Run every stage of a study, and write the report
+    #[command(
+        after_help = "Examples:\n  groundswell run study.toml --pilot 5\n  groundswell run study.toml --yes --out results"
+    )]
+    Run(AskArgs),
+    /// Put the survey to each population's personas
+    Elicit(AskArgs),
+    /// Fit the choices, and write thresholds and summary.json
+    Estimate(StudyArgs),
+    /// Run the sweep of cascades
+    #[command(after_help = "Example:\n  groundswell simulate study.toml --shard 2/8")]
+    Simulate {
+        #[command(flatten)]
+        study: StudyArgs,
+        /// Run only part I (from 1) of N, from finished estimates
+        #[arg(long, value_name = "I/N")]
+        shard: Option<Shard>,
+    },
+    /// Join the shards of a sweep
+    Merge(StudyArgs),
+    /// Submit the sweep as a Slurm job array, with a merge that follows it
+    #[command(
+        after_help = "Example:\n  groundswell slurm study.toml --shards 32 -- --partition=short --time=30"
+    )]
+    Slurm(SlurmArgs),
+    /// Run one cascade, and print node,round for each adopter
+    #[command(
+        after_help = "Example:\n  groundswell cascade ties.csv --thresholds thresholds.csv --seeds ann,bo"
+    )]
+    Cascade(CascadeArgs),
+    /// Inspect, verify or merge journals
+    #[command(subcommand)]
+    Journal(JournalCommand),
+    /// Print a script of shell completions
+    #[command(
+        after_help = "Example:\n  groundswell completions bash > ~/.local/share/bash-completion/completions/groundswell"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct RunOptions {
+    /// The folder for the journal and the results [default: out, beside the study]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Replay the journal only: no key, no connection
+    #[arg(long)]
+    pub offline: bool,
+    /// The seed for estimation and simulation; it never buys answers again
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The number of threads; results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Agree to the cost of paid calls without being asked
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub(super) struct StudyArgs {
+    /// The study's TOML file
+    pub study: PathBuf,
+    #[command(flatten)]
+    pub options: RunOptions,
+}
+
+#[derive(Args)]
+pub(super) struct AskArgs {
+    #[command(flatten)]
+    pub study: StudyArgs,
+    /// Ask only the first N personas and show their replies; a full run reuses them
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub pilot: Option<u32>,
+}
+
+#[derive(Args)]
+pub(super) struct SlurmArgs {
+    #[command(flatten)]
+    pub study: StudyArgs,
+    /// The number of jobs in the array
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub shards: u16,
+    /// Write the scripts, but do not submit them
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Return only when the merge has finished
+    #[arg(long)]
+    pub wait: bool,
+    /// Options for sbatch
+    #[arg(last = true, value_name = "SBATCH_OPTIONS")]
+    pub sbatch: Vec<String>,
+}
+
+#[derive(Args)]
+pub(super) struct CascadeArgs {
+    /// An edge list, adjacency matrix, GraphML, GML or Pajek file
+    pub network: PathBuf,
+    /// A table of node,threshold rows, one for every node
+    #[arg(long, value_name = "FILE")]
+    pub thresholds: PathBuf,
+    /// The nodes that start as adopters
+    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true, allow_hyphen_values = true)]
+    pub seeds: Vec<String>,
+    /// Let influence flow only from source to target
+    #[arg(long)]
+    pub directed: bool,
+    /// Let it flow from target to source instead
+    #[arg(long, requires = "directed")]
+    pub reverse: bool,
+    /// Ignore the ties' weights
+    #[arg(long)]
+    pub unweighted: bool,
+    /// The column that parts several networks in one file
+    #[arg(long, value_name = "COLUMN")]
+    pub split: Option<String>,
+    /// Which of those networks to use
+    #[arg(long, value_name = "VALUE")]
+    pub part: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum JournalCommand {
+    /// Count the replies, tokens and cost of each population
+    Stats {
+        /// A study, an output folder or a journal
+        journal: PathBuf,
+    },
+    /// Check every record; exit 1 if any is damaged
+    Verify {
+        /// A study, an output folder or a journal
+        journal: PathBuf,
+    },
+    /// Add to one journal the records of others
+    Merge {
+        /// The journal that receives them, and whose replies win
+        into: PathBuf,
+        /// The journals, or single files of them, to add
+        #[arg(required = true)]
+        from: Vec<PathBuf>,
+    },
+    /// Print one persona's transcript
+    #[command(after_help = "Example:\n  groundswell journal show out synthetic-001 --population eager")]
+    Show {
+        /// A study, an output folder or a journal
+        journal: PathBuf,
+        /// The persona's id
+        persona: String,
+        /// Only this population's calls
+        #[arg(long, value_name = "NAME")]
+        population: Option<String>,
+    },
+}

@@ -1,0 +1,98 @@
+//! Arguments, progress and exit codes. Results go to stdout, and everything else to stderr.
+
+mod args;
+mod cascade;
+mod examples;
+mod journal;
+mod show;
+mod slurm;
+mod terminal;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use args::{AskArgs, Cli, Command, RunOptions, StudyArgs};
+use clap::{CommandFactory, Parser};
+use console::style;
+use terminal::say;
+
+use crate::progress::Progress;
+use crate::study::{Access, Consent, Session};
+use crate::{ErrorKind, Result, Run, Study};
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::start_logging(cli.quiet, cli.verbose);
+    terminal::watch_for_interrupts();
+    match dispatch(cli.command, Progress { visible: !cli.quiet }) {
+        Ok(code) => code,
+        Err(error) => {
+            terminal::note(&format!("{} {error}", style("error:").for_stderr().red().bold()));
+            ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 1 })
+        }
+    }
+}
+
+fn configure<'s>(study: &'s Study, options: &RunOptions, progress: Progress) -> Run<'s> {
+    let mut run = Run::new(study)
+        .offline(options.offline)
+        .seed(options.seed.unwrap_or(study.seed))
+        .threads(options.threads.unwrap_or(0).into());
+    run.consent = if options.yes { Consent::Given } else { Consent::Ask(terminal::confirm) };
+    run.progress = progress;
+    match &options.out {
+        Some(out) => run.out(out),
+        None => run,
+    }
+}
+
+fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
+    let with = |args: &StudyArgs, access, work: &(dyn Fn(&Session) -> Result<String> + Sync)| {
+        configure(&Study::load(&args.study)?, &args.options, progress).session(access, work)
+    };
+    let run_all = |session: &Session| Ok(show::results(session, &session.all()?));
+    let text = match command {
+        Command::Demo { options } => {
+            let study = examples::demo(Path::new("groundswell-demo"))?;
+            configure(&study, &options, progress).session(Access::Write, run_all)?
+        }
+        Command::Init { dir, example, templates } => examples::init(&dir, example, templates)?,
+        Command::Check(args) => with(&args, Access::Read, &show::check)?,
+        Command::Run(AskArgs { study, pilot: Some(count) })
+        | Command::Elicit(AskArgs { study, pilot: Some(count) }) => {
+            with(&study, Access::Write, &|session| Ok(show::pilot(session.pilot(count as usize)?)))?
+        }
+        Command::Run(args) => with(&args.study, Access::Write, &run_all)?,
+        Command::Elicit(args) => with(&args.study, Access::Write, &|session| {
+            Ok(show::collected(session, &session.collect(session.may_call())?))
+        })?,
+        Command::Estimate(args) => {
+            with(&args, Access::Write, &|session| Ok(show::results(session, &session.estimate()?)))?
+        }
+        Command::Simulate { study, shard: None } => with(&study, Access::Write, &|session| {
+            session.diffusion()?;
+            Ok(show::results(session, &session.estimate_and_simulate(false)?))
+        })?,
+        Command::Simulate { study, shard: Some(shard) } => with(&study, Access::Shard, &|session| {
+            Ok(format!("Wrote {}\n", session.simulate_shard(shard)?.display()))
+        })?,
+        Command::Merge(args) => {
+            with(&args, Access::Write, &|session| Ok(show::results(session, &session.merge()?)))?
+        }
+        Command::Slurm(args) => {
+            // The folder must be free again before the jobs start.
+            let scripts = configure(&Study::load(&args.study.study)?, &args.study.options, progress)
+                .session(Access::Write, |session| slurm::prepare(session, &args))?;
+            slurm::submit(&scripts, &args)?
+        }
+        Command::Cascade(args) => return cascade::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Journal(command) => journal::run(command)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "groundswell", &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        }
+    };
+    say(&text).map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,170 @@
+use proptest::prelude::*;
+
+use super::card::Shown;
+use super::*;
+use crate::backend::{Finish, Reply};
+use crate::experiment::{Designer, Order};
+use crate::seed::Seed;
+
+fn card() -> Card {
+    let texts = [
+        "price: $4 a month; no ads",
+        "price: $2 a month; web",
+        "price: free; mobile",
+        "I would not use any of these.",
+    ];
+    let shown = |(option, text): (usize, &str)| Shown {
+        label: (b'A' + option as u8).into(),
+        text: text.to_owned(),
+        is_none: option == 3,
+        features: Vec::new(),
+        option,
+    };
+    Card(texts.into_iter().enumerate().map(shown).collect())
+}
+
+fn read(text: &str, finish: Finish) -> Result<char, Gap> {
+    read_choice(&Reply { finish, ..Reply::new(text) }, &card()).map(|place| card().0[place].label)
+}
+
+fn assert_all(expected: Result<char, Gap>, replies: &[&str]) {
+    let wrong: Vec<_> = replies
+        .iter()
+        .map(|text| (text, read(text, Finish::Complete)))
+        .filter(|(_, got)| *got != expected)
+        .collect();
+    assert!(wrong.is_empty(), "expected {expected:?}: {wrong:#?}");
+}
+
+#[test]
+fn plain_choices_are_read() {
+    assert_all(
+        Ok('B'),
+        &[
+            "B",
+            "b)",
+            "**B**",
+            "Option B.",
+            "Answer: B",
+            "B: $2 a month, web",
+            " (B)\n",
+            "'B'",
+            "option b",
+            "{\"choice\": \"B\"}",
+            "```json\n{\"choice\": \"B\"}\n```",
+            "<think>A looks good but costs more</think>\nB",
+            "I would choose option B.",
+            "I’d go with **B** because it is cheap.",
+            "B. A low price matters to me.",
+            "**B**\n\nIt costs less than option A, and C has no web version.",
+            "A is dear. C is mobile.\nFinal answer: B",
+        ],
+    );
+    assert_all(Ok('A'), &["A", "a", "A.", "A: no ads", "Answer A: $4 a month"]);
+    assert_all(
+        Ok('D'),
+        &[
+            "None",
+            "None of these.",
+            "D",
+            "I would use none of these.",
+            "I would not use any of these.",
+            "D: I would not use any of these.",
+            "D) None of these",
+            "{\"choice\": \"none\"}",
+            "None: I would use none",
+        ],
+    );
+}
+
+#[test]
+fn anything_doubtful_is_unreadable() {
+    assert_all(
+        Err(Gap::Unreadable),
+        &[
+            "I would not use option A.",
+            "A or B",
+            "A, B, C",
+            "E",
+            "",
+            "A simple login matters to me.",
+            "$4 a month is fine",
+            "Option A is too expensive, so I pick option C.",
+            "A: too expensive",
+            "A? Not sure.",
+            "A/B",
+            "a, b",
+            "A-grade security",
+            "A: $4 a month\nB: $2 a month\nC: free",
+            "A\nB",
+            "B\nActually, C is better.",
+            "A.\nI prefer C here.",
+            "Not A",
+            "~~A~~",
+            "A: I would not use any of these.",
+            "A: price: free; mobile",
+            "None of these is perfect, but B will do.",
+            "I would use a free one.",
+            "{\"choice\": \"A\", \"choice\": \"B\"}",
+            "{\"choice\": [\"A\"]}",
+            "{\"A\": 1}",
+            "<think>B",
+            "Answer: A\nAnswer: B",
+            "Option A: dear.\nOption C is the one.",
+            "A. On reflection, option c.",
+            "None\nB",
+        ],
+    );
+}
+
+#[test]
+fn refusals_and_truncation_are_their_own_gaps() {
+    assert_all(
+        Err(Gap::Refused),
+        &["As an AI, I cannot choose between A and B.", "I’m sorry, I can’t help with that."],
+    );
+    assert_eq!(read("B", Finish::Refused), Err(Gap::Refused));
+    for text in ["", "<think>Perhaps B", "A", "A: $4 a month", "I would choose"] {
+        assert_eq!(read(text, Finish::Truncated), Err(Gap::Truncated), "{text}");
+    }
+    assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
+}
+
+#[test]
+fn every_option_takes_every_place_unless_the_order_is_fixed() {
+    let (mut experiment, file) = crate::testing::experiment("");
+    let task = Designer::new(&experiment, &file).unwrap().tasks("a").remove(0);
+    let orders = |experiment: &_| -> std::collections::BTreeSet<Vec<usize>> {
+        let card = |seed| Card::new(experiment, &task, Presentation::default(), Seed::new(seed));
+        (0..400).map(|seed| card(seed).0.iter().map(|shown| shown.option).collect()).collect()
+    };
+    assert_eq!(orders(&experiment).len(), 24);
+    experiment.order = Order::Fixed;
+    assert_eq!(Vec::from_iter(orders(&experiment)), [[0, 1, 2, 3]]);
+}
+
+#[test]
+fn template_syntax_in_a_persona_stays_text() {
+    let traits = vec![crate::persona::Trait {
+        column: "job".into(),
+        name: "job".into(),
+        value: "{{ 7 * 7 }} <b>".into(),
+    }];
+    let prose = Templates::bundled().unwrap().persona(&crate::persona::Persona {
+        id: "1".into(),
+        traits,
+        text: None,
+    });
+    assert_eq!(prose.unwrap(), "You are the following person. Your job is {{ 7 * 7 }} <b>.");
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(3_000))]
+
+    #[test]
+    fn a_choice_is_only_ever_a_label_that_the_reply_holds(text in "([A-Ea-c]|option|I|pick|not|Answer|[ .:,*\n'é{}\"]){0,12}") {
+        if let Ok(label) = read(&text, Finish::Complete) {
+            prop_assert!(text.split(|c: char| !c.is_alphanumeric()).any(|word| word.to_uppercase() == label.to_string()));
+        }
+    }
+}

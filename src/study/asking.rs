@@ -1,0 +1,226 @@
+//! From replaying to asking: callers, the cost, consent, and what is said when answers are missing.
+
+use std::sync::Arc;
+
+use super::population::Answerer;
+use super::{Asked, Session};
+use crate::backend::mock::Mock;
+use crate::backend::{Backend, Endpoint, HttpBackend, Usage};
+use crate::caller::{Caller, Halt, Live, Need, Provenance, dollars};
+use crate::elicit::Survey;
+use crate::journal::{self, Source, Tally};
+use crate::{Error, Result};
+
+/// Whether paid calls may be made without a budget.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Consent {
+    #[default]
+    Withheld,
+    Given,
+    /// Puts the question to the user.
+    Ask(fn() -> bool),
+}
+
+/// A caller, with what it takes to make it go live.
+pub(crate) struct Line<'a> {
+    pub asked: &'a Asked,
+    /// The survey that a mock plays from.
+    pub survey: &'a Survey,
+    pub caller: Caller,
+}
+
+/// Something that is asked of a model, and that can be replayed.
+pub(crate) struct Job<'a, W> {
+    pub line: Line<'a>,
+    /// What the progress bar calls it, and its number of questions.
+    pub label: String,
+    pub questions: usize,
+    pub work: W,
+}
+
+impl Asked {
+    pub(crate) fn cost_of(&self, need: &Need) -> Option<f64> {
+        self.price.map(|price| {
+            price.of(Usage { input: need.input_tokens, output: need.output_tokens, ..Usage::default() })
+        })
+    }
+}
+
+impl<'s> Session<'s> {
+    pub(crate) fn line<'a>(&self, asked: &'a Asked, survey: &'a Survey, may_call: bool) -> Result<Line<'a>> {
+        let journal = self.journal()?;
+        let own = match &asked.answerer {
+            Answerer::Mock(profile) => Some(profile.endpoint()),
+            Answerer::Server(_, endpoint) => endpoint.as_ref().map(Endpoint::name),
+            Answerer::Custom => self.run.backends.get(asked.bare_model()).map(|backend| backend.endpoint()),
+        };
+        let is_unset = own.is_none()
+            || matches!(&asked.answerer, Answerer::Server(_, Some(endpoint)) if endpoint.is_vendors_own());
+        // When nothing will be sent, the journal's endpoint stands in for a variable that is not set.
+        let tallies = if is_unset && !may_call { journal.tallies() } else { Vec::new() };
+        let recorded = tallies
+            .iter()
+            .filter(|tally| tally.source.model == asked.model && tally.replies > 0)
+            .max_by_key(|tally| {
+                (
+                    tally.source.settings == asked.sampling,
+                    *tally.population == asked.name,
+                    Some(&tally.source.endpoint) == own.as_ref(),
+                )
+            });
+        let endpoint = recorded.map(|tally| tally.source.endpoint.clone()).or(own).unwrap_or_default();
+        let source = Source { endpoint, model: asked.model.clone(), settings: asked.sampling.clone() };
+        Ok(Line { asked, survey, caller: Caller::new(&asked.name, source, asked.reasks, journal) })
+    }
+
+    /// Replays every job, then asks for what is missing if it may. Nothing is asked until all of it is authorised.
+    pub(crate) fn complete<W, T>(
+        &self,
+        jobs: &[Job<W>],
+        may_call: bool,
+        perform: impl AsyncFn(&Job<W>, &indicatif::ProgressBar) -> Result<T>,
+    ) -> Result<Vec<(T, Provenance)>> {
+        let attempt = |job: &Job<W>| -> Result<(T, Need, Provenance)> {
+            let verb = if job.line.caller.live().is_some() { "asking" } else { "replaying" };
+            let bar = self.run.progress.bar(format!("{verb} {}", job.label), job.questions);
+            job.line.caller.keep_anew();
+            let result = self.runtime()?.block_on(perform(job, &bar))?;
+            let (need, provenance) = job.line.caller.take_ledger();
+            Ok((result, need, provenance))
+        };
+        let (mut results, mut lacking) = (Vec::new(), Vec::new());
+        for job in jobs {
+            let (result, need, provenance) = attempt(job)?;
+            let is_whole = if may_call { need.calls() == 0 } else { need.answers == 0 };
+            results.push(is_whole.then_some((result, provenance)));
+            lacking.extend((!is_whole).then_some((&job.line, need)));
+        }
+        if !lacking.is_empty() {
+            self.authorise(&lacking, may_call)?;
+        }
+        let finish = |(job, result): (&Job<W>, Option<_>)| {
+            result.map_or_else(|| attempt(job).map(|(result, _, provenance)| (result, provenance)), Ok)
+        };
+        let finished = jobs.iter().zip(results).map(|(job, result)| {
+            // An earlier job may have spent from the same budget.
+            job.line.caller.live().iter().for_each(|live| live.set_spent(self.spent(&job.line)));
+            let finished = finish((job, result));
+            self.hang_up(&job.line);
+            finished
+        });
+        finished.collect()
+    }
+
+    /// Says what was spent, once a line's calls are over.
+    pub(crate) fn hang_up(&self, line: &Line) {
+        if let Some(spent) = line.caller.live().and_then(Live::spent).filter(|&spent| spent > 0.0) {
+            tracing::info!("{}: {} spent in all", line.asked.name, dollars(Some(spent)));
+        }
+    }
+
+    /// What the journal shows that a population has cost, under this name or another.
+    pub(crate) fn spent(&self, line: &Line) -> f64 {
+        let is_own =
+            |tally: &&Tally| *tally.population == line.asked.name || tally.source == line.caller.source;
+        let cost = |tally: &Tally| {
+            let tokens = Usage { input: tally.input_tokens, output: tally.output_tokens, ..Usage::default() };
+            // Replies from before there was a price are counted at today's.
+            let repriced =
+                line.asked.price.filter(|_| tally.unpriced > 0).map_or(0.0, |price| price.of(tokens));
+            tally.cost_usd.max(repriced)
+        };
+        self.journal().map_or(0.0, |journal| journal.tallies().iter().filter(is_own).map(cost).sum())
+    }
+
+    pub(crate) fn require_price(&self, asked: &Asked) -> Result<()> {
+        self.study.file.require(
+            asked.budget.is_none() || asked.price.is_some(),
+            &format!("{}.budget_usd", asked.key),
+            &format!("the price of `{}` is unknown, so a budget cannot be kept", asked.model),
+            "add `price = { input = …, output = … }` to the population, in US dollars for a million tokens",
+        )
+    }
+
+    /// Makes each line live, or says why what it lacks cannot be asked for.
+    pub(crate) fn authorise(&self, lacking: &[(&Line, Need)], may_call: bool) -> Result<()> {
+        if !may_call {
+            return Err(self.missing(lacking)?);
+        }
+        let backends: Vec<Arc<dyn Backend>> =
+            lacking.iter().map(|(line, _)| self.backend(line)).collect::<Result<_>>()?;
+        let mut needs_consent = false;
+        for same in lacking.chunk_by(|a, b| a.0.asked.name == b.0.asked.name) {
+            let asked = same[0].0.asked;
+            self.require_price(asked)?;
+            let calls: usize = same.iter().map(|(_, need)| need.calls()).sum();
+            let cost: Option<f64> = same.iter().map(|(_, need)| asked.cost_of(need)).sum();
+            match asked.answerer {
+                Answerer::Mock(_) => tracing::info!("{}: {calls} calls to {}", asked.name, asked.model),
+                _ => tracing::info!(
+                    "{}: {calls} calls to {} at {}; likely cost: {}",
+                    asked.name,
+                    asked.model,
+                    same[0].0.caller.source.endpoint,
+                    dollars(cost)
+                ),
+            }
+            needs_consent |= asked.is_paid() && asked.budget.is_none();
+        }
+        match self.run.consent {
+            _ if !needs_consent => {}
+            Consent::Given => {}
+            Consent::Ask(ask) if ask() => {}
+            _ => {
+                return Err(Error::input("these calls may cost money, and no call was made")
+                    .remedy("confirm with --yes, or set `budget_usd` for each paid population"));
+            }
+        }
+        self.journal()?.prepare_to_write()?;
+        let halt = Halt::new();
+        for ((line, _), backend) in lacking.iter().zip(backends) {
+            let Asked { limits, price, budget, .. } = *line.asked;
+            line.caller.go_live(Live::new(backend, limits, price, budget, self.spent(line), halt.clone()));
+        }
+        Ok(())
+    }
+
+    fn backend(&self, Line { asked, survey, .. }: &Line) -> Result<Arc<dyn Backend>> {
+        let backend: Result<Arc<dyn Backend>> = match &asked.answerer {
+            Answerer::Mock(profile) => {
+                let personas = if survey.presentation.hide_persona { &[] } else { &survey.personas[..] };
+                Ok(Arc::new(Mock::new(&asked.model, profile, &survey.experiment, personas, &asked.sampling)))
+            }
+            Answerer::Server(_, Some(endpoint)) => {
+                HttpBackend::new(endpoint.clone(), &asked.name, asked.bare_model(), asked.sampling.clone())
+                    .map(|backend| Arc::new(backend) as _)
+            }
+            Answerer::Server(vendor, None) => Err(Endpoint::missing(*vendor)),
+            Answerer::Custom => self.run.backends.get(asked.bare_model()).cloned().ok_or_else(|| {
+                Error::input(format!("no backend `{}` was supplied", asked.bare_model())).remedy(
+                    "run the study from the program that defines it, or replay its journal with --offline",
+                )
+            }),
+        };
+        backend.map_err(|error| self.study.file.blame(&format!("{}.model", asked.key), error))
+    }
+
+    fn missing(&self, lacking: &[(&Line, Need)]) -> Result<Error> {
+        let journal = self.journal()?;
+        let mut cause = format!(
+            "{} answers are missing from the journal",
+            lacking.iter().map(|(_, need)| need.answers).sum::<usize>()
+        );
+        for (line, need) in lacking.iter().take(8) {
+            let why = need
+                .example
+                .as_ref()
+                .map(|wanted| journal::nearest_difference(journal.folder(), wanted))
+                .transpose()?;
+            cause +=
+                &format!("\n  {}: {} missing; {}", line.asked.name, need.answers, why.unwrap_or_default());
+        }
+        Ok(Error::failure(cause)
+            .in_file(journal.folder())
+            .remedy("undo the change, or ask for them with `groundswell run`, without --offline"))
+    }
+}

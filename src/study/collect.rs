@@ -1,0 +1,185 @@
+//! The first stage: every population's choices, asked or read.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::asking::Job;
+use super::{Asked, Origin, Population, Session};
+use crate::caller::Provenance;
+use crate::choices::Choices;
+use crate::elicit::{Answers, Survey};
+use crate::estimate::Warning;
+use crate::journal::Record;
+use crate::{Error, Result, files};
+
+/// How a population's answers were got.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Collection {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The number of tasks with each outcome.
+    pub outcomes: BTreeMap<String, usize>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+pub(crate) struct Collected<'s> {
+    pub choices: Cow<'s, Choices>,
+    pub collection: Collection,
+    pub warnings: Vec<Warning>,
+}
+
+/// What the first few personas said.
+pub(crate) struct Pilot {
+    pub population: String,
+    pub collection: Collection,
+    pub records: Vec<Record>,
+}
+
+impl<'s> Session<'s> {
+    pub(crate) fn asked(&self) -> impl Iterator<Item = &'s Asked> + use<'s> {
+        self.study.populations.iter().filter_map(Population::asked)
+    }
+
+    pub(crate) fn survey_job<'a>(
+        &self,
+        asked: &'a Asked,
+        survey: &'a Survey,
+        may_call: bool,
+    ) -> Result<Job<'a, ()>> {
+        let questions = survey.personas.len() * survey.experiment.tasks * usize::from(asked.repeats);
+        Ok(Job { line: self.line(asked, survey, may_call)?, label: asked.name.clone(), questions, work: () })
+    }
+
+    pub(crate) fn take_surveys(
+        &self,
+        jobs: &[Job<()>],
+        may_call: bool,
+    ) -> Result<Vec<(Answers, Collection)>> {
+        let taken = self.complete(jobs, may_call, async |job, bar| {
+            job.line.survey.take(&job.line.caller, job.line.asked.repeats, bar).await
+        })?;
+        let describe = |(job, (answers, provenance)): (&Job<()>, (Answers, _))| {
+            let outcomes = answers.outcomes(&job.line.survey.experiment);
+            (answers, Collection { model: Some(job.line.asked.model.clone()), outcomes, provenance })
+        };
+        Ok(jobs.iter().zip(taken).map(describe).collect())
+    }
+
+    fn survey_jobs<'a>(&self, survey: Option<&'a Survey>, may_call: bool) -> Result<Vec<Job<'a, ()>>>
+    where
+        's: 'a,
+    {
+        let jobs: Vec<Job<()>> = self
+            .asked()
+            .zip(survey.into_iter().cycle())
+            .map(|(asked, survey)| self.survey_job(asked, survey, may_call))
+            .collect::<Result<_>>()?;
+        for (place, job) in jobs.iter().enumerate() {
+            if let Some(twin) =
+                jobs[..place].iter().find(|other| other.line.caller.source == job.line.caller.source)
+            {
+                tracing::warn!(
+                    "`{}` asks just what `{}` does, so they share their answers; use `repeats` to ask afresh",
+                    job.label,
+                    twin.label
+                );
+            }
+        }
+        Ok(jobs)
+    }
+
+    /// Asks the first `count` personas. A full run reuses their answers.
+    pub(crate) fn pilot(&self, count: usize) -> Result<Vec<Pilot>> {
+        let Some(whole) = &self.study.survey else {
+            return Err(Error::input("this study asks no model, so there is nothing to pilot")
+                .in_file(&self.study.file.path)
+                .remedy("leave out --pilot"));
+        };
+        let survey = Survey {
+            personas: Arc::new(whole.personas.iter().take(count).cloned().collect()),
+            ..whole.clone()
+        };
+        let jobs = self.survey_jobs(Some(&survey), self.may_call())?;
+        jobs.iter().for_each(|job| drop(job.line.caller.keep_records()));
+        let taken = self.take_surveys(&jobs, self.may_call())?;
+        let pilot = |(job, (_, collection)): (&Job<()>, _)| Pilot {
+            population: job.label.clone(),
+            collection,
+            records: job.line.caller.keep_records(),
+        };
+        Ok(jobs.iter().zip(taken).map(pilot).collect())
+    }
+
+    /// Gathers every population's choices and writes them, with the answers that they came from.
+    pub(crate) fn collect(&self, may_call: bool) -> Result<Vec<Collected<'s>>> {
+        let (study, experiment) = (self.study, &self.study.experiment);
+        let mut taken =
+            self.take_surveys(&self.survey_jobs(study.survey.as_ref(), may_call)?, may_call)?.into_iter();
+        let mut collected = Vec::new();
+        for population in &study.populations {
+            let folder = Population::folder(&self.out, &population.name);
+            let own = match &population.origin {
+                Origin::Read { choices, .. } => {
+                    files::remove(&folder.join("answers.csv"))?;
+                    let nones = choices
+                        .all()
+                        .filter(|choice| experiment.is_none(&choice.task, choice.picked.into()))
+                        .count();
+                    let counts = [
+                        ("chose", choices.all().count() - nones),
+                        ("none", nones),
+                        ("unanswered", choices.gaps()),
+                    ];
+                    let outcomes = counts
+                        .into_iter()
+                        .filter(|count| count.1 > 0)
+                        .map(|(name, count)| (name.to_owned(), count))
+                        .collect();
+                    Collected {
+                        choices: Cow::Borrowed(choices),
+                        collection: Collection { outcomes, ..Collection::default() },
+                        warnings: Vec::new(),
+                    }
+                }
+                Origin::Asked(_) => {
+                    let (answers, collection) = taken.next().expect("each asked population had a job");
+                    answers.write(&folder.join("answers.csv"), experiment)?;
+                    if answers.all().all(|answer| answer.outcome.is_err()) {
+                        return Err(self.no_choices(population, &answers, &collection));
+                    }
+                    let warnings = changed_model(&collection.provenance).into_iter().collect();
+                    Collected { choices: Cow::Owned(answers.into_choices()), collection, warnings }
+                }
+            };
+            own.choices.write(&folder.join("choices.csv"), experiment)?;
+            collected.push(own);
+        }
+        Ok(collected)
+    }
+
+    fn no_choices(&self, population: &Population, answers: &Answers, collection: &Collection) -> Error {
+        let gaps: Vec<String> =
+            collection.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
+        let (name, persona) = (&population.name, &answers.personas[0].id);
+        Error::failure(format!("`{name}` made no choice at all ({})", gaps.join(", "))).remedy(format!(
+            "read what came back with `groundswell journal show {} {persona}`",
+            self.out.display()
+        ))
+    }
+}
+
+fn changed_model(provenance: &Provenance) -> Option<Warning> {
+    let counts: Vec<String> =
+        provenance.served_models.iter().map(|(model, count)| format!("{count} from {model}")).collect();
+    (counts.len() > 1).then(|| {
+        let message = format!(
+            "The served model changed, so these answers mix versions: {}. Pin a dated version in `model`.",
+            counts.join(", ")
+        );
+        Warning::new("model-changed", message)
+    })
+}

@@ -1,0 +1,55 @@
+//! The study file, the output folder and the order of stages.
+
+mod asking;
+mod check;
+mod collect;
+mod fitted;
+mod load;
+mod population;
+mod run;
+mod simulate;
+
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use asking::Consent;
+pub(crate) use check::Forecast;
+pub(crate) use collect::{Collected, Collection, Pilot};
+pub(crate) use fitted::Fitted;
+pub(crate) use population::{Asked, Origin, Population};
+pub(crate) use run::{Access, Results, Session};
+pub use run::{Run, Summary};
+
+use crate::elicit::Survey;
+use crate::estimate::EstimateSettings;
+use crate::experiment::{Experiment, Product};
+use crate::network::Network;
+use crate::persona::Persona;
+use crate::settings::Settings;
+use crate::sweep::DiffusionSettings;
+
+/// A study that has been read and checked, together with every file that it names.
+pub struct Study {
+    pub(crate) file: Settings,
+    pub(crate) name: String,
+    pub(crate) seed: u64,
+    pub(crate) experiment: Experiment,
+    /// Empty unless something uses them.
+    pub(crate) personas: Arc<Vec<Persona>>,
+    /// Missing when no population is asked.
+    pub(crate) survey: Option<Survey>,
+    pub(crate) populations: Vec<Population>,
+    pub(crate) products: Vec<Product>,
+    pub(crate) estimate: EstimateSettings,
+    pub(crate) diffusion: Option<DiffusionSettings>,
+    networks: OnceLock<Vec<Network>>,
+    pub(crate) prices_date: String,
+}
+
+impl std::fmt::Debug for Study {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Study")
+            .field("path", &self.file.path)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,251 @@
+//! Running a study: its options, its output folder, and the order of its stages.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::collect::Collection;
+use super::{Consent, Fitted, Study};
+use crate::backend::Backend;
+use crate::estimate::PopulationSummary;
+use crate::journal::Journal;
+use crate::progress::Progress;
+use crate::stats::Interval;
+use crate::sweep::{Spread, SpreadCell};
+use crate::{Error, Result, files};
+
+const MAX_THREADS: usize = 1_024;
+
+/// How to run a [`Study`]. Its methods block, and use threads of their own.
+#[derive(Clone)]
+#[must_use]
+pub struct Run<'s> {
+    study: &'s Study,
+    out: PathBuf,
+    offline: bool,
+    seed: u64,
+    threads: usize,
+    pub(crate) backends: BTreeMap<String, Arc<dyn Backend>>,
+    pub(crate) consent: Consent,
+    pub(crate) progress: Progress,
+}
+
+/// The headline results. The output folder holds the rest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Each population's results, by name.
+    pub populations: BTreeMap<String, PopulationSummary>,
+}
+
+/// All that the stages have produced.
+pub(crate) struct Results {
+    pub fitted: Vec<Fitted>,
+    pub spread: Option<Spread>,
+}
+
+/// How a command uses the output folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    /// Beside other shards, but not beside a run.
+    Shard,
+    Write,
+}
+
+/// A run in progress.
+pub(crate) struct Session<'s> {
+    pub study: &'s Study,
+    pub run: &'s Run<'s>,
+    pub out: PathBuf,
+    pub seed: u64,
+    journal: OnceCell<Arc<Journal>>,
+    runtime: OnceCell<tokio::runtime::Runtime>,
+}
+
+impl<'s> Run<'s> {
+    /// A run into the folder `out` beside the study, on all cores.
+    pub fn new(study: &'s Study) -> Self {
+        let (out, seed) = (study.file.folder().join("out"), study.seed);
+        Self {
+            study,
+            out,
+            offline: false,
+            seed,
+            threads: 0,
+            backends: BTreeMap::new(),
+            consent: Consent::Withheld,
+            progress: Progress::default(),
+        }
+    }
+
+    /// Puts the journal and the results in `folder`.
+    pub fn out(self, folder: impl AsRef<Path>) -> Self {
+        Self { out: folder.as_ref().to_owned(), ..self }
+    }
+
+    /// Replays the journal only, and fails if an answer is missing.
+    pub fn offline(self, offline: bool) -> Self {
+        Self { offline, ..self }
+    }
+
+    /// Replaces the study's seed for estimation and simulation. It never buys an answer again.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Uses this many threads, or all cores for 0. The results do not depend on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: threads.min(MAX_THREADS), ..self }
+    }
+
+    /// Allows paid calls for populations that have no `budget_usd`.
+    pub fn allow_spending(self, allow: bool) -> Self {
+        Self { consent: if allow { Consent::Given } else { Consent::Withheld }, ..self }
+    }
+
+    /// Answers for populations whose model is `custom/NAME`.
+    pub fn backend(mut self, name: &str, backend: impl Backend + 'static) -> Self {
+        self.backends.insert(name.to_owned(), Arc::new(backend));
+        self
+    }
+
+    /// Runs every stage, as `groundswell run` does.
+    pub fn all(&self) -> Result<Summary> {
+        self.session(Access::Write, |session| Ok(session.all()?.summary()))
+    }
+
+    /// Fits the choices that are in files or in the journal already, as `groundswell estimate` does.
+    pub fn estimate(&self) -> Result<Summary> {
+        self.session(Access::Write, |session| Ok(session.estimate()?.summary()))
+    }
+
+    /// Does `work` on this run's threads, with the output folder locked.
+    pub(crate) fn session<T: Send>(
+        &self,
+        access: Access,
+        work: impl FnOnce(&Session) -> Result<T> + Send,
+    ) -> Result<T> {
+        if access == Access::Write {
+            files::create_folder(&self.out)?;
+        }
+        let _lock = if access == Access::Read {
+            None
+        } else {
+            files::lock(&self.out.join(".lock"), access == Access::Shard)?
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(8 << 20).build();
+        pool.map_err(|error| Error::failure(format!("cannot start threads: {error}")))?.install(|| {
+            let (journal, runtime) = (OnceCell::new(), OnceCell::new());
+            work(&Session {
+                study: self.study,
+                run: self,
+                out: self.out.clone(),
+                seed: self.seed,
+                journal,
+                runtime,
+            })
+        })
+    }
+}
+
+impl Results {
+    fn summary(&self) -> Summary {
+        Summary {
+            populations: self.fitted.iter().map(|own| (own.note.name.clone(), own.summary())).collect(),
+        }
+    }
+}
+
+impl Session<'_> {
+    pub fn may_call(&self) -> bool {
+        !self.run.offline
+    }
+
+    pub fn journal(&self) -> Result<Arc<Journal>> {
+        if let Some(journal) = self.journal.get() {
+            return Ok(journal.clone());
+        }
+        let journal = Arc::new(Journal::open(&self.out.join("journal"))?);
+        Ok(self.journal.get_or_init(|| journal).clone())
+    }
+
+    /// One thread is enough to keep thousands of calls in flight, and costs the least.
+    pub fn runtime(&self) -> Result<&tokio::runtime::Runtime> {
+        if let Some(runtime) = self.runtime.get() {
+            return Ok(runtime);
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime =
+            runtime.map_err(|error| Error::failure(format!("cannot start the runtime: {error}")))?;
+        Ok(self.runtime.get_or_init(|| runtime))
+    }
+
+    pub fn estimate(&self) -> Result<Results> {
+        let fitted = self.fit_all(self.collect(false)?)?;
+        self.save(Results { spread: self.saved_spread(&fitted)?, fitted })
+    }
+
+    pub fn estimate_and_simulate(&self, may_call: bool) -> Result<Results> {
+        let fitted = self.fit_all(self.collect(may_call)?)?;
+        self.save(Results { spread: self.simulate(&fitted)?, fitted })
+    }
+
+    pub fn merge(&self) -> Result<Results> {
+        self.diffusion()?;
+        let fitted = self.finished_estimates()?;
+        self.save(Results { spread: Some(self.merge_shards(&fitted)?), fitted })
+    }
+
+    pub fn all(&self) -> Result<Results> {
+        self.estimate_and_simulate(self.may_call())
+    }
+
+    /// Writes `summary.json`.
+    fn save(&self, results: Results) -> Result<Results> {
+        #[derive(Serialize)]
+        struct Entry<'a> {
+            #[serde(flatten)]
+            summary: PopulationSummary,
+            #[serde(flatten)]
+            collection: &'a Collection,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            mean_threshold_by_repeat: &'a [Interval],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            simulated_spread: Option<&'a SpreadCell>,
+            inputs_hash: &'a str,
+        }
+        #[derive(Serialize)]
+        struct File<'a> {
+            format: u64,
+            groundswell: &'a str,
+            name: &'a str,
+            seed: u64,
+            populations: BTreeMap<&'a str, Entry<'a>>,
+        }
+        let populations = results.fitted.iter().map(|own| {
+            let (note, simulated_spread) =
+                (&own.note, results.spread.as_ref().and_then(|spread| spread.headline(&own.note.name)));
+            let entry = Entry {
+                summary: own.summary(),
+                collection: &note.collection,
+                mean_threshold_by_repeat: &note.repeats,
+                simulated_spread,
+                inputs_hash: &note.stamp,
+            };
+            (note.name.as_str(), entry)
+        });
+        let file = File {
+            format: 1,
+            groundswell: env!("CARGO_PKG_VERSION"),
+            name: &self.study.name,
+            seed: self.seed,
+            populations: populations.collect(),
+        };
+        files::write_json(&self.out.join("summary.json"), &file)?;
+        Ok(results)
+    }
+}
