@@ -1,0 +1,13 @@
+//! The real binary, driven in scratch folders as a user would drive it.
+
+mod support;
+
+mod estimator;
+
+mod providers;
+
+mod real_data;
+
+mod spine;
+
+mod sweeps;
