@@ -12,6 +12,8 @@ pub(super) struct Builder {
     weights: Vec<f64>,
     lone: Vec<u32>,
     self_loops: usize,
+    /// A matrix lists an undirected tie from both ends, which is no fault.
+    pub is_matrix: bool,
 }
 
 fn too_large() -> Error {
@@ -47,6 +49,12 @@ impl Builder {
         Ok(())
     }
 
+    /// Adds a tie, and if `both_ways` its reverse, as a file's undirected tie needs in a directed network.
+    pub fn link(&mut self, from: &str, to: &str, weight: f64, both_ways: bool) -> Result<()> {
+        self.tie(from, to, weight)?;
+        if both_ways && from != to { self.tie(to, from, weight) } else { Ok(()) }
+    }
+
     pub fn finish(mut self, name: &str, reading: &Reading) -> Result<Network> {
         if self.ties.is_empty() {
             return Err(Error::input(format!("the network `{name}` has no ties"))
@@ -63,6 +71,10 @@ impl Builder {
         let mut network =
             Network::assemble(name, labels, self.ties.iter().copied(), weights, reading.directed);
         network.tidied.self_loops = self.self_loops;
+        if self.is_matrix && !reading.directed {
+            let mirrored = std::mem::take(&mut network.tidied.duplicates);
+            network.tidied.one_way = self.ties.len().saturating_sub(2 * mirrored);
+        }
         Ok(network)
     }
 }
@@ -118,7 +130,7 @@ impl Network {
         Self {
             name: name.to_owned(),
             weights: placed.filter(|weights| weights.iter().any(|&weight| weight != weights[0])),
-            tidied: Tidied { self_loops: 0, duplicates: (listed - kept) / ways },
+            tidied: Tidied { duplicates: (listed - kept) / ways, ..Tidied::default() },
             groups: None,
             labels,
             starts,

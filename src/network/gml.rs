@@ -44,6 +44,7 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
     };
     let (mut nodes, mut edges): (Vec<Entry>, Vec<Entry>) = (Vec::new(), Vec::new());
     let (mut open, mut tokens, mut graphs) = (Vec::new(), tokens(text), 0);
+    let mut is_mutual = false;
     while let Some((key, line)) = tokens.next() {
         if key == "]" {
             open.pop().ok_or_else(|| malformed("this bracket closes nothing", line))?;
@@ -66,7 +67,10 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
                 }
                 open.push(key);
             }
-            (["graph"], "directed", value) => reading.note_direction(path, value == "1"),
+            (["graph"], "directed", value) => {
+                reading.note_direction(path, value == "1");
+                is_mutual = reading.directed && value == "0";
+            }
             (["graph", "node"], _, value) => {
                 nodes.iter_mut().rev().take(1).for_each(|node| _ = node.1.insert(key, value))
             }
@@ -79,6 +83,8 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
     if !open.is_empty() {
         return Err(malformed("the file ends before its last bracket closes", text.lines().count()));
     }
+    let has_weight = |edge: &Entry| reading.weight.as_deref().is_some_and(|key| edge.1.contains_key(key));
+    reading.require_weight(path, edges.iter().any(has_weight))?;
     // Labels name the nodes if every node has its own; otherwise the ids do.
     let labelled: HashSet<_> =
         nodes.iter().filter_map(|node| node.1.get("label")).map(|label| unquoted(label)).collect();
@@ -103,7 +109,9 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
         let weight = weight
             .map_or(Ok(1.0), |weight| unquoted(weight).parse())
             .map_err(|_| malformed("this edge's weight is not a number", *line))?;
-        builder.tie(end("source")?, end("target")?, weight).map_err(|error| error.at(path, *line))?;
+        builder
+            .link(end("source")?, end("target")?, weight, is_mutual)
+            .map_err(|error| error.at(path, *line))?;
     }
     Ok(builder)
 }

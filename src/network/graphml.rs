@@ -14,15 +14,24 @@ fn attribute(element: &BytesStart, name: &str) -> Result<Option<String>, String>
     Ok(Some(found.normalized_value(XmlVersion::Implicit1_0).map_err(|e| e.to_string())?.into_owned()))
 }
 
+struct Edge {
+    from: String,
+    to: String,
+    weight: Option<f64>,
+    /// Missing if the file does not say.
+    is_directed: Option<bool>,
+    /// Its place in the text.
+    offset: u64,
+}
+
 #[derive(Default)]
 struct Document {
     nodes: HashSet<String>,
-    /// Each tie's ends, weight and place in the text.
-    ties: Vec<(String, String, Option<f64>, u64)>,
+    ties: Vec<Edge>,
     weight_key: Option<String>,
     default_weight: Option<f64>,
     graphs: usize,
-    is_directed: bool,
+    is_directed: Option<bool>,
 }
 
 pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builder> {
@@ -35,18 +44,20 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
     let (mut reader, mut builder) = (quick_xml::Reader::from_str(text), Builder::default());
     let document = read(&mut reader, &mut builder, reading.weight.as_deref().unwrap_or("weight"));
     let document = document.map_err(|cause| malformed(cause, reader.buffer_position()))?;
-    for (from, to, weight, offset) in &document.ties {
+    reading.require_weight(path, document.weight_key.is_some())?;
+    for Edge { from, to, weight, is_directed, offset } in &document.ties {
         if let Some(unknown) = [from, to].into_iter().find(|end| !document.nodes.contains(*end)) {
             return Err(malformed(
                 format!("this edge names the node `{unknown}`, which is not declared"),
                 *offset,
             ));
         }
+        let both_ways = reading.directed && *is_directed == Some(false);
         builder
-            .tie(from, to, weight.or(document.default_weight).unwrap_or(1.0))
+            .link(from, to, weight.or(document.default_weight).unwrap_or(1.0), both_ways)
             .map_err(|error| at(error, *offset))?;
     }
-    reading.note_direction(path, document.is_directed);
+    reading.note_direction(path, document.ties.iter().any(|tie| tie.is_directed == Some(true)));
     Ok(builder)
 }
 
@@ -90,7 +101,7 @@ fn read(
             "graph" if document.graphs > 0 => return Err("a second or nested graph starts here".to_owned()),
             "graph" => {
                 (document.graphs, document.is_directed) =
-                    (1, attribute(&element, "edgedefault")?.is_some_and(|way| way == "directed"))
+                    (1, attribute(&element, "edgedefault")?.map(|way| way == "directed"))
             }
             "hyperedge" => return Err("hyperedges are not ties".to_owned()),
             "node" => {
@@ -103,12 +114,15 @@ fn read(
             }
             "edge" => {
                 in_edge = is_open;
-                document.ties.push((
-                    required("source")?,
-                    required("target")?,
-                    None,
-                    reader.buffer_position(),
-                ));
+                document.ties.push(Edge {
+                    from: required("source")?,
+                    to: required("target")?,
+                    weight: None,
+                    is_directed: attribute(&element, "directed")?
+                        .map(|own| own == "true")
+                        .or(document.is_directed),
+                    offset: reader.buffer_position(),
+                });
             }
             "data"
                 if in_edge
@@ -117,7 +131,7 @@ fn read(
                     && attribute(&element, "key")? == document.weight_key =>
             {
                 let weight = number()?;
-                document.ties.iter_mut().next_back().into_iter().for_each(|tie| tie.2 = Some(weight));
+                document.ties.iter_mut().next_back().into_iter().for_each(|tie| tie.weight = Some(weight));
             }
             _ => {}
         }

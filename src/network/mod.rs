@@ -56,6 +56,8 @@ pub(crate) struct Groups {
 struct Tidied {
     self_loops: usize,
     duplicates: usize,
+    /// Ties of an asymmetric matrix that lost their direction.
+    one_way: usize,
 }
 
 impl Network {

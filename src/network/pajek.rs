@@ -15,6 +15,12 @@ enum Section {
     Matrix { row: usize },
 }
 
+impl Section {
+    fn lacks_rows(self, count: usize) -> bool {
+        matches!(self, Self::Matrix { row } if row <= count)
+    }
+}
+
 /// A vertex's label: the quoted text or the word that opens `rest`.
 fn label(rest: &str) -> Option<&str> {
     match rest.trim_start().strip_prefix('"') {
@@ -26,6 +32,8 @@ fn label(rest: &str) -> Option<&str> {
 pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builder> {
     let (mut section, mut count) = (Section::Preamble, 0);
     let (mut labels, mut ties) = (BTreeMap::new(), Vec::new());
+    let (mut builder, mut both_ways) = (Builder::default(), false);
+    reading.require_weight(path, false)?;
     for (line, number) in
         text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
     {
@@ -43,7 +51,14 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
         };
         let weight =
             |word: &&str| word.parse::<f64>().map_err(|_| malformed("a weight here is not a number"));
-        match (words[0].to_lowercase().as_str(), section) {
+        let first = words[0].to_lowercase();
+        if first.starts_with('*') {
+            both_ways = reading.directed && first.starts_with("*edges");
+            if section.lacks_rows(count) {
+                return Err(malformed("the matrix above is not square"));
+            }
+        }
+        match (first.as_str(), section) {
             ("*network", _) => {}
             ("*vertices", Section::Preamble) => {
                 let declared =
@@ -55,7 +70,7 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
             }
             ("*edges" | "*arcs", _) => section = Section::Pairs,
             ("*edgeslist" | "*arcslist", _) => section = Section::Lists,
-            ("*matrix", _) => section = Section::Matrix { row: 1 },
+            ("*matrix", _) => (section, builder.is_matrix) = (Section::Matrix { row: 1 }, true),
             (word, _) if word.starts_with('*') => {
                 return Err(malformed("this section is doubled, or is not part of a network"));
             }
@@ -75,31 +90,35 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
                     vertex(words.first())?,
                     vertex(words.get(1))?,
                     given.map_or(Ok(1.0), weight)?,
+                    both_ways,
                     number,
                 ));
             }
             (_, Section::Lists) => {
                 for word in &words[1..] {
-                    ties.push((vertex(words.first())?, vertex(Some(word))?, 1.0, number));
+                    ties.push((vertex(words.first())?, vertex(Some(word))?, 1.0, both_ways, number));
                 }
             }
             (_, Section::Matrix { row }) if row <= count && words.len() == count => {
                 for (column, word) in (1..).zip(&words).filter(|(_, word)| **word != "0") {
-                    ties.push((row, column, weight(word)?, number));
+                    ties.push((row, column, weight(word)?, false, number));
                 }
                 section = Section::Matrix { row: row + 1 };
             }
             (_, Section::Matrix { .. }) => return Err(malformed("this matrix is not square")),
         }
-        reading.note_direction(path, words[0].to_lowercase().starts_with("*arcs"));
+        reading.note_direction(path, first.starts_with("*arcs"));
+    }
+    if section.lacks_rows(count) {
+        let error = Error::input("the file ends before its matrix is square").at(path, text.lines().count());
+        return Err(error.remedy("give it a row for each vertex"));
     }
     // Labels name the nodes if every node has its own; otherwise the numbers do.
     let use_labels = labels.values().collect::<HashSet<_>>().len() == count;
     let name = |vertex: usize| if use_labels { labels[&vertex].to_owned() } else { vertex.to_string() };
-    let mut builder = Builder::default();
     (1..=count).filter(|_| !ties.is_empty()).for_each(|vertex| builder.node(&name(vertex)));
-    for (from, to, weight, line) in ties.iter().copied() {
-        builder.tie(&name(from), &name(to), weight).map_err(|error| error.at(path, line))?;
+    for (from, to, weight, both_ways, line) in ties.iter().copied() {
+        builder.link(&name(from), &name(to), weight, both_ways).map_err(|error| error.at(path, line))?;
     }
     Ok(builder)
 }

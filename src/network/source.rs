@@ -54,6 +54,7 @@ impl Reading {
         };
         let mut builders = match parse {
             Some(parse) => {
+                self.refuse_columns(path, "not a table", &None)?;
                 let text = files::decode(&files::read_limited(files::open(path)?, path, MAX_DOCUMENT_BYTES)?);
                 vec![(String::new(), parse(path, &text, self)?)]
             }
@@ -74,6 +75,10 @@ impl Reading {
             |count: fn(&Network) -> usize| networks.iter().map(|(_, network)| count(network)).sum::<usize>();
         let notes = [
             (total(|own| own.tidied.duplicates), "doubled tie(s) count once"),
+            (
+                total(|own| own.tidied.one_way),
+                "one-way tie(s) are read as undirected unless `directed` is set",
+            ),
             (total(|own| own.tidied.self_loops), "self-loop(s) are left out"),
             (total(Network::isolated), "isolated node(s) adopt only if seeded"),
             (total(|own| own.is_weighted().into()), "network(s) have weights, which are used"),
@@ -82,6 +87,25 @@ impl Reading {
             tracing::info!("{}: {count} {note}", path.display());
         }
         Ok(networks)
+    }
+
+    /// Refuses a named column, `weight` among them if it is given, in a file that has no columns.
+    pub(super) fn refuse_columns(&self, path: &Path, kind: &str, weight: &Option<String>) -> Result<()> {
+        [&self.source, &self.target, &self.split, weight].into_iter().flatten().next().map_or(
+            Ok(()),
+            |name| {
+                let error = Error::input(format!("this file is {kind}, so it has no column `{name}`"));
+                Err(error.in_file(path).remedy("name columns only for an edge list"))
+            },
+        )
+    }
+
+    /// Refuses a named weight that the file lacks, which would otherwise leave all ties equal.
+    pub(super) fn require_weight(&self, path: &Path, is_found: bool) -> Result<()> {
+        self.weight.as_ref().filter(|_| !is_found).map_or(Ok(()), |name| {
+            let error = Error::input(format!("no tie has a value called `{name}`"));
+            Err(error.in_file(path).remedy("spell `weight` as the file does, or remove it"))
+        })
     }
 
     /// Says so when a file's own direction is not followed.

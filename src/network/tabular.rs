@@ -25,35 +25,41 @@ fn is_number(cell: &str) -> bool {
     Notation::Point.read(cell).is_ok()
 }
 
+/// R puts a letter before a column's name if that is a number.
+fn names_match(column: &str, row: &str) -> bool {
+    column.trim_start_matches(['V', 'X']) == row.trim_start_matches(['V', 'X'])
+}
+
 fn shape(rows: &[Row], is_named: bool) -> Option<Shape> {
     let (first, width) = (&rows[0], rows[0].width());
     if is_named {
         return Some(Shape::Edges { has_header: true });
     }
     let body = &rows[1..];
-    let is_binary = |rows: &[Row], skip: usize| {
-        rows.iter().all(|row| row.iter().skip(skip).all(|cell| matches!(cell.parse::<f64>(), Ok(0.0 | 1.0))))
+    let is_binary = |rows: &[Row]| {
+        rows.iter().all(|row| row.iter().all(|cell| matches!(cell.parse::<f64>(), Ok(0.0 | 1.0))))
     };
-    let repeats_header = |skip: usize| {
-        body.iter().zip(first.iter().skip(skip)).all(|(row, name)| {
-            name.trim_start_matches(['V', 'X']) == row.get(0).trim_start_matches(['V', 'X'])
-        })
-    };
+    let repeats_header =
+        body.iter().zip(first.iter().skip(1)).all(|(row, name)| names_match(name, row.get(0)));
     let is_wide = width > 4 && body.iter().all(|row| row.iter().skip(1).all(is_number));
+    // A symmetric matrix with no names repeats its first row too, but has a number in the corner.
     if width > 2
         && (body.len() == width - 1 || is_wide)
         && !body.is_empty()
-        && repeats_header(1)
-        && !is_binary(rows, 0)
+        && repeats_header
+        && !is_number(first.get(0))
     {
         return Some(Shape::Matrix { has_header: true, has_row_names: true });
     }
-    let has_header =
-        !first.iter().all(is_number) || (body.len() == width && width > 2 && !is_binary(&rows[..1], 0));
+    // The preview may not reach the end of a large matrix, so its rows cannot always be counted.
+    let counts_up = |start: usize| first.iter().zip(start..).all(|(cell, place)| cell.parse() == Ok(place));
+    let has_header = !first.iter().all(is_number)
+        || (body.len() == width && width > 2 && !is_binary(&rows[..1]))
+        || (is_wide && rows.len() < width && (counts_up(0) || counts_up(1)));
     let data = if has_header { body } else { rows };
     let zero_diagonal =
         || data.iter().enumerate().all(|(place, row)| row.get(place).parse::<f64>() == Ok(0.0));
-    if is_wide || (data.len() == width && (is_binary(data, 0) || (width > 2 && zero_diagonal()))) {
+    if is_wide || (data.len() == width && (is_binary(data) || (width > 2 && zero_diagonal()))) {
         return Some(Shape::Matrix { has_header, has_row_names: false });
     }
     let ends = |row: &Row| [row.get(0).to_owned(), row.get(1).to_owned()];
@@ -83,6 +89,7 @@ pub(super) fn read(path: &Path, reading: &Reading) -> Result<Vec<(String, Builde
             edges(rows, &header, reading)
         }
         Some(Shape::Matrix { has_header, has_row_names }) => {
+            reading.refuse_columns(path, "an adjacency matrix", &reading.weight)?;
             Ok(vec![(String::new(), matrix(rows, has_header, has_row_names)?)])
         }
         None => Err(Error::input("this row could be a header or a tie")
@@ -152,6 +159,7 @@ fn matrix(mut rows: Rows, has_header: bool, has_row_names: bool) -> Result<Build
     let skip = usize::from(has_row_names);
     let mut labels: Vec<String> = header.names.iter().skip(skip).cloned().collect();
     let (mut builder, mut row, mut count) = (Builder::default(), Row::default(), 0);
+    builder.is_matrix = true;
     let not_square = |row: &Row| {
         header.error(row, "this adjacency matrix is not square", "give it a row and a column for each node")
     };
@@ -163,6 +171,10 @@ fn matrix(mut rows: Rows, has_header: bool, has_row_names: bool) -> Result<Build
             .get(count)
             .filter(|_| row.width() == labels.len() + skip)
             .ok_or_else(|| not_square(&row))?;
+        if has_row_names && !names_match(from, row.get(0)) {
+            let cause = format!("this row is not that of `{from}`");
+            return Err(header.error(&row, cause, "put the rows in the order of the columns"));
+        }
         builder.node(from);
         for (column, to) in (skip..)
             .zip(&labels)

@@ -61,6 +61,50 @@ fn a_square_of_zeros_and_ones_is_a_matrix() {
 }
 
 #[test]
+fn a_matrix_too_large_to_preview_may_have_numbers_for_names() {
+    let size = 2_100;
+    let line = |cell: &dyn Fn(usize) -> usize| {
+        (0..size).map(|column| cell(column).to_string()).collect::<Vec<_>>().join(",") + "\n"
+    };
+    let ring: String = (0..size).map(|row| line(&|column| usize::from(column == (row + 1) % size))).collect();
+    let network = read(line(&|column| column) + &ring).unwrap();
+    assert_eq!((network.nodes(), network.ties().count(), network.tidied.one_way), (size, size, size));
+}
+
+#[test]
+fn a_tie_that_the_file_calls_undirected_runs_both_ways_in_a_directed_network() {
+    let graphml = |graph: &str, edge: &str| {
+        SAMPLES[4]
+            .replace("<graph>", &format!("<graph {graph}>"))
+            .replace("target='c'", &format!("target='c' {edge}"))
+    };
+    for (text, degrees) in [
+        (SAMPLES[6].replace("2 3", "*Arcs\n2 3"), [1, 1, 1]),
+        (graphml("edgedefault='undirected'", "directed='true'"), [1, 1, 1]),
+        (graphml("edgedefault='directed'", ""), [0, 1, 1]),
+        (SAMPLES[5].replace("graph\n[", "graph [ directed 0"), [1, 2, 1]),
+        (SAMPLES[5].replace("graph\n[", "graph [ directed 1"), [0, 1, 1]),
+    ] {
+        let found = read_with(&text, &Reading { directed: true, ..Reading::default() }).unwrap();
+        assert_eq!(found[0].1.degrees(), degrees, "{text}");
+    }
+}
+
+#[test]
+fn no_format_ignores_a_column_that_was_named() {
+    let name = || Some("trust".to_owned());
+    for text in SAMPLES {
+        for reading in [
+            Reading { weight: name(), ..Reading::default() },
+            Reading { split: name(), ..Reading::default() },
+        ] {
+            let error = read_with(text, &reading).unwrap_err().to_string();
+            assert!(error.contains("net.txt") && error.contains("`trust`"), "{error}");
+        }
+    }
+}
+
+#[test]
 fn ids_are_labels_and_faults_are_counted() {
     let network = read("source,target\n007,7\n7,007\n1003007,7\n9,9\n").unwrap();
     assert_eq!(
@@ -101,6 +145,7 @@ fn a_malformed_network_names_its_file_and_line() {
         (&SAMPLES[4].replace("</graph></graphml>", ""), "net.txt:6: the file ends"),
         (&SAMPLES[5].replace("target 2", "target 9"), "net.txt:8: this edge's target is not a node"),
         (&SAMPLES[6].replace("2 3", "2 4"), "net.txt:7: a vertex must be a number from 1 to 3"),
+        ("*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n", "net.txt:4: the file ends before its matrix is square"),
     ] {
         let error = read(text).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
@@ -148,6 +193,30 @@ fn each_generator_has_its_signature() {
 
 proptest! {
     #![proptest_config(crate::testing::seeded(600))]
+
+    #[test]
+    fn a_matrix_reads_the_same_in_every_layout(
+        size in 3usize..8, cells in prop::collection::vec(0u32..4, 64), layout in 0..5, symmetric: bool,
+    ) {
+        let cell = |a: usize, b: usize| match (a, b) {
+            _ if a == b => 0,
+            // Never 1, since a row of 0, 1, 2 under the names 0, 1, 2 is refused as a doubled header.
+            (0, 1) | (1, 0) => 2 + cells[0],
+            _ if symmetric => cells[8 * a.min(b) + a.max(b)],
+            _ => cells[8 * a + b],
+        };
+        let name = |node: usize| if layout % 2 == 0 { format!("n{node}") } else { node.to_string() };
+        let line = |row_name: String, cells: Vec<String>| {
+            (layout > 2).then_some(row_name).into_iter().chain(cells).collect::<Vec<_>>().join(",") + "\n"
+        };
+        let mut text = if layout > 0 { line(String::new(), (0..size).map(name).collect()) } else { String::new() };
+        text.extend((0..size).map(|a| line(name(a), (0..size).map(|b| cell(a, b).to_string()).collect())));
+        let network = read(&text).unwrap();
+        let pairs = (0..size).flat_map(|a| (a + 1..size).map(move |b| (a, b)));
+        let expected: Vec<_> = pairs.filter(|&(a, b)| cell(a, b) + cell(b, a) > 0).collect();
+        prop_assert_eq!((network.nodes(), network.tidied.duplicates), (size, 0), "{}", text);
+        prop_assert_eq!(network.ties().collect::<Vec<_>>(), expected, "{}", text);
+    }
 
     #[test]
     fn a_damaged_file_gives_a_sound_network_or_an_error_that_names_it(
