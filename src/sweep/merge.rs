@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::parts::PartReader;
+use super::parts::{PartReader, unfinished};
 use super::spread::{Samples, Spread};
 use super::unit::{CellTotals, UnitResult};
 use super::{Mixing, Scenario, Sweep, Unit};
+use crate::Result;
 use crate::diffusion::seed_count;
 use crate::table::CsvFile;
-use crate::{Error, Result};
 
 const CASCADE_COLUMNS: [&str; 13] = [
     "population",
@@ -46,11 +46,10 @@ pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spre
     let mut totals = vec![CellTotals::default(); sweep.cells().count()];
     for number in 0..sweep.units() {
         let (reader, unit) = (&mut readers[number % parts.len()], sweep.unit(number));
-        let result = reader.next::<UnitResult>().filter(|result| result.unit == number).ok_or_else(|| {
-            Error::input("this shard is unfinished or damaged")
-                .in_file(&reader.path)
-                .remedy("run it again; it resumes where it stopped")
-        })?;
+        let result = reader
+            .next::<UnitResult>()
+            .filter(|result| result.unit == number)
+            .ok_or_else(|| unfinished(&reader.path))?;
         write_cascades(sweep, unit, &result, &mut cascades)?;
         samples.add(sweep, unit, &result);
         totals.iter_mut().zip(&result.totals).for_each(|(sum, own)| sum.add(own));

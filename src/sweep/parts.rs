@@ -103,6 +103,12 @@ fn finished(path: &Path, head: &Head, total: usize) -> Option<(usize, u64)> {
     Some(whole)
 }
 
+pub(super) fn unfinished(path: &Path) -> Error {
+    Error::input("this shard is unfinished or damaged")
+        .in_file(path)
+        .remedy("run it again; it resumes where it stopped")
+}
+
 /// Runs the units of `shard` that the file at `path` still lacks.
 pub(crate) fn run_shard(sweep: &Sweep, shard: Shard, path: &Path, progress: Progress) -> Result<()> {
     let unwritable = |e| Error::unwritable(path, e);
@@ -164,6 +170,12 @@ pub(crate) fn find_shards(sweep: &Sweep, folder: &Path) -> Result<Vec<PathBuf>> 
                 shard.count,
                 slots.len()
             )));
+        }
+        // Found now, before the merge has touched any earlier result.
+        let head = Head { format: FORMAT, stamp: sweep.stamp.clone(), shard };
+        let done = finished(&path, &head, sweep.units()).map_or(0, |(done, _)| done);
+        if done < shard.units(sweep.units()).count() {
+            return Err(unfinished(&path));
         }
         slots.resize(shard.count, None);
         if let Some(twin) = slots[shard.index - 1].replace(path.clone()) {
