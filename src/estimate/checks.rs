@@ -26,7 +26,10 @@ pub(super) fn run(
     let findings = [
         ("none-rarely-chosen", none_rarely_chosen(summary)),
         ("not-converged", not_converged(posterior)),
-        ("poor-fit", none_share_missed(summary).or_else(|| no_better_than_chance(fitted, held_out))),
+        (
+            "poor-fit",
+            none_share_missed(summary).or_else(|| no_better_than_chance(posterior, fitted, held_out)),
+        ),
         ("weak-social-effect", weak_social_effect(summary)),
         ("many-gaps", many_gaps(summary)),
         ("collinear", collinear(design_faults)),
@@ -73,10 +76,18 @@ fn none_share_missed(summary: &PopulationSummary) -> Option<String> {
     })
 }
 
-/// Even random answers fit in sample, so this looks only at tasks that the fit did not see.
-fn no_better_than_chance(fitted: &[Prediction], held_out: &[Prediction]) -> Option<String> {
-    let (predictions, kind) =
-        if held_out.is_empty() { (fitted, "cross-validated") } else { (held_out, "held-out") };
+/// Even random answers fit in sample, so this looks at tasks that the fit did not see. Part-worths
+/// from elsewhere have no draws to leave a task out of, and can only be tried on all of them.
+fn no_better_than_chance(
+    posterior: &Posterior,
+    fitted: &[Prediction],
+    held_out: &[Prediction],
+) -> Option<String> {
+    let (predictions, kind) = match (held_out, &posterior.sampling) {
+        ([], None) => (fitted, "the given"),
+        ([], Some(_)) => (fitted, "cross-validated"),
+        _ => (held_out, "held-out"),
+    };
     let gain = |own: &Prediction| {
         (if held_out.is_empty() { own.left_out_log_density } else { own.log_density }) - own.log_chance
     };

@@ -95,3 +95,51 @@ fn ess(draws: &[f64], length: usize) -> f64 {
     }
     count / time.max(1.0 / count.log10())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Four autoregressive chains, each `shift` above and `widen` wider than the one before. The noise
+    /// is Park and Miller's generator from 1, which R can repeat exactly.
+    fn chains(length: usize, memory: f64, shift: f64, widen: f64) -> Vec<f64> {
+        let (mut state, mut draws) = (1u64, Vec::new());
+        for chain in [0.0, 1.0, 2.0, 3.0] {
+            let mut value = 0.0;
+            for _ in 0..length {
+                state = state * 16_807 % 2_147_483_647;
+                value = memory * value + (state as f64 / 2_147_483_647.0 - 0.5);
+                draws.push(value * (1.0 + widen * chain) + shift * chain);
+            }
+        }
+        draws
+    }
+
+    /// The references are `rhat`, `ess_bulk` and `ess_tail` from the R package posterior 1.4.0.
+    #[test]
+    fn diagnostics_match_the_posterior_package() {
+        let tied = chains(400, 0.8, 0.0, 0.0).iter().map(|draw| (3.0 * draw).floor()).collect();
+        for (draws, expected) in [
+            (chains(500, 0.0, 0.0, 0.0), [1.00026534757, 1924.84971769, 1929.88200975]),
+            (chains(501, 0.9, 0.0, 0.0), [1.03607495522, 113.348159206, 216.850299992]),
+            (chains(300, -0.6, 0.0, 0.0), [1.00166318234, 3695.01749526, 1149.59823014]),
+            (chains(200, 0.5, 0.2, 0.0), [1.21035375537, 14.6127652261, 99.8640446609]),
+            (chains(400, 0.3, 0.0, 1.0), [1.22521403039, 986.640534977, 52.5372599003]),
+            (chains(20, 0.95, 1.0, 0.0), [2.72066043627, 7.6258610162, 30.332103321]),
+            (tied, [1.01414603822, 195.4270725, 458.967025338]),
+        ] {
+            let Convergence { rhat, ess_bulk, ess_tail } = convergence(&draws, 4);
+            let found = [rhat, ess_bulk, ess_tail];
+            assert!(
+                (0..3).all(|own| (found[own] / expected[own] - 1.0).abs() < 1e-6),
+                "{found:?} {expected:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn chains_stuck_apart_have_not_converged() {
+        let stuck = convergence(&[[1.0; 50], [2.0; 50], [3.0; 50], [4.0; 50]].concat(), 4);
+        assert!(stuck.rhat > 10.0 && stuck.rhat.is_finite() && stuck.ess_bulk < 20.0, "{stuck:?}");
+    }
+}
