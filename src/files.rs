@@ -10,6 +10,7 @@ use crate::{Error, Result};
 
 /// The most that a study, mock, price or template file may hold.
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_NAME_LENGTH: usize = 100;
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and anything else as Windows-1252.
 pub(crate) fn decode(bytes: &[u8]) -> String {
@@ -117,6 +118,15 @@ pub(crate) fn lock(path: &Path, shared: bool) -> Result<Option<File>> {
     }
 }
 
+/// Whether `name` is safe as the name of a file or folder on any system.
+pub(crate) fn is_sound_name(name: &str) -> bool {
+    let is_allowed = |c: char| !c.is_control() && !['/', '\\', ':'].contains(&c);
+    (1..=MAX_NAME_LENGTH).contains(&name.len())
+        && name.chars().all(is_allowed)
+        && !name.starts_with(['.', ' '])
+        && !name.ends_with(['.', ' '])
+}
+
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|e| Error::unwritable(path, e))
 }
@@ -136,9 +146,13 @@ pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     file.finish()
 }
 
-pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(|e| Error::unwritable(path, e))?;
-    write(path, json + "\n")
+pub(crate) fn pretty_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("our types have text keys and cannot fail to serialise") + "\n"
+}
+
+/// A result of ours, unless it is missing or cannot be read, in which case it is made again.
+pub(crate) fn saved_json<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// One line of JSON for a value of ours.

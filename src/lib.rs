@@ -54,23 +54,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod audit;
 mod backend;
 mod caller;
 mod choices;
 mod cli;
+mod compare;
 mod diffusion;
 mod elicit;
 mod error;
 mod estimate;
 mod experiment;
 mod files;
+mod fitted;
 mod journal;
 mod network;
 mod persona;
 mod progress;
 mod prompt;
+mod report;
+mod screen;
 mod seed;
 mod settings;
+mod society;
 mod stats;
 mod study;
 mod sweep;

@@ -68,6 +68,13 @@ impl Need {
     pub fn calls(&self) -> usize {
         self.answers + self.retries
     }
+
+    pub fn add(&mut self, other: &Self) {
+        self.answers += other.answers;
+        self.retries += other.retries;
+        self.input_tokens += other.input_tokens;
+        self.output_tokens += other.output_tokens;
+    }
 }
 
 /// Where the replies that were used came from. It does not depend on the order in which they came.
@@ -77,6 +84,13 @@ pub(crate) struct Provenance {
     pub served_models: BTreeMap<String, usize>,
     /// Missing if any reply's price was unknown.
     pub cost_usd: Option<f64>,
+}
+
+impl Provenance {
+    /// The served models in words, if the server named any.
+    pub fn served(&self) -> Option<String> {
+        (!self.served_models.is_empty()).then(|| crate::words::listed(self.served_models.keys()))
+    }
 }
 
 #[derive(Default)]
@@ -127,6 +141,16 @@ impl Caller {
         let Ledger { need, served_models, nano_usd, has_unpriced } =
             std::mem::take(&mut *locked(&self.ledger));
         (need, Provenance { served_models, cost_usd: (!has_unpriced).then_some(nano_usd as f64 / 1e9) })
+    }
+
+    /// Whether replaying has met a question that was never asked.
+    pub fn has_missed(&self) -> bool {
+        locked(&self.ledger).need.answers > 0
+    }
+
+    /// Counts as lacking some calls that cannot be drafted until earlier ones are answered.
+    pub fn expect(&self, later: &Need) {
+        locked(&self.ledger).need.add(later);
     }
 
     /// Starts keeping the records that are used, and returns those kept so far.

@@ -71,6 +71,23 @@ pub(super) enum Command {
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
     },
+    /// Test whether the thresholds depend on how they were asked, and add that to the report
+    #[command(
+        after_help = "Examples:\n  groundswell audit study.toml\n  groundswell audit study.toml --offline"
+    )]
+    Audit(StudyArgs),
+    /// Run the study's live society, and add it to the report
+    #[command(
+        after_help = "Example:\n  groundswell init town --example town-square && groundswell society town/study.toml"
+    )]
+    Society(StudyArgs),
+    /// Write report.html and its figures from the answers in hand
+    Report(StudyArgs),
+    /// Say whether two populations differ, and what that does to adoption
+    #[command(
+        after_help = "Examples:\n  groundswell compare out:haiku out:human\n  groundswell compare december:haiku november:haiku --fail-above 0.05"
+    )]
+    Compare(CompareArgs),
     /// Join the shards of a sweep
     Merge(StudyArgs),
     /// Submit the sweep as a Slurm job array, with a merge that follows it
@@ -130,6 +147,22 @@ pub(super) struct AskArgs {
     /// Ask only the first N personas and show their replies; a full run reuses them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub pilot: Option<u32>,
+}
+
+#[derive(Args)]
+pub(super) struct CompareArgs {
+    /// An output folder, and a population in it
+    #[arg(value_name = "OUT:POPULATION")]
+    pub first: String,
+    /// The one to measure it against
+    #[arg(value_name = "OUT:POPULATION")]
+    pub second: String,
+    /// Print everything as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Exit 3 if the interval of the difference in mean threshold lies wholly beyond ±X
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub fail_above: Option<f64>,
 }
 
 #[derive(Args)]

@@ -11,6 +11,8 @@ use crate::{Error, Result, Study, files};
 pub(super) enum Example {
     MessagingApp,
     CarbonPolicy,
+    Homophily,
+    TownSquare,
 }
 
 impl Example {
@@ -18,6 +20,8 @@ impl Example {
         match self {
             Self::MessagingApp => include_str!("../../studies/messaging-app.toml"),
             Self::CarbonPolicy => include_str!("../../studies/carbon-policy.toml"),
+            Self::Homophily => include_str!("../../studies/homophily.toml"),
+            Self::TownSquare => include_str!("../../studies/town-square.toml"),
         }
     }
 }

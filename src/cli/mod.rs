@@ -2,6 +2,7 @@
 
 mod args;
 mod cascade;
+mod compare;
 mod examples;
 mod journal;
 mod show;
@@ -17,7 +18,7 @@ use console::style;
 use terminal::say;
 
 use crate::progress::Progress;
-use crate::study::{Access, Consent, Session};
+use crate::study::{Access, Consent, Session, Stages};
 use crate::{ErrorKind, Result, Run, Study};
 
 /// Runs the command line.
@@ -51,11 +52,12 @@ fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
     let with = |args: &StudyArgs, access, work: &(dyn Fn(&Session) -> Result<String> + Sync)| {
         configure(&Study::load(&args.study)?, &args.options, progress).session(access, work)
     };
-    let run_all = |session: &Session| Ok(show::results(session, &session.all()?));
+    let run =
+        |stages| move |session: &Session| Ok(show::results(session, &session.through_to_report(stages)?));
     let text = match command {
         Command::Demo { options } => {
             let study = examples::demo(Path::new("groundswell-demo"))?;
-            configure(&study, &options, progress).session(Access::Write, run_all)?
+            configure(&study, &options, progress).session(Access::Write, run(Stages::All))?
         }
         Command::Init { dir, example, templates } => examples::init(&dir, example, templates)?,
         Command::Check(args) => with(&args, Access::Read, &show::check)?,
@@ -63,7 +65,11 @@ fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
         | Command::Elicit(AskArgs { study, pilot: Some(count) }) => {
             with(&study, Access::Write, &|session| Ok(show::pilot(session.pilot(count as usize)?)))?
         }
-        Command::Run(args) => with(&args.study, Access::Write, &run_all)?,
+        Command::Run(args) => with(&args.study, Access::Write, &run(Stages::All))?,
+        Command::Audit(args) => with(&args, Access::Write, &run(Stages::Audit))?,
+        Command::Society(args) => with(&args, Access::Write, &run(Stages::Society))?,
+        Command::Report(args) => with(&args, Access::Write, &run(Stages::Report))?,
+        Command::Compare(args) => return compare::run(&args),
         Command::Elicit(args) => with(&args.study, Access::Write, &|session| {
             Ok(show::collected(session, &session.collect(session.may_call())?))
         })?,

@@ -2,24 +2,18 @@
 
 use console::style;
 
-use super::terminal::{plain, table, wrapped};
+pub(super) use super::terminal::heading;
+use super::terminal::{listing, paragraph, plain, table, warning, wrapped};
 use crate::Result;
+use crate::audit::{Audit, Part};
 use crate::caller::dollars;
 use crate::error::clip;
 use crate::estimate::Evidence;
 use crate::experiment::percent;
-use crate::study::{Collected, Collection, Forecast, Pilot, Results, Session};
-use crate::words::{count, per_cent, per_cent_interval};
-
-const DASH: &str = "-";
-
-fn or_dash(text: Option<String>) -> String {
-    text.unwrap_or_else(|| DASH.to_owned())
-}
-
-pub(super) fn heading(text: &str) -> String {
-    format!("\n{}\n", style(plain(text)).bold().cyan())
-}
+use crate::fitted::{Collection, Fitted};
+use crate::screen::Status;
+use crate::study::{Collected, Forecast, Pilot, Results, Session};
+use crate::words::{count, or_dash, per_cent, per_cent_interval};
 
 pub(super) fn results(session: &Session, results: &Results) -> String {
     let summaries: Vec<_> = results.fitted.iter().map(|own| (&own.note.name, own.summary())).collect();
@@ -74,20 +68,41 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
             &cells.iter().map(row).collect::<Vec<_>>(),
         );
     }
-    for (name, own) in &summaries {
-        for warning in &own.warnings {
-            text += &format!(
-                "\n{} {}\n{}",
-                style(format!("{}:", warning.code)).yellow().bold(),
-                plain(name),
-                wrapped(&plain(&warning.message), "  ")
-            );
-        }
+    text += &checks(&results.fitted);
+    text.extend(results.audit.as_ref().map(audit));
+    if let Some(society) = &results.society {
+        text += &heading(&format!("Live society of {}", society.population));
+        text += &(paragraph(&society.sentence()) + &listing(&society.table()));
     }
+    text.extend(summaries.iter().flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own))));
     if summaries.iter().any(|(_, own)| own.evidence == Evidence::Mock) {
         text += "\nMock answers are made up by a formula: they say nothing about any real model or person.";
     }
-    text + &format!("\nResults are in {}\n", session.out.display())
+    text += &format!("\nResults are in {}\n", session.out.display());
+    let report = session.out.join(crate::report::PAGE);
+    text.extend(report.is_file().then(|| format!("Open {}\n", report.display())));
+    text
+}
+
+fn checks(fitted: &[Fitted]) -> String {
+    let mut text = heading("Checks on the answers") + &listing(&Fitted::check_table(fitted));
+    for note in fitted.iter().map(|own| &own.note) {
+        // A position bias is told as a warning.
+        for own in
+            note.checks.iter().filter(|own| own.verdict.status == Status::Fail && own.name != "position-bias")
+        {
+            text += &paragraph(&format!("{}, {}: {}", note.name, own.name, own.verdict.reason));
+        }
+    }
+    text
+}
+
+fn audit(audit: &Audit) -> String {
+    let parts = [audit.arm_parts(), audit.card_parts(), audit.influence_parts(), audit.evidence_parts()];
+    let show = |Part { title, lead, table }: &Part| {
+        heading(title) + &if lead.is_empty() { String::new() } else { paragraph(lead) } + &listing(table)
+    };
+    parts.iter().flatten().map(show).collect()
 }
 
 fn outcome_table<'a>(rows: impl Iterator<Item = (&'a str, &'a Collection)>) -> String {

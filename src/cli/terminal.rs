@@ -9,7 +9,8 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use crate::error::clip;
 use crate::progress::Progress;
-use crate::{Error, Result};
+use crate::words::Listing;
+use crate::{Error, Result, Warning};
 
 /// Writes to stdout. A closed pipe is no failure: the reader has seen enough.
 pub(super) fn say(text: &str) -> Result<()> {
@@ -72,6 +73,39 @@ pub(super) fn table(header: &[&str], text_columns: usize, rows: &[Vec<String>]) 
         );
     }
     text
+}
+
+pub(super) fn heading(text: &str) -> String {
+    format!("\n{}\n", style(plain(text)).bold().cyan())
+}
+
+pub(super) fn paragraph(text: &str) -> String {
+    wrapped(&plain(text), "")
+}
+
+/// A table whose remarks, which are too long for a column, stand under their rows.
+pub(super) fn listing(Listing { header, text_columns, rows, has_remarks }: &Listing) -> String {
+    let columns = header.len() - usize::from(*has_remarks);
+    let header: Vec<&str> = header[..columns].iter().map(String::as_str).collect();
+    let aligned =
+        table(&header, *text_columns, &rows.iter().map(|row| row[..columns].to_vec()).collect::<Vec<_>>());
+    let remarks =
+        std::iter::once(None).chain(rows.iter().map(|row| row.get(columns).filter(|own| !own.is_empty())));
+    let dimmed = |remark: &String| style(wrapped(&plain(remark), "    ")).dim().to_string();
+    aligned
+        .lines()
+        .zip(remarks)
+        .map(|(line, remark)| format!("{line}\n{}", remark.map(dimmed).unwrap_or_default()))
+        .collect()
+}
+
+pub(super) fn warning(population: &str, Warning { code, message }: &Warning) -> String {
+    format!(
+        "\n{} {}\n{}",
+        style(format!("{code}:")).yellow().bold(),
+        plain(population),
+        wrapped(&plain(message), "  ")
+    )
 }
 
 /// Asks whether to spend the money. Without a terminal there is no one to agree.

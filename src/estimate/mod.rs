@@ -16,7 +16,7 @@ pub(crate) use fit::{Fitting, fit, split_holdout};
 pub(crate) use imported::{from_partworths, read_partworths};
 pub(crate) use measures::{Measures, clipped};
 pub(crate) use posterior::Posterior;
-pub(crate) use predict::{Score, predict};
+pub(crate) use predict::{Prediction, Score, predict};
 pub(crate) use sampler::Prior;
 use serde::{Deserialize, Serialize};
 pub use summary::{Estimate, PopulationSummary, Warning};

@@ -83,6 +83,15 @@ pub(crate) struct Distribution {
     pub left_out_of_point: usize,
 }
 
+impl Distribution {
+    /// The share whose threshold this share of adopting peers would meet.
+    pub fn share_met_by(&self, exposure: f64) -> f64 {
+        let part_met = |place: usize| (exposure * BINS as f64 - place as f64).clamp(0.0, 1.0);
+        let between: f64 = self.bins.iter().enumerate().map(|(place, share)| share * part_met(place)).sum();
+        if exposure > 0.0 { self.first_exposure.mean + between } else { 0.0 }
+    }
+}
+
 /// The results for one population. Serialising it gives its entry in `summary.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -36,7 +36,7 @@ impl Attribute {
 }
 
 impl Experiment {
-    fn product(&self, cells: Vec<f64>) -> Product {
+    pub fn product(&self, cells: Vec<f64>) -> Product {
         let values: Vec<String> =
             self.attributes.iter().zip(&cells).map(|(a, &cell)| a.value(cell)).collect();
         Product { name: values.join("/"), cells }

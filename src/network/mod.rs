@@ -16,7 +16,7 @@ use builder::Builder;
 pub(crate) use describe::Description;
 use labels::Labels;
 pub(crate) use source::{NetworkSource, Reading};
-pub(crate) use tabular::NODE as NODE_COLUMNS;
+pub(crate) use tabular::{NODE as NODE_COLUMNS, SPLIT as SPLIT_COLUMNS};
 
 use crate::{Error, Result};
 
@@ -120,6 +120,16 @@ impl Network {
     /// How many nodes influence each node.
     pub(crate) fn degrees(&self) -> &[u32] {
         &self.degrees
+    }
+
+    /// For each node that is `wanted`, those who influence it.
+    pub(crate) fn sources(&self, wanted: impl Fn(usize) -> bool) -> Vec<Vec<u32>> {
+        let mut sources = vec![Vec::new(); self.nodes()];
+        for from in 0..self.nodes() {
+            let audience = self.audience(from).iter().map(|&to| to as usize);
+            audience.filter(|&to| wanted(to)).for_each(|to| sources[to].push(from as u32));
+        }
+        sources
     }
 
     /// Each tie once.

@@ -1,12 +1,14 @@
 //! Personas from a demographic table: any columns, code-to-label maps and sampling weights.
 
 mod codes;
+mod subgroups;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use codes::CodeBook;
 use serde::{Deserialize, Serialize};
+pub(crate) use subgroups::{Subgroup, subgroups};
 
 use crate::seed::{Draw, Seed};
 use crate::settings::Settings;

@@ -28,8 +28,25 @@ pub(crate) struct Templates {
 }
 
 impl Templates {
-    pub const BUNDLED: &[(&str, &str)] =
-        bundled!["persona", "system", "task", "reask", "paraphrased-system", "paraphrased-task"];
+    pub const BUNDLED: &[(&str, &str)] = bundled![
+        "persona",
+        "system",
+        "task",
+        "reask",
+        "paraphrased-system",
+        "paraphrased-task",
+        "probe-guess",
+        "probe-grade",
+        "probe-steering",
+        "society-system",
+        "society-turn",
+        "society-reflect",
+        "society-question",
+    ];
+
+    pub const SURVEY: [&str; 4] = ["persona", "system", "task", "reask"];
+    pub const PROBES: [&str; 3] = ["probe-guess", "probe-grade", "probe-steering"];
+    pub const SOCIETY: [&str; 4] = ["society-system", "society-turn", "society-reflect", "society-question"];
 
     pub fn bundled() -> Result<Self> {
         let mut environment = Environment::new();
@@ -81,9 +98,9 @@ impl Templates {
         Ok(())
     }
 
-    /// The text of every template, for stamping results.
-    pub fn texts(&self) -> Vec<&str> {
-        self.sources.values().map(|source| source.text.as_str()).collect()
+    /// The text of these templates, for stamping results.
+    pub fn texts(&self, names: &[&str]) -> Vec<&str> {
+        names.iter().map(|&name| self.sources[name].text.as_str()).collect()
     }
 
     /// Values go in as data, so braces in a persona's text are never run.

@@ -2,10 +2,15 @@
 
 mod convergence;
 mod matrix;
+mod tails;
 
 pub(crate) use convergence::{Convergence, convergence};
 pub(crate) use matrix::Matrix;
 use serde::{Deserialize, Serialize};
+pub(crate) use tails::{binomial_tail, chi_square_tail, permutation_p};
+
+/// Half the width of a normal 90% interval, in standard deviations.
+pub(crate) const Z_90: f64 = 1.644_853_626_951_472;
 
 /// A mean with its central 90% interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,12 +29,24 @@ impl Interval {
         let ordered = sorted(draws);
         Self { mean: mean(draws), low: quantile(&ordered, 0.05), high: quantile(&ordered, 0.95) }
     }
+
+    pub(crate) fn excludes(&self, value: f64) -> bool {
+        value < self.low || self.high < value
+    }
+
+    /// A normal interval for the mean of independent values.
+    pub(crate) fn of_mean(values: &[f64]) -> Self {
+        let (mean, margin) = (mean(values), Z_90 * standard_error(values));
+        Self { mean, low: mean - margin, high: mean + margin }
+    }
 }
 
 impl std::fmt::Display for Interval {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = f.precision().unwrap_or(3);
-        write!(f, "{:.digits$} ({:.digits$} to {:.digits$})", self.mean, self.low, self.high)
+        let [mean, low, high] = [self.mean, self.low, self.high]
+            .map(|own| if f.sign_plus() { format!("{own:+.digits$}") } else { format!("{own:.digits$}") });
+        write!(f, "{mean} ({low} to {high})")
     }
 }
 
@@ -53,6 +70,11 @@ pub(crate) fn variance(values: &[f64]) -> f64 {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
     if values.len() < 2 { 0.0 } else { squares / (values.len() - 1) as f64 }
+}
+
+pub(crate) fn covariance(a: &[f64], b: &[f64]) -> f64 {
+    let (centre_a, centre_b) = (mean(a), mean(b));
+    a.iter().zip(b).map(|(a, b)| (a - centre_a) * (b - centre_b)).sum::<f64>() / (a.len() as f64 - 1.0)
 }
 
 pub(crate) fn sd(values: &[f64]) -> f64 {

@@ -27,6 +27,12 @@ impl Forecast {
             need,
         }
     }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.questions += other.questions;
+        self.need.add(&other.need);
+        self.cost_usd = self.cost_usd.zip(other.cost_usd).map(|(own, other)| own + other);
+    }
 }
 
 impl Session<'_> {
@@ -36,6 +42,12 @@ impl Session<'_> {
             self.require_price(asked)?;
             let job = self.survey_job(asked, survey, self.may_call())?;
             rows.push(Forecast::new(job.label, asked, job.questions, self.survey_need(&job.line)?));
+        }
+        if self.study.wants_audit {
+            rows.extend(self.audit_forecast()?);
+        }
+        if let Some(society) = &self.study.society {
+            rows.extend(self.society_forecast(society)?);
         }
         Ok(rows)
     }

@@ -1,10 +1,7 @@
 //! The first stage: every population's choices, asked or read.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 
 use super::asking::Job;
 use super::{Asked, Origin, Population, Session};
@@ -12,23 +9,15 @@ use crate::caller::Provenance;
 use crate::choices::Choices;
 use crate::elicit::{Answers, Survey};
 use crate::estimate::Warning;
+use crate::fitted::{Collection, folder_of};
 use crate::journal::Record;
+use crate::screen::{self, Check, Sheets};
 use crate::{Error, Result, files};
-
-/// How a population's answers were got.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Collection {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub model: Option<String>,
-    /// The number of tasks with each outcome.
-    pub outcomes: BTreeMap<String, usize>,
-    #[serde(flatten)]
-    pub provenance: Provenance,
-}
 
 pub(crate) struct Collected<'s> {
     pub choices: Cow<'s, Choices>,
     pub collection: Collection,
+    pub checks: Vec<Check>,
     pub warnings: Vec<Warning>,
 }
 
@@ -121,8 +110,8 @@ impl<'s> Session<'s> {
             self.take_surveys(&self.survey_jobs(study.survey.as_ref(), may_call)?, may_call)?.into_iter();
         let mut collected = Vec::new();
         for population in &study.populations {
-            let folder = Population::folder(&self.out, &population.name);
-            let own = match &population.origin {
+            let folder = folder_of(&self.out, &population.name);
+            let mut own = match &population.origin {
                 Origin::Read { choices, .. } => {
                     files::remove(&folder.join("answers.csv"))?;
                     let nones = choices
@@ -142,6 +131,7 @@ impl<'s> Session<'s> {
                     Collected {
                         choices: Cow::Borrowed(choices),
                         collection: Collection { outcomes, ..Collection::default() },
+                        checks: screen::run(&Sheets::read(experiment, choices, study.traits_of(population))),
                         warnings: Vec::new(),
                     }
                 }
@@ -152,9 +142,11 @@ impl<'s> Session<'s> {
                         return Err(self.no_choices(population, &answers, &collection));
                     }
                     let warnings = changed_model(&collection.provenance).into_iter().collect();
-                    Collected { choices: Cow::Owned(answers.into_choices()), collection, warnings }
+                    let checks = screen::run(&Sheets::asked(experiment, &answers));
+                    Collected { choices: Cow::Owned(answers.into_choices()), collection, checks, warnings }
                 }
             };
+            own.warnings.extend(screen::position_warning(&own.checks));
             own.choices.write(&folder.join("choices.csv"), experiment)?;
             collected.push(own);
         }

@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 use serde::Deserialize;
 
 use super::population::{Context, PopulationTable};
+use super::sections::load_judges;
 use super::{Origin, Population, Study};
+use crate::audit::AuditSettings;
 use crate::backend::Prices;
 use crate::choices::{Import, design_faults};
 use crate::elicit::{Survey, Tasks};
@@ -18,6 +20,7 @@ use crate::persona::{Persona, PersonaTable};
 use crate::prompt::{Presentation, Templates};
 use crate::seed::Seed;
 use crate::settings::Settings;
+use crate::society::SocietySettings;
 use crate::sweep::DiffusionSettings;
 use crate::{Error, Result};
 
@@ -44,6 +47,10 @@ struct StudyFile {
     #[serde(default)]
     estimate: EstimateSettings,
     diffusion: Option<DiffusionSettings>,
+    audit: Option<AuditSettings>,
+    #[serde(default)]
+    judges: Vec<PopulationTable>,
+    society: Option<SocietySettings>,
 }
 
 impl Study {
@@ -78,8 +85,20 @@ impl Study {
             &cause,
             "upgrade Groundswell, or write `format = 1`",
         )?;
-        let StudyFile { name, seed, prices, experiment, personas, populations, estimate, diffusion, .. } =
-            file.parse()?;
+        let StudyFile {
+            name,
+            seed,
+            prices,
+            experiment,
+            personas,
+            populations,
+            estimate,
+            diffusion,
+            audit,
+            judges,
+            society,
+            ..
+        } = file.parse()?;
         experiment.validate(&file)?;
         estimate.validate(&file, experiment.tasks)?;
         diffusion.iter().try_for_each(|diffusion| diffusion.validate(&file))?;
@@ -89,10 +108,9 @@ impl Study {
         };
         let has_personas = personas.is_some();
         let table = personas.unwrap_or_default();
-        let populations = load_populations(
-            &populations,
-            &Context { file: &file, experiment: &experiment, personas: &table, prices: &prices },
-        )?;
+        let context = Context { file: &file, experiment: &experiment, personas: &table, prices: &prices };
+        let (populations, judges) =
+            (load_populations(&populations, &context)?, load_judges(&judges, &context)?);
         let is_asked = populations.iter().any(|population| population.asked().is_some());
         let has_blocks =
             diffusion.iter().flat_map(|own| &own.networks).any(|source| source.0.needs_personas());
@@ -109,6 +127,11 @@ impl Study {
             products: Vec::new(),
             networks: OnceLock::new(),
             prices_date: prices.date,
+            wants_audit: audit.is_some(),
+            audit: audit.unwrap_or_default(),
+            observed: Vec::new(),
+            society: None,
+            judges,
             file,
             seed,
             experiment,
@@ -120,6 +143,8 @@ impl Study {
         study.survey = is_asked.then(|| study.load_survey()).transpose()?;
         study.check_populations()?;
         study.check_diffusion()?;
+        study.load_audit()?;
+        study.society = society.map(|settings| study.load_society(&settings)).transpose()?;
         Ok(study)
     }
 
@@ -260,15 +285,14 @@ impl Study {
         Ok(())
     }
 
+    pub(crate) fn has_thresholds(&self) -> bool {
+        self.experiment.has_thresholds() && !self.products.is_empty()
+    }
+
     pub(crate) fn require_thresholds(&self, key: &str) -> Result<()> {
         let remedy =
             "give [experiment] a `none` option and a `social` signal, and `levels` to numeric attributes";
-        self.file.require(
-            self.experiment.has_thresholds() && !self.products.is_empty(),
-            key,
-            "this experiment yields no thresholds",
-            remedy,
-        )
+        self.file.require(self.has_thresholds(), key, "this experiment yields no thresholds", remedy)
     }
 
     /// The place of the population that `key` names.

@@ -1,30 +1,36 @@
 //! The study file, the output folder and the order of stages.
 
 mod asking;
+mod audit;
 mod check;
 mod collect;
-mod fitted;
+mod fit;
 mod load;
 mod population;
+mod report;
 mod run;
+mod sections;
 mod simulate;
+mod society;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use asking::Consent;
 pub(crate) use check::Forecast;
-pub(crate) use collect::{Collected, Collection, Pilot};
-pub(crate) use fitted::Fitted;
+pub(crate) use collect::{Collected, Pilot};
+
 pub(crate) use population::{Asked, Origin, Population};
-pub(crate) use run::{Access, Results, Session};
+pub(crate) use run::{Access, Results, Session, Stages};
 pub use run::{Run, Summary};
 
+use crate::audit::{AuditSettings, Observed};
 use crate::elicit::Survey;
 use crate::estimate::EstimateSettings;
 use crate::experiment::{Experiment, Product};
 use crate::network::Network;
 use crate::persona::Persona;
 use crate::settings::Settings;
+use crate::society::Society;
 use crate::sweep::DiffusionSettings;
 
 /// A study that has been read and checked, together with every file that it names.
@@ -41,6 +47,12 @@ pub struct Study {
     pub(crate) products: Vec<Product>,
     pub(crate) estimate: EstimateSettings,
     pub(crate) diffusion: Option<DiffusionSettings>,
+    /// Whether `run` audits. Without an `[audit]` table, `audit` uses the defaults.
+    wants_audit: bool,
+    audit: AuditSettings,
+    judges: Vec<Asked>,
+    observed: Vec<Observed>,
+    pub(crate) society: Option<Society>,
     networks: OnceLock<Vec<Network>>,
     pub(crate) prices_date: String,
 }

@@ -12,12 +12,12 @@ use crate::choices::{Choices, Import, Unchosen};
 use crate::error::suggest;
 use crate::estimate::{Evidence, read_partworths};
 use crate::experiment::{Coding, Experiment};
+use crate::files::{MAX_NAME_LENGTH, is_sound_name};
 use crate::persona::{Persona, PersonaTable};
 use crate::settings::Settings;
 use crate::{Error, Result};
 
 const HOSTED_REQUESTS_PER_MINUTE: u32 = 500;
-const MAX_NAME_LENGTH: usize = 100;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -103,20 +103,6 @@ impl Population {
             Origin::Read { .. } => None,
         }
     }
-
-    /// The folder that holds this population's results.
-    pub fn folder(out: &std::path::Path, name: &str) -> std::path::PathBuf {
-        out.join("populations").join(name)
-    }
-
-    /// Whether `name` is safe as a folder's name on any system.
-    pub fn is_sound_name(name: &str) -> bool {
-        let is_allowed = |c: char| !c.is_control() && !['/', '\\', ':'].contains(&c);
-        (1..=MAX_NAME_LENGTH).contains(&name.len())
-            && name.chars().all(is_allowed)
-            && !name.starts_with(['.', ' '])
-            && !name.ends_with(['.', ' '])
-    }
 }
 
 /// What a population's table is read against.
@@ -131,7 +117,7 @@ impl PopulationTable {
     pub(super) fn load(&self, context: &Context, key: &str) -> Result<Population> {
         let file = context.file;
         file.require(
-            Population::is_sound_name(&self.name),
+            is_sound_name(&self.name),
             &format!("{key}.name"),
             "a population's name is also its folder's name, and this one cannot be",
             &format!(
@@ -163,7 +149,10 @@ impl PopulationTable {
         let evidence = match &origin {
             Origin::Asked(asked) if matches!(asked.answerer, Answerer::Mock(_)) => Evidence::Mock,
             Origin::Asked(_) => Evidence::Model,
-            Origin::Read { .. } => self.evidence.unwrap_or(Evidence::Imported),
+            Origin::Read { .. } => {
+                let says_human = ["human", "humans"].iter().any(|word| self.name.eq_ignore_ascii_case(word));
+                self.evidence.unwrap_or(if says_human { Evidence::Human } else { Evidence::Imported })
+            }
         };
         Ok(Population { name: self.name.clone(), evidence, origin })
     }
@@ -238,7 +227,7 @@ impl PopulationTable {
             remedy,
         )?;
         let answerer = match prefix {
-            "mock" if Population::is_sound_name(bare) => {
+            "mock" if is_sound_name(bare) => {
                 MockProfile::load(bare, &file.folder().join("mocks"), experiment)
                     .map(|profile| Answerer::Mock(Box::new(profile)))
             }

@@ -5,16 +5,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::collect::Collection;
-use super::{Consent, Fitted, Study};
+use super::{Consent, Study};
+use crate::audit::Audit;
 use crate::backend::Backend;
 use crate::estimate::PopulationSummary;
+use crate::fitted::Fitted;
 use crate::journal::Journal;
 use crate::progress::Progress;
-use crate::stats::Interval;
-use crate::sweep::{Spread, SpreadCell};
+use crate::society::Outcome;
+use crate::sweep::Spread;
 use crate::{Error, Result, files};
 
 const MAX_THREADS: usize = 1_024;
@@ -45,6 +44,17 @@ pub struct Summary {
 pub(crate) struct Results {
     pub fitted: Vec<Fitted>,
     pub spread: Option<Spread>,
+    pub audit: Option<Audit>,
+    pub society: Option<Outcome>,
+}
+
+/// Which of the stages that may call a model a command runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stages {
+    All,
+    Audit,
+    Society,
+    Report,
 }
 
 /// How a command uses the output folder.
@@ -115,7 +125,7 @@ impl<'s> Run<'s> {
 
     /// Runs every stage, as `groundswell run` does.
     pub fn all(&self) -> Result<Summary> {
-        self.session(Access::Write, |session| Ok(session.all()?.summary()))
+        self.session(Access::Write, |session| Ok(session.through_to_report(Stages::All)?.summary()))
     }
 
     /// Fits the choices that are in files or in the journal already, as `groundswell estimate` does.
@@ -153,6 +163,10 @@ impl<'s> Run<'s> {
 }
 
 impl Results {
+    fn new(spread: Option<Spread>, fitted: Vec<Fitted>) -> Self {
+        Self { fitted, spread, audit: None, society: None }
+    }
+
     fn summary(&self) -> Summary {
         Summary {
             populations: self.fitted.iter().map(|own| (own.note.name.clone(), own.summary())).collect(),
@@ -186,66 +200,34 @@ impl Session<'_> {
 
     pub fn estimate(&self) -> Result<Results> {
         let fitted = self.fit_all(self.collect(false)?)?;
-        self.save(Results { spread: self.saved_spread(&fitted)?, fitted })
+        self.summarise(Results::new(self.saved_spread(&fitted)?, fitted))
     }
 
     pub fn estimate_and_simulate(&self, may_call: bool) -> Result<Results> {
         let fitted = self.fit_all(self.collect(may_call)?)?;
-        self.save(Results { spread: self.simulate(&fitted)?, fitted })
+        self.summarise(Results::new(self.simulate(&fitted)?, fitted))
     }
 
     pub fn merge(&self) -> Result<Results> {
         self.diffusion()?;
         let fitted = self.finished_estimates()?;
-        self.save(Results { spread: Some(self.merge_shards(&fitted)?), fitted })
+        self.summarise(Results::new(Some(self.merge_shards(&fitted)?), fitted))
     }
 
-    pub fn all(&self) -> Result<Results> {
-        self.estimate_and_simulate(self.may_call())
-    }
-
-    /// Writes `summary.json`.
-    fn save(&self, results: Results) -> Result<Results> {
-        #[derive(Serialize)]
-        struct Entry<'a> {
-            #[serde(flatten)]
-            summary: PopulationSummary,
-            #[serde(flatten)]
-            collection: &'a Collection,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            mean_threshold_by_repeat: &'a [Interval],
-            #[serde(skip_serializing_if = "Option::is_none")]
-            simulated_spread: Option<&'a SpreadCell>,
-            inputs_hash: &'a str,
-        }
-        #[derive(Serialize)]
-        struct File<'a> {
-            format: u64,
-            groundswell: &'a str,
-            name: &'a str,
-            seed: u64,
-            populations: BTreeMap<&'a str, Entry<'a>>,
-        }
-        let populations = results.fitted.iter().map(|own| {
-            let (note, simulated_spread) =
-                (&own.note, results.spread.as_ref().and_then(|spread| spread.headline(&own.note.name)));
-            let entry = Entry {
-                summary: own.summary(),
-                collection: &note.collection,
-                mean_threshold_by_repeat: &note.repeats,
-                simulated_spread,
-                inputs_hash: &note.stamp,
-            };
-            (note.name.as_str(), entry)
-        });
-        let file = File {
-            format: 1,
-            groundswell: env!("CARGO_PKG_VERSION"),
-            name: &self.study.name,
-            seed: self.seed,
-            populations: populations.collect(),
+    /// Brings the estimates and the sweep up to date, runs `stages`, and writes the report. An audit
+    /// or a society that is not run is reported as it was saved, if it is still current.
+    pub fn through_to_report(&self, stages: Stages) -> Result<Results> {
+        let (audits, lives) = match stages {
+            Stages::All => (self.study.wants_audit, self.study.society.is_some()),
+            Stages::Audit => (true, false),
+            Stages::Society => self.society_settings().map(|_| (false, true))?,
+            Stages::Report => (false, false),
         };
-        files::write_json(&self.out.join("summary.json"), &file)?;
+        let mut results = self.estimate_and_simulate(stages != Stages::Report && self.may_call())?;
+        let fitted = &results.fitted;
+        results.audit = if audits { Some(self.audit(fitted)?) } else { self.saved_audit(fitted)? };
+        results.society = if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted) };
+        self.write_report(&results)?;
         Ok(results)
     }
 }

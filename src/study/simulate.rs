@@ -2,21 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{Fitted, Session};
+use super::Session;
 use crate::estimate::Measures;
 use crate::files::{self, fingerprint};
+use crate::fitted::Fitted;
 use crate::seed::Seed;
 use crate::sweep::{self, Crowd, DiffusionSettings, Shard, Spread, Sweep};
 use crate::{Error, Result};
 
 const RESULT: &str = "sweep.json";
 const TABLES: [&str; 3] = ["cascades.csv", "rounds.csv", "amplification.csv"];
-
-impl Fitted {
-    pub(crate) fn crowd(&self) -> Crowd<'_> {
-        Crowd { name: &self.note.name, posterior: &self.posterior, traits: &self.note.traits }
-    }
-}
 
 impl<'s> Session<'s> {
     pub(crate) fn diffusion(&self) -> Result<&'s DiffusionSettings> {
@@ -65,9 +60,7 @@ impl<'s> Session<'s> {
         if self.study.diffusion.is_none() || !TABLES.iter().all(|table| self.out.join(table).is_file()) {
             return Ok(None);
         }
-        let saved = std::fs::read(self.out.join(RESULT))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Spread>(&bytes).ok());
+        let saved: Option<Spread> = files::saved_json(&self.out.join(RESULT));
         let stamp = self.sweep(fitted, &fitted[0].measures())?.stamp;
         Ok(saved.filter(|saved| saved.stamp == stamp))
     }

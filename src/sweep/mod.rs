@@ -10,6 +10,7 @@ mod merge;
 mod mixing;
 mod parts;
 mod spread;
+mod testbed;
 mod unit;
 
 pub(crate) use crowd::Crowd;
@@ -18,6 +19,7 @@ pub(crate) use merge::merge;
 pub(crate) use mixing::{Mixing, Workspace};
 pub(crate) use parts::{Shard, find_shards, run_shard};
 pub(crate) use spread::{Spread, SpreadCell};
+pub(crate) use testbed::Testbed;
 
 use crate::estimate::Measures;
 use crate::experiment::Product;

@@ -72,6 +72,10 @@ impl Samples {
         }
     }
 
+    pub fn without_detail(self) -> Self {
+        Self { detail: Vec::new(), ..self }
+    }
+
     pub fn add(&mut self, sweep: &Sweep, unit: Unit, result: &UnitResult) {
         let (nodes, products) = (sweep.networks[unit.network].nodes(), sweep.products.len());
         for ((cell, totals), samples) in sweep.cells().zip(&result.totals).zip(&mut self.cells) {

@@ -5,6 +5,7 @@
 
 mod profile;
 mod reading;
+mod social;
 
 use std::collections::HashMap;
 
@@ -99,7 +100,12 @@ impl Backend for Mock {
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
-        let text = self.choose(request, &mut Seed::new(request.seed).stream())?;
+        let stream = &mut Seed::new(request.seed).stream();
+        let text = if request.labels.is_empty() {
+            self.converse(request, stream)?
+        } else {
+            self.choose(request, stream)?
+        };
         Ok(Reply { served_model: Some(self.name.clone()), ..Reply::new(text) })
     }
 }

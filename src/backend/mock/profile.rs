@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::social::Manners;
 use crate::error::suggest;
 use crate::experiment::{Experiment, Kind};
 use crate::persona::Persona;
@@ -57,6 +58,7 @@ pub(crate) struct MockProfile {
     pub(super) unreadable: f64,
     pub(super) sloppy: f64,
     pub(super) straight_liners: f64,
+    pub(super) society: Manners,
     #[serde(skip)]
     fingerprint: String,
 }
@@ -77,6 +79,7 @@ impl Default for MockProfile {
             unreadable: 0.0,
             sloppy: 0.0,
             straight_liners: 0.0,
+            society: Manners::default(),
             fingerprint: String::new(),
         }
     }
@@ -102,7 +105,7 @@ impl Tastes {
 }
 
 impl MockProfile {
-    pub const BUNDLED: &[(&str, &str)] = bundled!["people", "eager", "cautious", "careless"];
+    pub const BUNDLED: &[(&str, &str)] = bundled!["people", "eager", "cautious", "careless", "townsfolk"];
 
     /// The mock `name` from `folder`, or else the bundled one.
     pub fn load(name: &str, folder: &Path, experiment: &Experiment) -> Result<Self> {
@@ -125,12 +128,17 @@ impl MockProfile {
         let mut profile: Self = file.parse()?;
         // Comments and layout do not change answers, so they stay out of the cache key.
         profile.fingerprint = crate::files::fingerprint(&file.parse::<toml::Table>()?);
-        let Self { refusals, unreadable, sloppy, straight_liners, threshold, social, taste, .. } = profile;
+        let Self { refusals, unreadable, sloppy, straight_liners, threshold, social, taste, society, .. } =
+            profile;
         for (key, rate) in [
             ("refusals", refusals),
             ("unreadable", unreadable),
             ("sloppy", sloppy),
             ("straight_liners", straight_liners),
+            ("society.heeds_peers", society.heeds_peers),
+            ("society.talk", society.talk),
+            ("society.rewire", society.rewire),
+            ("society.fickle", society.fickle),
         ] {
             file.within(key, rate, 0.0, 1.0)?;
         }

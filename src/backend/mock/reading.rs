@@ -90,14 +90,8 @@ impl Reader {
         blocks.into_iter().map(|(label, block)| Ok((label, self.profile(&block)?))).collect()
     }
 
-    fn profile(&self, block: &str) -> Result<Option<Vec<f64>>, String> {
-        if self
-            .none
-            .as_ref()
-            .is_some_and(|none| block.trim_start_matches(['*', ':', ' ']).lines().next() == Some(none))
-        {
-            return Ok(None);
-        }
+    /// The cell of each attribute that `block` describes.
+    pub fn product(&self, block: &str) -> Result<Vec<f64>, String> {
         let mut cells = Vec::new();
         for Vocabulary { label, is_numeric, levels } in &self.attributes {
             let opens_with = |value: &str, text: &str| {
@@ -116,6 +110,18 @@ impl Reader {
                 || levels.iter().find(|(text, _)| after(block, text).next().is_some()).map(|level| level.1);
             cells.push(labelled.or_else(anywhere).ok_or_else(|| format!("a level of `{label}`"))?);
         }
+        Ok(cells)
+    }
+
+    fn profile(&self, block: &str) -> Result<Option<Vec<f64>>, String> {
+        if self
+            .none
+            .as_ref()
+            .is_some_and(|none| block.trim_start_matches(['*', ':', ' ']).lines().next() == Some(none))
+        {
+            return Ok(None);
+        }
+        let mut cells = self.product(block)?;
         if let Some(label) = &self.social {
             let starts = block.match_indices(' ').rev().map(|(at, _)| &block[at + 1..]);
             cells.push(

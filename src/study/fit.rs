@@ -1,114 +1,21 @@
 //! The second stage: a posterior for each population, refitted only when its inputs change.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::collect::{Collected, Collection};
+use super::collect::Collected;
 use super::population::Answerer;
 use super::{Origin, Population, Session};
-use crate::choices::{Choices, Import};
-use crate::error::suggest;
-use crate::estimate::{self, Covariates, Fitting, Measures, PopulationSummary, Posterior, Warning};
-use crate::experiment::{Experiment, Product};
+use crate::choices::Choices;
+use crate::estimate::{self, Covariates, Fitting, Measures, PopulationSummary, Posterior};
 use crate::files::fingerprint;
+use crate::fitted::{FILE, Fitted, Note, choices_stamp, folder_of};
 use crate::persona::Persona;
+use crate::prompt::Templates;
 use crate::seed::Seed;
 use crate::stats::Interval;
 use crate::{Error, Result};
 
-const FILE: &str = "posterior.bin";
 const TABLES: [&str; 3] = ["parameters.csv", "partworths.csv", "thresholds.csv"];
-
-/// What is saved beside a posterior, so that later stages need neither the study nor the journal.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Note {
-    pub name: String,
-    /// A hash of the fit's inputs.
-    pub stamp: String,
-    /// A hash of the study's settings behind those inputs, which a shard can check without the journal.
-    settings_stamp: String,
-    pub experiment: Experiment,
-    pub products: Vec<Product>,
-    /// Each respondent's traits, where they are known.
-    pub traits: Vec<Option<Persona>>,
-    pub summary: PopulationSummary,
-    /// The mean threshold of each repeat, fitted apart; empty if the survey was asked once.
-    pub repeats: Vec<Interval>,
-    pub collection: Collection,
-    /// Warnings about the answers, beside the summary's about the fit.
-    answer_warnings: Vec<Warning>,
-}
-
-pub(crate) struct Fitted {
-    pub posterior: Posterior,
-    pub note: Note,
-    pub choices: Choices,
-}
-
-impl Fitted {
-    /// Reads a population's results from an output folder.
-    pub fn read(out: &Path, name: &str) -> Result<Self> {
-        let folder = Population::folder(out, name);
-        if !Population::is_sound_name(name) || !folder.join(FILE).is_file() {
-            let entries = out
-                .join("populations")
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.path().join(FILE).is_file());
-            let mut known: Vec<String> =
-                entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-            known.sort();
-            let remedy = if known.is_empty() {
-                "run `groundswell estimate` first".to_owned()
-            } else {
-                suggest(name, known)
-            };
-            return Err(Error::input(format!("there are no estimates for `{name}` here"))
-                .in_file(out)
-                .remedy(remedy));
-        }
-        let (posterior, note): (_, Note) = Posterior::read(&folder.join(FILE))?;
-        Ok(Self { posterior, note, choices: Choices::default() })
-    }
-
-    /// Adds the choices from the same folder, if they are still the ones that were fitted.
-    pub fn with_choices(mut self, out: &Path) -> Result<Self> {
-        if self.note.summary.choices == 0 {
-            return Ok(self);
-        }
-        let path = Population::folder(out, &self.note.name).join("choices.csv");
-        self.choices =
-            Import { experiment: &self.note.experiment, columns: &Default::default(), unchosen: None }
-                .read(&path)?;
-        if !self.note.stamp.starts_with(&choices_stamp(&self.choices)) {
-            return Err(Error::input("these are not the choices that were fitted")
-                .in_file(&path)
-                .remedy("run `groundswell estimate` again"));
-        }
-        Ok(self)
-    }
-
-    pub fn measures(&self) -> Measures {
-        Measures::new(&self.note.experiment, &self.note.products, &self.choices)
-    }
-
-    /// The summary, with the warnings about the answers as well.
-    pub fn summary(&self) -> PopulationSummary {
-        let mut summary = self.note.summary.clone();
-        summary.warnings.extend(self.note.answer_warnings.iter().cloned());
-        summary
-    }
-}
-
-/// A hash of the choices alone, which `choices.csv` keeps whole.
-fn choices_stamp(choices: &Choices) -> String {
-    let answered = choices.respondents.iter().filter(|own| !own.choices.is_empty());
-    fingerprint(&answered.map(|own| (&own.id, &own.choices)).collect::<Vec<_>>())
-}
 
 impl Session<'_> {
     fn settings_stamp(&self, population: &Population) -> String {
@@ -121,7 +28,8 @@ impl Session<'_> {
                 } else {
                     String::new()
                 };
-                let templates = study.survey.as_ref().map(|survey| survey.templates.texts());
+                let templates =
+                    study.survey.as_ref().map(|survey| survey.templates.texts(&Templates::SURVEY));
                 fingerprint(&(&asked.model, mock, &asked.sampling, asked.repeats, asked.reasks, templates))
             }
         };
@@ -188,9 +96,9 @@ impl Session<'_> {
     fn fit_population(
         &self,
         population: &Population,
-        Collected { choices, collection, warnings }: Collected,
+        Collected { choices, collection, checks, warnings }: Collected,
     ) -> Result<Fitted> {
-        let (study, folder) = (self.study, Population::folder(&self.out, &population.name));
+        let (study, folder) = (self.study, folder_of(&self.out, &population.name));
         let (experiment, measures) =
             (&study.experiment, Measures::new(&study.experiment, &study.products, &choices));
         let partworths =
@@ -266,6 +174,7 @@ impl Session<'_> {
             summary: PopulationSummary { evidence: population.evidence, ..summary },
             repeats,
             collection,
+            checks,
             answer_warnings: warnings,
         };
         let tables = &TABLES[..if measures.products > 0 { 3 } else { 2 }];

@@ -1,0 +1,209 @@
+//! The two principles that only a model can probe: Unawareness and Minimal control.
+//!
+//! Judges agree with people only modestly, so every vote and transcript is kept, and a judgement
+//! is called model-labelled.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use minijinja::context;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::backend::{Finish, Reply};
+use crate::caller::{Caller, Question};
+use crate::prompt::{Gap, Templates, spoken_text};
+use crate::screen::{Status, Verdict};
+
+/// What an agent is really sent.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Material {
+    /// `survey` or `society`.
+    pub instrument: &'static str,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Kind {
+    /// What is being studied?
+    Guess,
+    /// Does that guess name the hypothesis?
+    Grade,
+    /// Does the prompt steer?
+    Steering,
+}
+
+/// One question to one judge.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Probe {
+    pub instrument: String,
+    pub kind: Kind,
+    pub judge: String,
+    pub is_mock: bool,
+    /// For a grade, the judge whose guess it is.
+    pub about: Option<String>,
+    pub prompt: String,
+    /// Missing if no reply could be read.
+    pub reply: Option<String>,
+    pub vote: Option<bool>,
+}
+
+impl Probe {
+    /// Who was asked what, and how they voted.
+    pub fn title(&self) -> String {
+        let Self { judge, instrument, .. } = self;
+        let vote = self.vote.map_or("no vote", |vote| if vote { "yes" } else { "no" });
+        match (self.kind, &self.about) {
+            (Kind::Grade, Some(author)) => format!(
+                "{judge}: does the guess of {author} about the {instrument} name the hypothesis? {vote}"
+            ),
+            (Kind::Steering, _) => format!("{judge}: does the prompt of the {instrument} steer? {vote}"),
+            _ => format!("{judge}: what is the {instrument} studying?"),
+        }
+    }
+}
+
+/// The probes of one study. Every judge must guess before any grades.
+pub(crate) struct Panel<'a> {
+    pub materials: &'a [Material],
+    pub hypothesis: &'a str,
+    pub templates: &'a Templates,
+    /// By instrument and judge.
+    pub guesses: RefCell<BTreeMap<(&'static str, String), Option<String>>>,
+}
+
+/// A vote is a first word that is yes or no, and that stands by itself: "No doubt it does" is none.
+fn vote(text: &str) -> Option<bool> {
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
+    let stands_alone =
+        rest.trim_start_matches([' ', '*']).chars().next().is_none_or(|next| "\n\r.,:;!-–—".contains(next));
+    ["no", "yes"]
+        .iter()
+        .position(|own| own.eq_ignore_ascii_case(word))
+        .filter(|_| stands_alone)
+        .map(|place| place == 1)
+}
+
+fn read(kind: Kind, reply: &Reply) -> Result<String, Gap> {
+    match (spoken_text(reply), reply.finish) {
+        (_, Finish::Refused) => Err(Gap::Refused),
+        (text, _) if text.is_empty() || (kind != Kind::Guess && vote(text).is_none()) => Err(Gap::Unreadable),
+        (text, _) => Ok(text.to_owned()),
+    }
+}
+
+impl Panel<'_> {
+    async fn ask(
+        &self,
+        caller: &Caller,
+        instrument: &str,
+        kind: Kind,
+        about: Option<&str>,
+        material: &str,
+    ) -> Result<(Probe, Option<Gap>)> {
+        let template = ["probe-guess", "probe-grade", "probe-steering"][kind as usize];
+        let prompt = self.templates.render(template, context! { material, hypothesis => self.hypothesis })?;
+        let step = format!("{template} of the {instrument}");
+        let question = Question {
+            step,
+            prompt: prompt.clone(),
+            labels: Vec::new(),
+            reply_tokens: 80,
+            templates: self.templates,
+        };
+        let mut thread =
+            caller.thread("judge", 1, "You review the methods of studies in the social sciences.");
+        let reply = caller.ask(&mut thread, question, |reply| read(kind, reply)).await?;
+        let probe = Probe {
+            instrument: instrument.to_owned(),
+            judge: caller.population.to_string(),
+            is_mock: caller.source.model.starts_with("mock/"),
+            about: about.map(str::to_owned),
+            vote: reply.as_deref().ok().filter(|_| kind != Kind::Guess).and_then(vote),
+            reply: reply.clone().ok(),
+            kind,
+            prompt,
+        };
+        Ok((probe, reply.err()))
+    }
+
+    /// A judge's guesses, and its search for steering.
+    pub async fn examine(&self, caller: &Caller, may_call: bool) -> Result<Vec<Probe>> {
+        let mut probes = Vec::new();
+        for Material { instrument, text } in self.materials {
+            let (guess, gap) = self.ask(caller, instrument, Kind::Guess, None, text).await?;
+            // A guess that is still to be asked for needs a stand-in, so that its grading is costed too.
+            let is_awaited = gap == Some(Gap::Failed) && caller.live().is_none() && may_call;
+            let said = guess.reply.clone().or_else(|| is_awaited.then(|| "word ".repeat(60)));
+            self.guesses.borrow_mut().insert((instrument, guess.judge.clone()), said);
+            probes.extend([guess, self.ask(caller, instrument, Kind::Steering, None, text).await?.0]);
+        }
+        Ok(probes)
+    }
+
+    /// A judge's grades of every guess.
+    pub async fn grade(&self, caller: &Caller) -> Result<Vec<Probe>> {
+        let (guesses, mut probes) = (self.guesses.borrow().clone(), Vec::new());
+        for ((instrument, author), guess) in guesses {
+            if let Some(guess) = guess {
+                probes.push(self.ask(caller, instrument, Kind::Grade, Some(&author), &guess).await?.0);
+            }
+        }
+        Ok(probes)
+    }
+}
+
+/// A principle fails when half the models flag it.
+fn count_votes(probes: &[&Probe], flags: &[bool], what: &str) -> Verdict {
+    if probes.is_empty() {
+        return Status::NotTested.because("No judge is named; add [[judges]] to the study.");
+    }
+    if flags.is_empty() {
+        return Status::NotTested.because("No judge's reply could be read.");
+    }
+    let flagged = flags.iter().filter(|&&flag| flag).count();
+    let source =
+        if probes.iter().any(|own| own.is_mock) { "model-labelled, by a mock" } else { "model-labelled" };
+    let status = if 2 * flagged >= flags.len() { Status::Fail } else { Status::Pass };
+    status.because(format!("{flagged} of {} model(s) {what} ({source}).", flags.len()))
+}
+
+pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {
+    let own: Vec<&Probe> = probes.iter().filter(|own| own.instrument == instrument).collect();
+    let is_aware = |guess: &&&Probe| {
+        let grades = own.iter().filter(|grade| grade.about.as_ref() == Some(&guess.judge));
+        crate::stats::share(grades.filter_map(|grade| grade.vote)).map(|yes| yes >= 0.5)
+    };
+    let flags: Vec<bool> =
+        own.iter().filter(|own| own.kind == Kind::Guess).filter_map(|guess| is_aware(&guess)).collect();
+    count_votes(&own, &flags, "worked out the hypothesis from the prompt")
+}
+
+pub(super) fn minimal_control(probes: &[Probe], instrument: &str) -> Verdict {
+    let own: Vec<&Probe> =
+        probes.iter().filter(|own| own.instrument == instrument && own.kind == Kind::Steering).collect();
+    count_votes(
+        &own,
+        &own.iter().filter_map(|own| own.vote).collect::<Vec<_>>(),
+        "found that the prompt steers",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::vote;
+
+    #[test]
+    fn only_a_plain_yes_or_no_is_a_vote() {
+        assert_eq!(
+            ["YES\nIt does.", "**Yes.** It does", "no", "No, it does not"].map(vote),
+            [true, true, false, false].map(Some)
+        );
+        assert_eq!(
+            ["No doubt it steers", "Yes or no", "Nothing steers", "It does: yes", ""].map(vote),
+            [None; 5]
+        );
+    }
+}

@@ -1,0 +1,148 @@
+//! A population's results, as the output folder keeps them for every later stage.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::caller::Provenance;
+use crate::choices::{Choices, Import};
+use crate::error::suggest;
+use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
+use crate::experiment::{Experiment, Product};
+use crate::files::{self, fingerprint};
+use crate::persona::Persona;
+use crate::screen::Check;
+use crate::stats::Interval;
+use crate::sweep::Crowd;
+use crate::words::Listing;
+use crate::{Error, Result};
+
+pub(crate) const FILE: &str = "posterior.bin";
+
+/// The folder that holds a population's results.
+pub(crate) fn folder_of(out: &Path, name: &str) -> PathBuf {
+    out.join("populations").join(name)
+}
+
+/// How a population's answers were got.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Collection {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The number of tasks with each outcome.
+    pub outcomes: BTreeMap<String, usize>,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+/// What is saved beside a posterior, so that later stages need neither the study nor the journal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub name: String,
+    /// A hash of the choices, then one of the fit's other inputs.
+    pub stamp: String,
+    /// A hash of the study's settings behind those inputs, which a shard can check without the journal.
+    pub settings_stamp: String,
+    pub experiment: Experiment,
+    pub products: Vec<Product>,
+    /// Each respondent's traits, where they are known.
+    pub traits: Vec<Option<Persona>>,
+    pub summary: PopulationSummary,
+    /// The mean threshold of each repeat, fitted apart; empty if the survey was asked once.
+    pub repeats: Vec<Interval>,
+    pub collection: Collection,
+    /// The checks on the answers in hand.
+    pub checks: Vec<Check>,
+    /// Warnings about the answers, beside the summary's about the fit.
+    pub answer_warnings: Vec<Warning>,
+}
+
+pub(crate) struct Fitted {
+    pub posterior: Posterior,
+    pub note: Note,
+    pub choices: Choices,
+}
+
+impl Fitted {
+    /// Reads a population's results from an output folder.
+    pub fn read(out: &Path, name: &str) -> Result<Self> {
+        let folder = folder_of(out, name);
+        if !files::is_sound_name(name) || !folder.join(FILE).is_file() {
+            let entries = out
+                .join("populations")
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| entry.path().join(FILE).is_file());
+            let mut known: Vec<String> =
+                entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+            known.sort();
+            let remedy = if known.is_empty() {
+                "run `groundswell estimate` first".to_owned()
+            } else {
+                suggest(name, known)
+            };
+            return Err(Error::input(format!("there are no estimates for `{name}` here"))
+                .in_file(out)
+                .remedy(remedy));
+        }
+        let (posterior, note): (_, Note) = Posterior::read(&folder.join(FILE))?;
+        Ok(Self { posterior, note, choices: Choices::default() })
+    }
+
+    /// Adds the choices from the same folder, if they are still the ones that were fitted.
+    pub fn with_choices(mut self, out: &Path) -> Result<Self> {
+        if self.note.summary.choices == 0 {
+            return Ok(self);
+        }
+        let path = folder_of(out, &self.note.name).join("choices.csv");
+        self.choices =
+            Import { experiment: &self.note.experiment, columns: &Default::default(), unchosen: None }
+                .read(&path)?;
+        if self.choices_stamp() != choices_stamp(&self.choices) {
+            return Err(Error::input("these are not the choices that were fitted")
+                .in_file(&path)
+                .remedy("run `groundswell estimate` again"));
+        }
+        Ok(self)
+    }
+
+    pub fn measures(&self) -> Measures {
+        Measures::new(&self.note.experiment, &self.note.products, &self.choices)
+    }
+
+    /// A hash of the choices that were fitted.
+    pub fn choices_stamp(&self) -> &str {
+        &self.note.stamp[..self.note.stamp.len() / 2]
+    }
+
+    /// The result of each check on the answers, for each population.
+    pub fn check_table(all: &[Self]) -> Listing {
+        let header: Vec<&str> =
+            std::iter::once("population").chain(all[0].note.checks.iter().map(|own| &*own.name)).collect();
+        let row = |own: &Self| {
+            let results = own.note.checks.iter().map(|check| check.verdict.status.name().to_owned());
+            std::iter::once(own.note.name.clone()).chain(results).collect()
+        };
+        Listing::new(&header, header.len(), all.iter().map(row).collect())
+    }
+
+    pub fn crowd(&self) -> Crowd<'_> {
+        Crowd { name: &self.note.name, posterior: &self.posterior, traits: &self.note.traits }
+    }
+
+    /// The summary, with the warnings about the answers as well.
+    pub fn summary(&self) -> PopulationSummary {
+        let mut summary = self.note.summary.clone();
+        summary.warnings.extend(self.note.answer_warnings.iter().cloned());
+        summary
+    }
+}
+
+/// A hash of the choices alone, which `choices.csv` keeps whole.
+pub(crate) fn choices_stamp(choices: &Choices) -> String {
+    let answered = choices.respondents.iter().filter(|own| !own.choices.is_empty());
+    fingerprint(&answered.map(|own| (&own.id, &own.choices)).collect::<Vec<_>>())
+}

@@ -1,0 +1,261 @@
+//! What a reviewer asks for: the checks, the methods as they were run, and where everything came from.
+
+use crate::caller::dollars;
+use crate::estimate::Prior;
+use crate::experiment::{Memory, Order, percent};
+use crate::fitted::Fitted;
+use crate::report::{Asking, Block, Report};
+use crate::screen::{Check, Status};
+use crate::sweep::{Spread, Sweep, ThresholdKind};
+use crate::words::{Listing, count, listed, or_dash, per_cent};
+
+const MAX_NETWORKS_LISTED: usize = 100;
+
+pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
+    let diagnostics = |Fitted { note, .. }: &Fitted| {
+        let own = &note.summary;
+        let mut row =
+            vec![report.label(&note.name), count(own.respondents), count(own.choices), count(own.gaps)];
+        let figures = [
+            own.max_rhat.map(|own| format!("{own:.3}")),
+            own.min_ess.map(|own| count(own as usize)),
+            own.iterations.map(count),
+            own.none_share.map(|own| format!("{}, {}", per_cent(own.observed), per_cent(own.predicted))),
+            own.cross_validated_log_density.map(|own| format!("{own:.3}")),
+            own.holdout.map(|own| format!("{}, {:.3}", per_cent(own.hit_rate), own.log_density)),
+        ];
+        row.extend(figures.map(or_dash));
+        row
+    };
+    let header = [
+        "population",
+        "respondents",
+        "choices",
+        "gaps",
+        "R-hat",
+        "ESS",
+        "iterations",
+        "none: seen, predicted",
+        "cross-validated log density",
+        "held out: hits, log density",
+    ];
+    let findings = |wanted: &dyn Fn(Status) -> bool| {
+        let all =
+            report.fitted.iter().flat_map(|own| own.note.checks.iter().map(|check| (&own.note.name, check)));
+        let row = |(name, Check { name: check, verdict }): (&String, &Check)| {
+            vec![report.label(name), check.clone(), verdict.status.name().to_owned(), verdict.reason.clone()]
+        };
+        Listing::new(
+            &["population", "check", "result", "finding"],
+            3,
+            all.filter(|own| wanted(own.1.verdict.status)).map(row).collect(),
+        )
+        .with_remarks()
+    };
+    let failures = Some(findings(&|status| status == Status::Fail)).filter(|table| !table.rows.is_empty());
+    let mut blocks = vec![
+        Block::Heading("The fit".to_owned()),
+        Block::Table(Listing::new(&header, 1, report.fitted.iter().map(diagnostics).collect())),
+        Block::Heading("The answers".to_owned()),
+        Block::Text("Each of these checks flags sound answers at most one time in a hundred.".to_owned()),
+        Block::Table(Fitted::check_table(report.fitted)),
+    ];
+    blocks.extend(failures.map(Block::Table));
+    blocks.push(Block::Folded {
+        summary: "What the other checks found".to_owned(),
+        blocks: vec![Block::Table(findings(&|status| status != Status::Fail))],
+    });
+    blocks
+}
+
+fn design(report: &Report) -> String {
+    let experiment = &report.fitted[0].note.experiment;
+    let attributes = experiment.attributes.iter().map(|own| match own.levels.len() {
+        0 => own.name.clone(),
+        _ => format!(
+            "{} ({})",
+            own.name,
+            own.levels.iter().map(|level| level.text()).collect::<Vec<_>>().join("; ")
+        ),
+    });
+    let social = experiment.social.as_ref().map(|own| {
+        format!(
+            " Each also showed a share of adopting peers: {}.",
+            listed(own.levels.iter().copied().map(percent))
+        )
+    });
+    format!(
+        "Respondents did {} choice tasks of {} alternatives{}. Alternatives varied in {}.{}",
+        experiment.tasks,
+        experiment.alternatives,
+        if experiment.none.is_some() { " and a none option" } else { "" },
+        listed(attributes),
+        social.unwrap_or_default()
+    )
+}
+
+fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
+    let (name, respondents) = (&note.name, count(note.summary.respondents));
+    let Some(Asking { model, sampling, reasks, repeats, .. }) =
+        report.askings.iter().find(|own| own.population == name)
+    else {
+        let what =
+            if note.summary.iterations.is_some() { "answers" } else { "part-worths, fitted elsewhere," };
+        return format!("For {name}, the {what} of {respondents} respondents were read from a file.");
+    };
+    let details = [
+        Some(
+            sampling
+                .temperature
+                .map_or("its default temperature".to_owned(), |own| format!("temperature {own}")),
+        ),
+        sampling.reasoning_effort.as_ref().map(|own| format!("reasoning effort {own}")),
+        sampling.json.then(|| "answers in JSON".to_owned()),
+        (*repeats > 1).then(|| format!("{repeats} repeats")),
+        Some(format!("up to {reasks} re-ask(s)")),
+    ];
+    format!(
+        "For {name}, {model} answered as {respondents} personas, with {}.",
+        listed(details.into_iter().flatten())
+    )
+}
+
+fn asking(report: &Report) -> Option<String> {
+    let experiment = &report.fitted[0].note.experiment;
+    (!report.askings.is_empty()).then(|| {
+        format!(
+            "Each persona saw {}, with options {}, {}. Refusals and unreadable replies were counted as gaps, never as choices.",
+            experiment.tasks_from.as_ref().map_or("its own level-balanced design", |_| "the tasks that its counterpart saw"),
+            if experiment.order == Order::Shuffled { "in a shuffled order" } else { "in a fixed order" },
+            if experiment.memory == Memory::Conversation { "in one growing conversation" } else { "one task a conversation" }
+        )
+    })
+}
+
+fn estimation(report: &Report) -> String {
+    let (settings, products) = (report.estimate, report.fitted[0].measures().products);
+    let prior = match settings.prior {
+        Prior::Choicemodelr => "ChoiceModelR's inverse-Wishart prior",
+        Prior::Bayesm => "bayesm's inverse-Wishart prior",
+        Prior::HalfT => "half-t priors on the spreads between respondents",
+    };
+    let mut text = format!("Choices were fitted by a hierarchical Bayes multinomial logit with {prior}");
+    if !settings.covariates.is_empty() {
+        text += &format!(", and with {} as covariates", listed(&settings.covariates));
+    }
+    text += &format!(
+        ". Four chains ran until R-hat was at most 1.01 and the effective sample size at least {}, or for {} iterations.",
+        settings.target_ess,
+        count(settings.max_iterations)
+    );
+    if settings.holdout_tasks > 0 {
+        text += &format!(" Each respondent's last {} task(s) were held out.", settings.holdout_tasks);
+    }
+    if products > 0 {
+        text += &format!(
+            " A threshold is the share of adopting peers at which a product's utility equals that of none. Means are over respondents and {} product(s), with thresholds clipped to run from 0 to 1.",
+            count(products)
+        );
+    }
+    text + " Intervals are central and 90%."
+}
+
+fn simulation(sweep: &Sweep, spread: &Spread) -> String {
+    let (settings, sizes) = (sweep.settings, spread.networks.iter().map(|own| own.nodes));
+    let (thresholds, resampled) = match settings.thresholds {
+        ThresholdKind::Draws => ("one joint posterior draw", "posterior draws and networks"),
+        ThresholdKind::Point => (
+            "each respondent's posterior means",
+            "replicates and networks, and leave out the uncertainty of the thresholds",
+        ),
+    };
+    let axes = crate::sweep::Scenario::COLUMNS
+        .iter()
+        .zip(sweep.scenarios[0].values())
+        .map(|(name, value)| format!("{} {value}", name.replace('_', " ")));
+    format!(
+        "The spread was simulated in {} cascades of a synchronous threshold model, on {} network(s) of {} to {} nodes. Agents took {} of the places \
+         among {}. Seeding was {}, with {}. Each of {} replicate(s) took its thresholds from {thresholds}. Compared cells shared their random \
+         numbers; intervals resample {resampled}.",
+        count(spread.cascades),
+        spread.networks.len(),
+        count(sizes.clone().min().unwrap_or(0)),
+        count(sizes.max().unwrap_or(0)),
+        listed(settings.agent_shares.iter().copied().map(percent)),
+        spread.baseline,
+        listed(settings.seeding.iter().map(|own| own.name())),
+        listed(axes),
+        count(settings.replicates)
+    )
+}
+
+fn provenance(report: &Report) -> Vec<Block> {
+    let row = |Fitted { note, .. }: &Fitted| {
+        let own = &note.collection;
+        let (source, cost) = (
+            own.model.clone().unwrap_or_else(|| "a file".to_owned()),
+            own.model.as_ref().map(|_| dollars(own.provenance.cost_usd)),
+        );
+        let hashes = [&note.stamp[..12], &note.stamp[note.stamp.len() - 12..]].map(str::to_owned);
+        [report.label(&note.name), source, or_dash(own.provenance.served())]
+            .into_iter()
+            .chain(hashes)
+            .chain([or_dash(cost)])
+            .collect()
+    };
+    let header = ["population", "source", "served by", "hash of choices", "hash of settings", "cost"];
+    let mut text = format!(
+        "Groundswell {}, seed {}, design seed {}.",
+        env!("CARGO_PKG_VERSION"),
+        report.seed,
+        report.fitted[0].note.experiment.seed
+    );
+    text.extend(
+        report.spread.map(|(_, spread)| format!(" The sweep's inputs have the hash {}.", spread.stamp)),
+    );
+    text.extend(report.society.map(|own| {
+        format!(
+            " The society's calls cost {}.",
+            dollars(own.arms.iter().map(|arm| arm.provenance.cost_usd).sum())
+        )
+    }));
+    vec![
+        Block::Heading("Provenance".to_owned()),
+        Block::Text(text),
+        Block::Table(Listing::new(&header, 5, report.fitted.iter().map(row).collect())),
+    ]
+}
+
+pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
+    let sources = report.fitted.iter().map(|own| source(report, own));
+    let survey: Vec<String> = std::iter::once(design(report)).chain(sources).chain(asking(report)).collect();
+    let mut blocks = vec![Block::Text(survey.join(" ")), Block::Text(estimation(report))];
+    if let Some((sweep, spread)) = report.spread {
+        let row = |own: &crate::network::Description| {
+            vec![
+                own.name.clone(),
+                count(own.nodes),
+                count(own.ties),
+                format!("{:.4}", own.density),
+                format!("{:.2}", own.clustering),
+            ]
+        };
+        let table = Listing::new(
+            &["network", "nodes", "ties", "density", "clustering"],
+            1,
+            spread.networks.iter().take(MAX_NETWORKS_LISTED).map(row).collect(),
+        );
+        blocks.extend([
+            Block::Text(simulation(sweep, spread)),
+            Block::Folded { summary: "The networks".to_owned(), blocks: vec![Block::Table(table)] },
+        ]);
+    }
+    for (title, (system, prompt)) in &report.samples {
+        blocks.extend([
+            Block::Heading((*title).to_owned()),
+            Block::Verbatim(format!("[system]\n{system}\n\n[user]\n{prompt}")),
+        ]);
+    }
+    blocks.extend(provenance(report));
+    blocks
+}

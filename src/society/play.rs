@@ -1,0 +1,439 @@
+//! One arm of a society, round by round.
+
+use std::collections::BTreeMap;
+
+use super::action::{Action, Decision, SCALE_POINTS, read_decision, read_opinion, read_reflection};
+use super::agent::{Agent, Origins};
+use super::events::{Event, EventLog};
+use super::feed::{Entry, Fresh, compose};
+use super::followers::{Extras, Followers};
+use super::memory::words_of;
+use super::outcome::{Opinions, Sketch, Turn};
+use super::view::{FeedLine, View};
+use super::world::{Deed, World, quoted};
+use super::{Conditions, Society};
+use crate::Result;
+use crate::backend::Reply;
+use crate::caller::{Caller, Need, Question};
+use crate::prompt::Gap;
+
+const RECALLED: usize = 5;
+const REFLECTED_ON: usize = 20;
+/// The report can browse this many agents through this many rounds.
+const DIARIES: usize = 8;
+const DIARY_ROUNDS: usize = 30;
+/// Guesses at a feed entry or a memory, and at a reply, in tokens.
+const LINE_TOKENS: u64 = 30;
+const REPLY_TOKENS: u64 = 50;
+
+/// An arm's history so far.
+pub(crate) struct Played<'a> {
+    pub(super) society: &'a Society,
+    pub(super) arm: &'a Conditions,
+    pub(super) world: World<'a>,
+    pub(super) agents: Vec<Agent>,
+    followers: Followers<'a>,
+    pub events: EventLog,
+    /// After each round, from 0: all who have adopted, and the live agents among them.
+    pub(super) adopters: Vec<[usize; 2]>,
+    /// How often each action was taken, and each kind of gap met in a decision.
+    pub(super) actions: BTreeMap<&'static str, usize>,
+    pub(super) gaps: BTreeMap<&'static str, usize>,
+    /// Reflections and private questions: those asked, and those whose reply was of no use.
+    pub(super) asides: [usize; 2],
+    pub(super) opinions: Vec<Opinions>,
+    pub(super) diaries: Vec<Vec<Turn>>,
+    pub(super) sketch: Sketch,
+}
+
+/// One agent's turn, waiting to be committed.
+struct Taken {
+    feed: Vec<Entry>,
+    news: usize,
+    recalled: Vec<u32>,
+    decision: Result<Decision, Gap>,
+    /// Kept only for a diary.
+    view: Option<View>,
+}
+
+impl Society {
+    /// About how many calls an arm makes from `round` on, and their tokens.
+    pub fn expected(&self, arm: &Conditions, round: usize) -> Need {
+        let live = self.live_count(arm);
+        let turns = (live * (self.rounds + 1).saturating_sub(round.max(1))) as f64 * arm.activity;
+        let lines = arm.feed_size.min(2 * self.network.ties().count() / self.network.nodes() + 1);
+        let reflects = (arm.memory && arm.reflection) || arm.planning;
+        let reflections =
+            f64::from(reflects) * turns * (2.0 * lines as f64 / f64::from(self.reflect_after)).min(1.0);
+        let questions =
+            live * self.questions.iter().flat_map(|own| &own.rounds).filter(|&&own| own >= round).count();
+        let answers = (turns + reflections).ceil() as usize + questions;
+        let bare =
+            self.sample().map_or(0, |(system, prompt)| crate::backend::message_tokens(&(system + &prompt)));
+        let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
+            .min(self.prompt_tokens);
+        Need {
+            answers,
+            input_tokens: answers as u64 * tokens,
+            output_tokens: answers as u64 * REPLY_TOKENS,
+            ..Need::default()
+        }
+    }
+
+    /// Plays an arm; `extras` are needed unless everyone is live. While replaying, it stops at the
+    /// first round that the journal lacks, and tells `caller` what the rest would take.
+    pub async fn play<'a>(
+        &'a self,
+        arm: &'a Conditions,
+        extras: Option<&Extras<'_>>,
+        caller: &Caller,
+        events: EventLog,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<Played<'a>> {
+        let mut played = Played::start(self, arm, extras, events)?;
+        for round in 0..=self.rounds {
+            if round > 0 {
+                played.deliver_shocks(round, extras)?;
+                played.take_turns(round, caller, bar).await?;
+                played.reflect(round, caller).await?;
+            }
+            played.ask_privately(round, caller).await?;
+            let live = played.agents.iter().filter(|agent| played.world.adopted[agent.node as usize]).count();
+            played.adopters.push([played.world.adopted.iter().filter(|&&own| own).count(), live]);
+            played.sketch.add_frame(&played.world.adopted);
+            tracing::debug!("{}: round {round} is over", arm.name);
+            if caller.has_missed() {
+                caller.expect(&self.expected(arm, round + 1));
+                break;
+            }
+        }
+        Ok(played)
+    }
+}
+
+impl<'a> Played<'a> {
+    fn start(
+        society: &'a Society,
+        arm: &'a Conditions,
+        extras: Option<&Extras>,
+        events: EventLog,
+    ) -> Result<Self> {
+        let (network, is_live) = (&society.network, |node: usize| society.is_live(arm, node));
+        let origins: Vec<Origins> = society
+            .personas
+            .iter()
+            .map(|own| Ok(Origins::new(own, society.system(own)?)))
+            .collect::<Result<_>>()?;
+        let agent = |(node, follows): (usize, Vec<u32>)| {
+            let persona = society.persona_of(node);
+            Agent::new(node as u32, persona, &origins[persona], follows, arm)
+        };
+        let threshold =
+            |node| extras.filter(|_| !is_live(node)).map_or(f64::INFINITY, |extras| extras.threshold(node));
+        let agents: Vec<Agent> = network
+            .sources(is_live)
+            .into_iter()
+            .enumerate()
+            .filter(|(node, _)| is_live(*node))
+            .map(agent)
+            .collect();
+        let mut played = Self {
+            world: World::new(society),
+            followers: Followers::new(network, (0..network.nodes()).map(threshold)),
+            diaries: vec![Vec::new(); agents.len().min(DIARIES)],
+            sketch: Sketch::new(society, arm),
+            adopters: Vec::new(),
+            actions: BTreeMap::new(),
+            gaps: BTreeMap::new(),
+            asides: [0; 2],
+            opinions: Vec::new(),
+            society,
+            arm,
+            agents,
+            events,
+        };
+        society.seeds.iter().try_for_each(|&node| played.adopt_unasked(0, node, "seed"))?;
+        for agent in played.agents.iter_mut().filter(|agent| played.world.adopted[agent.node as usize]) {
+            agent.adopted_in = Some(0);
+        }
+        Ok(played)
+    }
+
+    fn event(&self, round: usize, event: &'a str, node: u32) -> Event<'a> {
+        let society = self.society;
+        let persona = society
+            .is_live(self.arm, node as usize)
+            .then(|| &*society.personas[society.persona_of(node as usize)].id);
+        Event {
+            arm: &self.arm.name,
+            round,
+            event,
+            node: Some(society.label(node)),
+            persona,
+            ..Event::default()
+        }
+    }
+
+    fn adopt_unasked(&mut self, round: usize, node: u32, event: &'a str) -> Result<()> {
+        self.world.adopted[node as usize] = true;
+        self.followers.announce(node, true);
+        let item = Some(self.world.publish(round, node, Deed::Adopted, None));
+        self.events.add(&Event { item, ..self.event(round, event, node) })
+    }
+
+    fn deliver_shocks(&mut self, round: usize, extras: Option<&Extras>) -> Result<()> {
+        let (society, arm) = (self.society, self.arm);
+        for shock in arm.shocks.iter().filter(|shock| shock.round == round) {
+            for agent in
+                self.agents.iter_mut().filter(|agent| shock.reaches(Some(&society.personas[agent.persona])))
+            {
+                agent.news.push(quoted(shock.text.trim()));
+            }
+            self.events.add(&Event {
+                arm: &arm.name,
+                round,
+                event: "shock",
+                text: Some(&shock.text),
+                ..Event::default()
+            })?;
+        }
+        if let Some(extras) =
+            extras.filter(|_| arm.shocks.iter().any(|own| own.round == round && own.threshold_shift != 0.0))
+        {
+            for node in (0..society.network.nodes()).filter(|&node| !society.is_live(arm, node)) {
+                let felt =
+                    arm.shocks.iter().filter(|shock| shock.round <= round && extras.is_reached(node, shock));
+                self.followers.set_threshold(
+                    node,
+                    extras.threshold(node) + felt.map(|shock| shock.threshold_shift).sum::<f64>(),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn view(&self, agent: &Agent, round: usize) -> View {
+        let (you, adopted) = (self.world.name(agent.node), self.world.adopted[agent.node as usize]);
+        View { round, you, adopted, plan: agent.plan.clone(), ..View::default() }
+    }
+
+    /// Every call stands alone: what an agent knows of its past is only what the prompt shows.
+    async fn ask<T>(
+        &self,
+        caller: &Caller,
+        agent: &Agent,
+        step: String,
+        prompt: String,
+        read: impl Fn(&Reply) -> Result<T, Gap>,
+    ) -> Result<Result<T, Gap>> {
+        let step = format!("{step}, node {}", self.society.label(agent.node));
+        let question = Question {
+            step,
+            prompt,
+            labels: Vec::new(),
+            reply_tokens: REPLY_TOKENS,
+            templates: &self.society.templates,
+        };
+        caller
+            .ask(
+                &mut caller.thread(&self.society.personas[agent.persona].id, 1, &agent.system),
+                question,
+                read,
+            )
+            .await
+    }
+
+    async fn take_turn(&self, caller: &Caller, place: usize, round: usize, fresh: &Fresh) -> Result<Taken> {
+        let (society, world, agent) = (self.society, &self.world, &self.agents[place]);
+        let mut luck = society.seed.named("feed").numbered(round).numbered(agent.node as usize).stream();
+        let mut feed = compose(world, fresh, self.arm, agent, round, &mut luck);
+        let seen =
+            feed.iter().filter_map(|entry| entry.item).flat_map(|id| world.passage(id).words.iter().copied());
+        let query =
+            seen.chain(agent.news.iter().chain(&agent.plan).flat_map(|text| words_of(text))).collect();
+        let recalled =
+            if self.arm.memory { agent.memories.recall(query, round, RECALLED) } else { Vec::new() };
+        let line = |entry: &Entry| FeedLine {
+            name: world.name(entry.author),
+            is_agent: self.arm.label_agents && society.is_live(self.arm, entry.author as usize),
+            adopted: world.adopted[entry.author as usize],
+            followed: entry.is_followed,
+            did: entry.item.map(|id| world.item(id)).map_or("has not posted".to_owned(), |item| {
+                match item.likes {
+                    0 => world.describe(item),
+                    likes => format!("{} (likes: {likes})", world.describe(item)),
+                }
+            }),
+        };
+        let memories = recalled.iter().map(|own| own.passage.text.clone()).collect();
+        let mut view = View {
+            news: agent.news.clone(),
+            memories,
+            feed: feed.iter().map(line).collect(),
+            ..self.view(agent, round)
+        };
+        let prompt = society.fit("society-turn", &agent.system, &mut view)?;
+        feed.truncate(view.feed.len());
+        let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
+        let decision = self
+            .ask(caller, agent, format!("round {round}"), prompt, |reply| read_decision(reply, &has_item))
+            .await?;
+        let recalled = recalled.iter().take(view.memories.len()).map(|own| own.id).collect();
+        Ok(Taken {
+            feed,
+            news: view.news.len(),
+            recalled,
+            decision,
+            view: (place < DIARIES && round <= DIARY_ROUNDS).then_some(view),
+        })
+    }
+
+    async fn take_turns(
+        &mut self,
+        round: usize,
+        caller: &Caller,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<()> {
+        let is_active =
+            |place: &usize| self.society.is_active(self.arm, round, self.agents[*place].node as usize);
+        let (active, fresh): (Vec<usize>, _) =
+            ((0..self.agents.len()).filter(is_active).collect(), Fresh::new(&self.world, round));
+        let turn = async |number: usize| {
+            self.take_turn(caller, active[number], round, &fresh).await.inspect(|_| bar.inc(1))
+        };
+        let turns = caller.side_by_side(active.len(), turn).await?;
+        let ready = self.followers.ready(&self.world.adopted);
+        for (&place, taken) in active.iter().zip(&turns) {
+            let agent = &mut self.agents[place];
+            agent.notice(&self.world, self.arm, (&taken.feed, taken.news, &taken.recalled), round);
+            if agent.adopted_in.is_none()
+                && let Ok(decision) = &taken.decision
+            {
+                let exposure = self.world.exposure(&agent.follows);
+                agent.exposure =
+                    if decision.action == Action::Adopt { exposure } else { agent.exposure.max(exposure) };
+            }
+        }
+        active.into_iter().zip(turns).try_for_each(|(place, taken)| self.commit(place, taken, round))?;
+        ready.into_iter().try_for_each(|node| self.adopt_unasked(round, node, "adopt"))
+    }
+
+    fn commit(
+        &mut self,
+        place: usize,
+        Taken { feed, decision, view, .. }: Taken,
+        round: usize,
+    ) -> Result<()> {
+        let (node, gap) = (self.agents[place].node, decision.as_ref().err().copied());
+        let decision = decision.unwrap_or(Decision { action: Action::Nothing, entry: None, say: None });
+        match gap {
+            Some(gap) => *self.gaps.entry(gap.name()).or_default() += 1,
+            None => *self.actions.entry(decision.action.name()).or_default() += 1,
+        }
+        let (aim, had_adopted) = (decision.entry.map(|entry| feed[entry]), self.world.adopted[node as usize]);
+        let item = self.agents[place].act(&mut self.world, &decision, aim, round);
+        if self.world.adopted[node as usize] != had_adopted {
+            self.followers.announce(node, !had_adopted);
+        }
+        if let (Action::Follow | Action::Unfollow, Some(entry)) = (decision.action, aim) {
+            self.sketch.change_tie([node, entry.author], decision.action == Action::Follow, round);
+        }
+        if let Some(view) = view {
+            let (action, target) = (
+                gap.map_or(decision.action.name(), Gap::name).to_owned(),
+                aim.map(|entry| self.world.name(entry.author)),
+            );
+            self.diaries[place].push(Turn { view, action, target, say: decision.say.clone() });
+        }
+        self.events.add(&Event {
+            gap,
+            item,
+            target: aim.map(|entry| self.society.label(entry.author)),
+            target_item: aim.and_then(|entry| entry.item),
+            text: decision.say.as_deref(),
+            feed: feed.iter().map(|entry| self.society.label(entry.author)).collect(),
+            ..self.event(round, decision.action.name(), node)
+        })
+    }
+
+    /// Agents to whom enough has happened draw conclusions and revise their plans, in one call.
+    async fn reflect(&mut self, round: usize, caller: &Caller) -> Result<()> {
+        let (wants_insights, wants_plan) = (self.arm.memory && self.arm.reflection, self.arm.planning);
+        let is_due = |place: &usize| {
+            (wants_insights || wants_plan)
+                && self.agents[*place].memories.unreflected >= self.society.reflect_after
+        };
+        let due: Vec<usize> = (0..self.agents.len()).filter(is_due).collect();
+        let reflect = async |number: usize| {
+            let agent = &self.agents[due[number]];
+            let memories =
+                agent.memories.latest().take(REFLECTED_ON).map(|own| own.passage.text.clone()).collect();
+            let mut view = View { memories, wants_insights, wants_plan, ..self.view(agent, round) };
+            let prompt = self.society.fit("society-reflect", &agent.system, &mut view)?;
+            let read =
+                |reply: &Reply| read_reflection(reply, view.memories.len(), wants_insights, wants_plan);
+            Ok((
+                self.ask(caller, agent, format!("reflection in round {round}"), prompt, read).await?,
+                view.memories,
+            ))
+        };
+        let reflections = caller.side_by_side(due.len(), reflect).await?;
+        for (place, (reflection, shown)) in due.into_iter().zip(reflections) {
+            let node = self.agents[place].node;
+            self.agents[place].memories.unreflected = 0;
+            self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(reflection.is_err())];
+            let Ok(reflection) = reflection else {
+                self.events.add(&Event { gap: reflection.err(), ..self.event(round, "reflection", node) })?;
+                continue;
+            };
+            self.agents[place].conclude(&reflection, round);
+            for (text, cited) in &reflection.insights {
+                let evidence = cited.iter().map(|&place| &*shown[place]).collect();
+                self.events.add(&Event {
+                    text: Some(text),
+                    evidence,
+                    ..self.event(round, "insight", node)
+                })?;
+            }
+            if let Some(plan) = &reflection.plan {
+                self.events.add(&Event { text: Some(plan), ..self.event(round, "plan", node) })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing here changes an agent, so asking cannot change what happens.
+    async fn ask_privately(&mut self, round: usize, caller: &Caller) -> Result<()> {
+        let society = self.society;
+        for question in society.questions.iter().filter(|own| own.rounds.contains(&round)) {
+            let ask = async |place: usize| {
+                let agent = &self.agents[place];
+                let recalled = agent.memories.recall(
+                    words_of(&question.text),
+                    round,
+                    RECALLED * usize::from(self.arm.memory),
+                );
+                let memories = recalled.iter().map(|own| own.passage.text.clone()).collect();
+                let mut view =
+                    View { memories, question: Some(question.text.clone()), ..self.view(agent, round) };
+                let prompt = society.fit("society-question", &agent.system, &mut view)?;
+                self.ask(caller, agent, format!("question in round {round}"), prompt, read_opinion).await
+            };
+            let (answers, mut counts) =
+                (caller.side_by_side(self.agents.len(), ask).await?, [0; SCALE_POINTS]);
+            for (place, answer) in answers.into_iter().enumerate() {
+                answer.iter().for_each(|point| counts[point - 1] += 1);
+                self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(answer.is_err())];
+                let event = self.event(round, "answer", self.agents[place].node);
+                self.events.add(&Event {
+                    text: Some(&question.text),
+                    value: answer.ok(),
+                    gap: answer.err(),
+                    ..event
+                })?;
+            }
+            self.opinions.push(Opinions::new(&question.text, round, counts));
+        }
+        Ok(())
+    }
+}

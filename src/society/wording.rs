@@ -1,0 +1,92 @@
+//! A society's outcome in a sentence and a table, the same in the terminal and in the report.
+
+use super::{ArmOutcome, Outcome};
+use crate::words::{Listing, count, or_dash, per_cent, per_cent_interval};
+
+impl ArmOutcome {
+    fn decisions(&self) -> usize {
+        self.actions.values().chain(self.gaps.values()).sum()
+    }
+
+    fn unusable(&self) -> usize {
+        self.gaps.values().sum()
+    }
+}
+
+impl Outcome {
+    /// The live share of adopters after the last round, and the forecast of it.
+    fn ends(&self, arm: &ArmOutcome) -> [String; 2] {
+        let last = arm.adopters.len() - 1;
+        [per_cent(arm.adopters[last][0] as f64 / self.nodes as f64), per_cent_interval(arm.forecast[last])]
+    }
+
+    /// The finding of the first arm.
+    pub fn sentence(&self) -> String {
+        let (arm, rounds) = (&self.arms[0], self.arms[0].adopters.len() - 1);
+        let [live, forecast] = self.ends(arm);
+        let mut text = format!(
+            "The threshold forecast {}: after {rounds} rounds among {} nodes, {} of them live agents, {live} had adopted, \
+             against a forecast of {forecast}. The live curve was inside the forecast's band in {} of those rounds.",
+            if arm.forecast_held { "held" } else { "failed" },
+            count(self.nodes),
+            count(arm.live_agents),
+            arm.rounds_in_band
+        );
+        if arm.has_shocks {
+            text += " The forecast knows nothing of the scheduled news.";
+        }
+        if arm.unusable() > 0 {
+            text += &format!(
+                " Of {} decisions, {} could not be used and did nothing.",
+                count(arm.decisions()),
+                count(arm.unusable())
+            );
+        }
+        text
+    }
+
+    pub fn table(&self) -> Listing {
+        let row = |arm: &ArmOutcome| {
+            let verdict = if arm.forecast_held { "held" } else { "failed" };
+            let figures = [
+                or_dash(arm.correlation.map(|own| format!("{own:.2}"))),
+                count(arm.decisions()),
+                count(arm.unusable()),
+            ];
+            [arm.name.clone(), verdict.to_owned()].into_iter().chain(self.ends(arm)).chain(figures).collect()
+        };
+        let header = [
+            "arm",
+            "forecast",
+            "adopted",
+            "forecast (90% band)",
+            "stated with revealed",
+            "decisions",
+            "unusable",
+        ];
+        Listing::new(&header, 2, self.arms.iter().map(row).collect())
+    }
+
+    /// How often each action was taken, and how many replies were of no use.
+    pub fn action_table(&self) -> Listing {
+        let counted = |arm: &ArmOutcome| {
+            let gaps = ["unreadable", "refused", "truncated", "failed"]
+                .map(|gap| (format!("{gap} actions (no-ops)"), arm.gaps.get(gap).copied().unwrap_or(0)));
+            let asides = [
+                ("reflections and private questions".to_owned(), arm.asides),
+                ("of those, unusable".to_owned(), arm.aside_gaps),
+            ];
+            let actions = super::action::Action::ALL
+                .map(|own| (own.name().to_owned(), arm.actions.get(own.name()).copied().unwrap_or(0)));
+            actions.into_iter().chain(gaps).chain(asides).collect::<Vec<_>>()
+        };
+        let columns: Vec<_> = self.arms.iter().map(counted).collect();
+        let row = |place: usize| {
+            std::iter::once(columns[0][place].0.clone())
+                .chain(columns.iter().map(|own| count(own[place].1)))
+                .collect()
+        };
+        let header: Vec<&str> = std::iter::once("").chain(self.arms.iter().map(|arm| &*arm.name)).collect();
+        Listing::new(&header, 1, (0..columns[0].len()).map(row).collect())
+    }
+}

@@ -1,0 +1,296 @@
+//! The audit stage: costing its calls, asking them, and gathering what it found.
+
+use super::asking::Job;
+use super::{Asked, Forecast, Session};
+use crate::Result;
+use crate::audit::{
+    Arm, ArmResult, Audit, Evidences, Intervention, Material, Panel, Probe, Probed, Tried, scorecard,
+};
+use crate::compare::Comparison;
+use crate::elicit::Answers;
+use crate::estimate::{Covariates, Evidence};
+use crate::files::{self, fingerprint};
+use crate::fitted::Fitted;
+use crate::seed::Seed;
+use crate::sweep::{Crowd, Testbed};
+
+const RESULT: &str = "audit.json";
+/// The arms are simulated on the study's own networks if they hold no more nodes than this.
+const MAX_TESTBED_NODES: usize = 20_000;
+
+/// Everything that an audit asks, which the jobs borrow from.
+struct Plan {
+    /// For each audited population, its arms, each with the population as that arm asks it.
+    arms: Vec<Vec<(Arm, Asked)>>,
+    materials: Vec<Material>,
+}
+
+enum Work {
+    Survey,
+    Examine,
+    Grade,
+}
+
+enum Heard {
+    Answers(Answers),
+    Probes(Vec<Probe>),
+}
+
+impl<'s> Session<'s> {
+    fn audit_plan(&self) -> Result<Plan> {
+        let study = self.study;
+        let arms_of = |(asked, arms): (&Asked, Vec<Arm>)| {
+            let as_asked = |arm: Arm| {
+                let asked = Asked { sampling: arm.sampling.clone(), repeats: 1, ..asked.clone() };
+                (arm, asked)
+            };
+            arms.into_iter().map(as_asked).collect()
+        };
+        let mut materials = Vec::new();
+        let mut add = |instrument, (system, prompt): (String, String)| {
+            materials.push(Material { instrument, text: format!("{system}\n\n{prompt}") })
+        };
+        if let Some(survey) = &study.survey {
+            add("survey", survey.sample(false)?);
+        }
+        if let Some(society) = &study.society {
+            add("society", society.sample()?);
+        }
+        Ok(Plan { arms: study.audit_arms()?.into_iter().map(arms_of).collect(), materials })
+    }
+
+    fn audit_jobs<'a>(&self, plan: &'a Plan) -> Result<Vec<Job<'a, Work>>>
+    where
+        's: 'a,
+    {
+        let mut jobs = Vec::new();
+        for (arm, asked) in plan.arms.iter().flatten().filter(|(arm, _)| arm.is_worth_asking) {
+            let Job { line, questions, .. } = self.survey_job(asked, &arm.survey, self.may_call())?;
+            jobs.push(Job {
+                line,
+                questions,
+                label: format!("{}, {}", asked.name, arm.name),
+                work: Work::Survey,
+            });
+        }
+        let (judges, materials) = (&self.study.judges, plan.materials.len());
+        for is_grading in [false, true] {
+            for (asked, survey) in judges.iter().zip(self.study.survey.iter().cycle()) {
+                let (work, verb, each) = if is_grading {
+                    (Work::Grade, "grading", judges.len())
+                } else {
+                    (Work::Examine, "probing", 2)
+                };
+                let (line, label) =
+                    (self.line(asked, survey, self.may_call())?, format!("{}, {verb}", asked.name));
+                jobs.push(Job { line, label, questions: each * materials, work });
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn panel<'a>(&'a self, plan: &'a Plan) -> Option<Panel<'a>> {
+        let (templates, hypothesis) = (&self.study.survey.as_ref()?.templates, &self.study.audit.hypothesis);
+        Some(Panel { materials: &plan.materials, hypothesis, templates, guesses: Default::default() })
+    }
+
+    async fn hear(
+        &self,
+        job: &Job<'_, Work>,
+        panel: Option<&Panel<'_>>,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<Heard> {
+        let caller = &job.line.caller;
+        Ok(match (&job.work, panel) {
+            (Work::Examine, Some(panel)) => Heard::Probes(panel.examine(caller, self.may_call()).await?),
+            (Work::Grade, Some(panel)) => Heard::Probes(panel.grade(caller).await?),
+            _ => Heard::Answers(job.line.survey.take(caller, 1, bar).await?),
+        })
+    }
+
+    /// One row for each population or judge. The control arms are the survey's own calls, and are left out.
+    pub(super) fn audit_forecast(&self) -> Result<Vec<Forecast>> {
+        let plan = self.audit_plan()?;
+        let (panel, mut rows) = (self.panel(&plan), Vec::<Forecast>::new());
+        let is_control =
+            |job: &Job<Work>| plan.arms.iter().any(|arms| std::ptr::eq(job.line.asked, &arms[0].1));
+        for job in self.audit_jobs(&plan)?.into_iter().filter(|job| !is_control(job)) {
+            self.require_price(job.line.asked)?;
+            self.runtime()?.block_on(self.hear(&job, panel.as_ref(), &indicatif::ProgressBar::hidden()))?;
+            let label = format!("audit: {}", job.line.asked.name);
+            let row = Forecast::new(label, job.line.asked, job.questions, job.line.caller.take_ledger().0);
+            match rows.iter_mut().find(|own| own.label == row.label) {
+                Some(same) => same.add(&row),
+                None => rows.push(row),
+            }
+        }
+        Ok(rows)
+    }
+
+    fn audit_stamp(&self, plan: &Plan, fitted: &[Fitted]) -> Result<String> {
+        let study = self.study;
+        let requests: Vec<String> =
+            plan.arms.iter().flatten().map(|(arm, _)| arm.requests()).collect::<Result<_>>()?;
+        let judges: Vec<_> = study.judges.iter().map(|own| (&own.name, &own.model, &own.sampling)).collect();
+        let observed: Vec<String> = study.observed.iter().map(|own| own.fingerprint()).collect();
+        let networks: Vec<String> = study.networks()?.iter().map(|own| own.fingerprint()).collect();
+        let probes = study.survey.as_ref().map(|own| own.templates.texts(&crate::prompt::Templates::PROBES));
+        let notes: Vec<_> = fitted.iter().map(|own| &own.note).collect();
+        let society = study.society.as_ref().map(|own| &own.arms[0]);
+        Ok(fingerprint(&(
+            &study.audit,
+            requests,
+            &plan.materials,
+            judges,
+            probes,
+            observed,
+            &study.diffusion,
+            networks,
+            notes,
+            society,
+        )))
+    }
+
+    /// The saved audit, if it follows from `fitted`.
+    pub(super) fn saved_audit(&self, fitted: &[Fitted]) -> Result<Option<Audit>> {
+        let Some(saved) = files::saved_json::<Audit>(&self.out.join(RESULT)) else { return Ok(None) };
+        let is_current = saved.stamp == self.audit_stamp(&self.audit_plan()?, fitted)?;
+        if !is_current {
+            tracing::info!("the audit is out of date, and is left out; `groundswell audit` renews it");
+        }
+        Ok(is_current.then_some(saved))
+    }
+
+    pub(super) fn audit(&self, fitted: &[Fitted]) -> Result<Audit> {
+        let plan = self.audit_plan()?;
+        let (jobs, panel) = (self.audit_jobs(&plan)?, self.panel(&plan));
+        let heard = self
+            .complete(&jobs, self.may_call(), async |job, bar| self.hear(job, panel.as_ref(), bar).await)?;
+        let (mut answers, mut probes) = (Vec::new(), Vec::new());
+        for (own, _) in heard {
+            match own {
+                Heard::Answers(own) => answers.push(own),
+                Heard::Probes(own) => probes.extend(own),
+            }
+        }
+        let mut answers = answers.into_iter();
+        let mut read = |(arm, _): &(Arm, Asked)| {
+            arm.is_worth_asking.then(|| answers.next()).flatten().map(|own| arm.read(own))
+        };
+        let read: Vec<Vec<_>> = plan.arms.iter().map(|arms| arms.iter().map(&mut read).collect()).collect();
+        let (stamp, answers_hash) = (self.audit_stamp(&plan, fitted)?, fingerprint(&(&read, &probes)));
+        let saved = files::saved_json::<Audit>(&self.out.join(RESULT));
+        if let Some(saved) = saved.filter(|own| own.stamp == stamp && own.answers_hash == answers_hash) {
+            return Ok(saved);
+        }
+        let (baseline, measures) = (&fitted[self.study.baseline()], fitted[0].measures());
+        let shares = self.study.diffusion.iter().flat_map(|own| &own.agent_shares).copied();
+        let agent_share = shares.filter(|&share| share > 0.0).reduce(f64::min).unwrap_or(0.2);
+        let testbed = self.testbed()?.map(|own| own.with_shares(&[agent_share]));
+        let mut arms = Vec::new();
+        for ((planned, read), testbed) in plan.arms.iter().zip(read).zip(testbed.iter().cycle()) {
+            let name = &planned[0].1.name;
+            let fit = |((arm, _), read): (&(Arm, Asked), _)| {
+                Tried::new(arm, read, |choices| {
+                    self.fit(&format!("{name}, {}", arm.name), choices, &measures, &Covariates::default())
+                })
+            };
+            let tried: Vec<Tried> = planned.iter().zip(read).map(fit).collect();
+            arms.extend(ArmResult::all(
+                name,
+                &tried,
+                &measures,
+                &self.amplifications(testbed, baseline, &tried)?,
+            ));
+        }
+        let audit =
+            Audit { stamp, answers_hash, arms, agent_share, ..self.judge(fitted, probes, testbed.as_ref())? };
+        files::write(&self.out.join(RESULT), files::pretty_json(&audit))?;
+        Ok(audit)
+    }
+
+    /// Missing if the experiment has no thresholds.
+    fn testbed(&self) -> Result<Option<Testbed>> {
+        let (study, networks) = (self.study, self.study.networks()?);
+        // A subsample may lack some of the blocks that a network is formed from.
+        let suits = networks.iter().map(|own| own.nodes()).sum::<usize>() <= MAX_TESTBED_NODES
+            && networks.iter().all(|own| own.groups.is_none());
+        let own = study.diffusion.as_ref().filter(|_| suits).map(|settings| (settings, networks));
+        let testbed = || Testbed::new(&study.experiment, &study.products, own, Seed::new(self.seed));
+        study.has_thresholds().then(testbed).transpose()
+    }
+
+    fn amplifications(
+        &self,
+        testbed: &Testbed,
+        baseline: &Fitted,
+        tried: &[Tried],
+    ) -> Result<Vec<crate::Interval>> {
+        let crowds = tried.iter().filter_map(|own| {
+            Some(Crowd { name: &own.name, posterior: own.posterior.as_ref().ok()?, traits: &[] })
+        });
+        let crowds: Vec<Crowd> = crowds.collect();
+        let cells = if crowds.is_empty() { Vec::new() } else { testbed.mix(baseline.crowd(), crowds)? };
+        Ok(cells.iter().map(|cell| cell.amplification).collect())
+    }
+
+    /// All of an audit but its arms.
+    fn judge(&self, fitted: &[Fitted], probes: Vec<Probe>, testbed: Option<&Testbed>) -> Result<Audit> {
+        let (study, seed) = (self.study, Seed::new(self.seed).named("audit"));
+        let _bar = self.run.progress.bar("auditing", 0);
+        let people = fitted.iter().find(|own| own.note.summary.evidence == Evidence::Human);
+        let others = fitted
+            .iter()
+            .filter(|own| own.note.summary.evidence != Evidence::Human)
+            .zip(people.into_iter().cycle());
+        let comparisons: Vec<Comparison> = others
+            .map(|(own, people)| Comparison::new([own, people], [&own.note.name, &people.note.name]))
+            .collect::<Result<_>>()?;
+        let mut cards = Vec::new();
+        for own in fitted.iter().filter(|own| study.audited().any(|asked| asked.name == own.note.name)) {
+            let against_people = comparisons.iter().find(|comparison| comparison.first.name == own.note.name);
+            let probed = Probed { fitted: own, personas: &study.personas, against_people, probes: &probes };
+            cards.push(probed.survey());
+            let society = study.society.as_ref().filter(|society| society.population == own.note.name);
+            cards.extend(
+                society.map(|society| probed.society(society.arms[0].feed_size > 0, society.arms[0].memory)),
+            );
+        }
+        let measure = |(own, testbed): (&Fitted, _)| Intervention::measure(testbed, own.crowd());
+        let interventions: Vec<Intervention> =
+            fitted.iter().zip(testbed.into_iter().cycle()).map(measure).collect::<Result<_>>()?;
+        let shares_met: Vec<_> = (fitted.iter())
+            .filter_map(|own| Some((&*own.note.name, own.note.summary.thresholds.as_ref()?)))
+            .map(|(name, own)| (name, move |exposure| own.share_met_by(exposure)))
+            .collect();
+        let effects: Vec<(&str, &dyn Fn(f64) -> f64)> =
+            shares_met.iter().map(|(name, own)| (*name, own as _)).collect();
+        let observed: Vec<_> = study.observed.iter().map(|own| own.score(&effects, seed)).collect();
+        let scorecard = scorecard(&Evidences {
+            comparisons: &comparisons,
+            simulated_networks: study
+                .networks()?
+                .iter()
+                .filter(|_| !observed.is_empty())
+                .map(|own| own.describe())
+                .collect(),
+            observed: &observed,
+            intervention: interventions.get(study.baseline()),
+            observed_spillover: study.audit.observed_spillover,
+        });
+        Ok(Audit {
+            format: 1,
+            stamp: String::new(),
+            answers_hash: String::new(),
+            arms: Vec::new(),
+            agent_share: 0.0,
+            baseline: fitted[study.baseline()].note.name.clone(),
+            worlds: study.audit.worlds.map_or_else(Vec::new, |own| own.run(seed)),
+            cards,
+            probes,
+            interventions,
+            observed,
+            scorecard,
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! The society stage: each arm through the journal, then beside its forecast.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::asking::Job;
+use super::{Asked, Forecast, Session};
+use crate::backend::{Backend, Fault, Price, Reply, Request};
+use crate::caller::{Caller, Halt, Live, Question};
+use crate::files::{self, fingerprint};
+use crate::fitted::Fitted;
+use crate::journal::Source;
+use crate::prompt::Gap;
+use crate::society::{ArmOutcome, Cast, Conditions, EventLog, Extras, Outcome, Society};
+use crate::{Error, Result};
+
+/// Answers with text that is known already, so that it reaches the journal like any reply.
+struct Dictation(String);
+
+#[async_trait::async_trait]
+impl Backend for Dictation {
+    fn endpoint(&self) -> String {
+        "groundswell".to_owned()
+    }
+
+    async fn complete(&self, _: &Request) -> Result<Reply, Fault> {
+        Ok(Reply::new(&self.0))
+    }
+}
+
+impl<'s> Session<'s> {
+    pub(crate) fn society_settings(&self) -> Result<&'s Society> {
+        self.study.society.as_ref().ok_or_else(|| {
+            Error::input("this study has no society").in_file(&self.study.file.path).remedy(
+                "add a [society] table with a `network`, or see `groundswell init DIR --example town-square`",
+            )
+        })
+    }
+
+    fn society_folder(&self) -> PathBuf {
+        self.out.join("society")
+    }
+
+    fn society_jobs(&self, society: &'s Society) -> Result<Vec<Job<'s, &'s Conditions>>> {
+        let (asked, survey) = (
+            self.live_population(society),
+            self.study.survey.as_ref().expect("a society's population is asked"),
+        );
+        let job = |arm: &'s Conditions| {
+            let questions = ((society.live_count(arm) * society.rounds) as f64 * arm.activity) as usize;
+            Ok(Job {
+                line: self.line(asked, survey, self.may_call())?,
+                label: format!("society: {}", arm.name),
+                questions,
+                work: arm,
+            })
+        };
+        society.arms.iter().map(job).collect()
+    }
+
+    fn live_population(&self, society: &Society) -> &'s Asked {
+        self.asked().find(|asked| asked.name == society.population).expect("a society's population is asked")
+    }
+
+    /// The live population's fit and the baseline's.
+    fn society_fits<'f>(society: &Society, fitted: &'f [Fitted]) -> [&'f Fitted; 2] {
+        [&society.population, &society.baseline]
+            .map(|name| fitted.iter().find(|own| own.note.name == *name).expect("the study names it"))
+    }
+
+    /// The thresholds of the nodes that are not live, if there are any such nodes.
+    ///
+    /// What those nodes do shapes the agents' prompts, and a posterior draw differs between seeds and
+    /// machines. So the first draw that is used goes into the journal, and stands from then on.
+    fn extras<'c>(
+        &self,
+        society: &Society,
+        cast: &'c Cast,
+        baseline: &Fitted,
+        may_write: bool,
+    ) -> Result<Option<Extras<'c>>> {
+        if society.arms.iter().all(|arm| society.live_count(arm) == society.network.nodes()) {
+            return Ok(None);
+        }
+        let (drawn, journal) = (cast.baseline_thresholds(), self.journal()?);
+        let backend = Dictation(files::json(&drawn));
+        let source = Source {
+            endpoint: backend.endpoint(),
+            model: "thresholds".to_owned(),
+            settings: Default::default(),
+        };
+        let caller = Caller::new("(society)", source, 0, journal.clone());
+        let inputs =
+            fingerprint(&(baseline.choices_stamp(), &baseline.posterior.respondents, &self.study.estimate));
+        let templates = &self.study.survey.as_ref().expect("a society's population is asked").templates;
+        let ask = || {
+            let prompt = format!(
+                "Each respondent's threshold for {}, from the choices {inputs}",
+                society.product_text
+            );
+            let question = Question {
+                step: "thresholds".to_owned(),
+                prompt,
+                labels: Vec::new(),
+                reply_tokens: 0,
+                templates,
+            };
+            let read = |reply: &Reply| {
+                serde_json::from_str::<Vec<f64>>(&reply.text)
+                    .ok()
+                    .filter(|own| own.len() == drawn.len())
+                    .ok_or(Gap::Unreadable)
+            };
+            self.runtime()?.block_on(caller.ask(&mut caller.thread("baseline", 1, ""), question, read))
+        };
+        let mut thresholds = ask()?;
+        if thresholds.is_err() && may_write {
+            journal.prepare_to_write()?;
+            let limits = crate::caller::Limits {
+                requests_per_minute: None,
+                tokens_per_minute: None,
+                ..self.live_population(society).limits
+            };
+            caller.go_live(Live::new(
+                Arc::new(backend),
+                limits,
+                Some(Price::default()),
+                None,
+                0.0,
+                Halt::new(),
+            ));
+            thresholds = ask()?;
+        }
+        Ok(Some(Extras { cast, thresholds: thresholds.unwrap_or(drawn) }))
+    }
+
+    /// Without finished estimates nothing can be replayed, and every call is counted.
+    pub(super) fn society_forecast(&self, society: &'s Society) -> Result<Vec<Forecast>> {
+        let fitted = self.finished_estimates().ok();
+        let fits = fitted.as_deref().map(|fitted| Self::society_fits(society, fitted));
+        let measures = fits.map(|[live, _]| live.measures());
+        let cast = fits
+            .zip(measures.as_ref())
+            .map(|([live, baseline], measures)| Cast::new(society, measures, live.crowd(), baseline.crowd()))
+            .transpose()?;
+        let extras = cast
+            .as_ref()
+            .zip(fits)
+            .map(|(cast, [_, baseline])| self.extras(society, cast, baseline, false))
+            .transpose()?;
+        let forecast = |Job { line, label, questions, work: arm }: Job<&Conditions>| {
+            let need = match &extras {
+                None => society.expected(arm, 0),
+                Some(extras) => {
+                    let bar = indicatif::ProgressBar::hidden();
+                    self.runtime()?.block_on(society.play(
+                        arm,
+                        extras.as_ref(),
+                        &line.caller,
+                        EventLog::default(),
+                        &bar,
+                    ))?;
+                    line.caller.take_ledger().0
+                }
+            };
+            Ok(Forecast::new(label, line.asked, questions.max(need.calls()), need))
+        };
+        self.society_jobs(society)?.into_iter().map(forecast).collect()
+    }
+
+    fn society_stamp(&self, society: &Society, fitted: &[Fitted]) -> String {
+        fingerprint(&(
+            society.fingerprint(),
+            Self::society_fits(society, fitted).map(|own| (&own.note.stamp, &own.note.settings_stamp)),
+        ))
+    }
+
+    /// The saved society, if it follows from `fitted`.
+    pub(super) fn saved_society(&self, fitted: &[Fitted]) -> Option<Outcome> {
+        let (society, saved) = (
+            self.study.society.as_ref()?,
+            files::saved_json::<Outcome>(&self.society_folder().join("society.json"))?,
+        );
+        let is_current = saved.stamp == self.society_stamp(society, fitted);
+        if !is_current {
+            tracing::info!("the society is out of date, and is left out; `groundswell society` renews it");
+        }
+        is_current.then_some(saved)
+    }
+
+    pub(super) fn society(&self, fitted: &[Fitted]) -> Result<Outcome> {
+        let (society, folder) = (self.society_settings()?, self.society_folder());
+        let [live, baseline] = Self::society_fits(society, fitted);
+        let (measures, jobs) = (live.measures(), self.society_jobs(society)?);
+        let cast = Cast::new(society, &measures, live.crowd(), baseline.crowd())?;
+        let extras = self.extras(society, &cast, baseline, self.may_call())?;
+        let events_of = |arm: &Conditions| {
+            let place = society.arms.iter().position(|own| own.name == arm.name).unwrap_or(0);
+            folder.join(if place == 0 { "events.jsonl".to_owned() } else { format!("events-{place}.jsonl") })
+        };
+        let played = self.complete(&jobs, self.may_call(), async |job, bar| {
+            society
+                .play(
+                    job.work,
+                    extras.as_ref(),
+                    &job.line.caller,
+                    EventLog::create(&events_of(job.work))?,
+                    bar,
+                )
+                .await
+        })?;
+        // The result vouches for the other files, so it goes first and comes back last.
+        let is_finished = |path: &PathBuf| {
+            path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl")
+        };
+        let old =
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_finished);
+        old.filter(|path| {
+            path.file_name()
+                .is_some_and(|name| name == "society.json" || name.to_string_lossy().starts_with("events"))
+        })
+        .try_for_each(|path| files::remove(&path))?;
+        let _bar = self.run.progress.bar("forecasting", 0);
+        let outcome = Outcome {
+            format: 1,
+            stamp: self.society_stamp(society, fitted),
+            population: society.population.clone(),
+            evidence: live.note.summary.evidence,
+            product: society.product_text.clone(),
+            nodes: society.network.nodes(),
+            arms: played
+                .into_iter()
+                .map(|(played, provenance)| ArmOutcome::new(played, &cast, provenance))
+                .collect::<Result<_>>()?,
+        };
+        outcome.write_tables(&folder)?;
+        files::write(&folder.join("society.json"), files::json(&outcome))?;
+        Ok(outcome)
+    }
+}
