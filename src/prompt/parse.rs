@@ -7,95 +7,24 @@ use super::{Card, Gap};
 use crate::backend::{Finish, Reply};
 
 /// Words that may stand before a label: "My final answer is option B", "I would go with B".
-const LEAD_IN: [&str; 39] = [
-    "i",
-    "i'd",
-    "i'll",
-    "i'm",
-    "would",
-    "will",
-    "my",
-    "the",
-    "final",
-    "answer",
-    "choice",
-    "selection",
-    "response",
-    "is",
-    "be",
-    "option",
-    "letter",
-    "alternative",
-    "choose",
-    "chose",
-    "pick",
-    "select",
-    "prefer",
-    "use",
-    "support",
-    "take",
-    "go",
-    "going",
-    "with",
-    "for",
-    "think",
-    "probably",
-    "definitely",
-    "sure",
-    "okay",
-    "ok",
-    "so",
-    "preferred",
-    "selected",
-];
+const LEAD_IN: &str = "i i'd i'll i'm would will my the final answer choice selection response is be \
+    option letter alternative choose chose pick select prefer use support take go going with for think \
+    probably definitely sure okay ok so preferred selected";
 /// Words after which a lower-case letter is still a label.
-const LABEL_NOUNS: [&str; 4] = ["option", "letter", "answer", "choice"];
+const LABEL_NOUNS: &str = "option letter answer choice";
 /// Words that turn a mention of an option into something other than choosing it.
-const DOUBTS: [&str; 37] = [
-    "not",
-    "no",
-    "never",
-    "none",
-    "neither",
-    "nor",
-    "wouldn't",
-    "won't",
-    "don't",
-    "doesn't",
-    "isn't",
-    "can't",
-    "cannot",
-    "too",
-    "but",
-    "however",
-    "though",
-    "although",
-    "instead",
-    "rather",
-    "other",
-    "or",
-    "if",
-    "unless",
-    "maybe",
-    "perhaps",
-    "worst",
-    "worse",
-    "least",
-    "last",
-    "bad",
-    "avoid",
-    "reject",
-    "out",
-    "wait",
-    "actually",
-    "expensive",
-];
+const DOUBTS: &str = "not no never none neither nor wouldn't won't don't doesn't isn't can't cannot too \
+    but however though although instead rather other or if unless maybe perhaps worst worse least last bad \
+    avoid reject out wait actually expensive";
 /// Words that take an answer back.
-const RETRACTIONS: [&str; 8] =
-    ["wait", "actually", "correction", "instead", "scratch", "second", "or", "however"];
-const REFUSALS: [&str; 12] = [
-    "as an ai",
-    "language model",
+const RETRACTIONS: &str = "wait actually correction instead scratch second or however sorry oops mean meant \
+    reflection mind";
+/// Words that put the option that a clause is about above the others.
+const PRAISE: &str = "better best wins choice pick answer preferable preferred";
+/// Phrases in which a model steps out of its persona.
+const DISCLAIMERS: [&str; 5] =
+    ["as an ai", "i'm an ai", "i am an ai", "language model", "personal preferences"];
+const REFUSALS: [&str; 9] = [
     "i cannot",
     "i can't",
     "i can not",
@@ -105,7 +34,6 @@ const REFUSALS: [&str; 12] = [
     "i am not able",
     "i must decline",
     "i won't be",
-    "personal preferences",
 ];
 const NONE_PHRASES: [&str; 8] = [
     "none",
@@ -130,7 +58,11 @@ pub(crate) fn json_object(text: &str) -> Option<serde_json::Map<String, serde_js
     let bare = text.trim_matches('`').trim_start_matches("json").trim_start_matches("JSON");
     let object: serde_json::Map<_, _> = serde_json::from_str(bare).ok()?;
     // A doubled key would silently keep only its last value.
-    object.keys().all(|key| bare.matches(&format!("\"{key}\":")).count() <= 1).then_some(object)
+    let is_single = |key: &String| {
+        let quoted = format!("\"{key}\"");
+        bare.split(&quoted).skip(1).filter(|after| after.trim_start().starts_with(':')).count() <= 1
+    };
+    object.keys().all(is_single).then_some(object)
 }
 
 /// The place on the card of the option that `reply` chooses.
@@ -151,9 +83,12 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
         }
         None => Prose::new(text, card).read(is_cut),
     };
-    found.ok_or_else(|| {
-        let lower = text.to_lowercase().replace('’', "'");
-        match (is_cut, REFUSALS.iter().any(|mark| lower.contains(mark))) {
+    let lower = text.to_lowercase().replace('’', "'");
+    let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+    // A model that will not choose may well say "None", and that is not the none option.
+    let declines = |place: usize| card.0[place].is_none && says(&DISCLAIMERS);
+    found.filter(|&place| !declines(place)).ok_or_else(|| {
+        match (is_cut, says(&DISCLAIMERS) || says(&REFUSALS)) {
             (_, true) => Gap::Refused,
             (true, _) => Gap::Truncated,
             _ => Gap::Unreadable,
@@ -169,8 +104,13 @@ struct Word<'t> {
 }
 
 impl Word<'_> {
-    fn is_in(&self, list: &[&str]) -> bool {
-        list.iter().any(|own| own.eq_ignore_ascii_case(self.text))
+    fn is(&self, other: &Word) -> bool {
+        self.text.eq_ignore_ascii_case(other.text)
+    }
+
+    /// `list` is words with a space between them.
+    fn is_in(&self, list: &str) -> bool {
+        list.split(' ').any(|own| own.eq_ignore_ascii_case(self.text))
     }
 
     /// Whether only spaces follow, so that the sentence goes straight on.
@@ -223,9 +163,8 @@ impl<'c> Prose<'c> {
             return None;
         }
         // A last line such as "Answer: B" closes whatever reasoning came before it.
-        let is_verdict = |own: &Opening| {
-            own.rest.is_empty() && own.lead_in.iter().any(|word| word.is_in(&["answer", "choice"]))
-        };
+        let is_verdict =
+            |own: &Opening| own.rest.is_empty() && own.lead_in.iter().any(|word| word.is_in("answer choice"));
         let verdicts: Vec<usize> = lines
             .iter()
             .filter_map(|line| self.opening(line))
@@ -242,12 +181,14 @@ impl<'c> Prose<'c> {
                 .filter(|_| !is_cut && later.iter().all(|line| self.mentions(line).is_empty()));
         };
         let is_alone = opening.rest.is_empty() && !opening.label.gap.contains(':');
-        let is_first_shown = opening.place == 0 && opening.lead_in.is_empty();
-        // Cut short, "A" may be an article, and "A: …" the start of a copy of the whole list.
-        if is_cut
-            && ((is_first_shown && !is_alone)
-                || (later.is_empty() && is_alone && opening.label.is_in(&["a", "i"])))
-        {
+        let is_bare = opening.lead_in.iter().all(|word| word.is_in("option letter alternative"));
+        // Cut short, "A: …" may be the start of a copy of the whole list, "A" an article, and
+        // "Option B" the start of "Option B is too dear".
+        let may_list = opening.place == 0 && is_bare && !is_alone;
+        let may_go_on = later.is_empty()
+            && is_alone
+            && (opening.label.is_in("a i") || (!opening.lead_in.is_empty() && opening.label.gap.is_empty()));
+        if is_cut && (may_list || may_go_on) {
             return None;
         }
         let stands = self.rest_agrees(&opening)
@@ -257,9 +198,9 @@ impl<'c> Prose<'c> {
 
     fn opening<'w>(&self, line: &'w [Word<'w>]) -> Option<Opening<'w>> {
         let is_last_i = line.iter().position(|word| word.text == "I" && !word.runs_on());
-        let start = line.iter().position(|word| !word.is_in(&LEAD_IN)).into_iter().chain(is_last_i).min()?;
+        let start = line.iter().position(|word| !word.is_in(LEAD_IN)).into_iter().chain(is_last_i).min()?;
         let (lead_in, label, rest) = (&line[..start], line[start], &line[start + 1..]);
-        let is_named = lead_in.last().is_some_and(|word| word.is_in(&LABEL_NOUNS));
+        let is_named = lead_in.last().is_some_and(|word| word.is_in(LABEL_NOUNS));
         let is_whole_line = lead_in.is_empty() && (rest.is_empty() || label.gap.starts_with([')', ':']));
         let place = self.place_of(label.text).or_else(|| {
             self.place_of(&label.text.to_uppercase())
@@ -267,7 +208,7 @@ impl<'c> Prose<'c> {
         })?;
         // "A simple login", "B is too dear" and "A-grade" name no choice; "B because…" does.
         let ends_clause = !label.runs_on() && (label.gap.ends_with(' ') || label.gap.starts_with([':', ')']));
-        let is_clear = rest.first().is_none_or(|next| ends_clause || next.is_in(&["because", "since"]));
+        let is_clear = rest.first().is_none_or(|next| ends_clause || next.is_in("because since"));
         (is_clear && !line.iter().any(|word| word.gap.contains('?'))).then_some(Opening {
             place,
             lead_in,
@@ -279,17 +220,15 @@ impl<'c> Prose<'c> {
     /// The options that `line` names by their labels.
     fn mentions(&self, line: &[Word]) -> Vec<usize> {
         let named = |(at, word): (usize, &Word)| {
-            let follows_noun = at > 0 && line[at - 1].is_in(&LABEL_NOUNS);
+            let follows_noun = at > 0 && line[at - 1].is_in(LABEL_NOUNS);
             let opens_sentence = at == 0 || line[at - 1].gap.contains(['.', '!']);
-            let next_is_verb = line
-                .get(at + 1)
-                .is_some_and(|next| next.is_in(&["is", "has", "or", "and", "would", "seems", "looks"]));
+            let next_is_verb =
+                line.get(at + 1).is_some_and(|next| next.is_in("is has or and would seems looks"));
             let is_english = word.runs_on()
                 && !follows_noun
                 && (word.text == "I" || (word.text == "A" && opens_sentence && !next_is_verb));
-            let is_lower_label = follows_noun
-                || !word.is_in(&["a", "i", "e"])
-                || !(word.runs_on() || word.gap.starts_with(['-', '.']));
+            let is_lower_label =
+                follows_noun || !word.is_in("a i e") || !(word.runs_on() || word.gap.starts_with(['-', '.']));
             self.place_of(&word.text.to_uppercase())
                 .filter(|_| !is_english && (is_lower_label || word.text.chars().all(char::is_uppercase)))
         };
@@ -314,31 +253,46 @@ impl<'c> Prose<'c> {
                 .get(at..at + 2)
                 .is_some_and(|pair| own.windows(2).any(|own| phrase(own) == phrase(pair)))
         };
-        let doubts = opening.rest.iter().enumerate().any(|(at, word)| word.is_in(&DOUBTS) && !is_copied(at));
+        let doubts = opening.rest.iter().enumerate().any(|(at, word)| word.is_in(DOUBTS) && !is_copied(at));
         !doubts
             && !(0..self.card.0.len()).any(copies)
+            && !self.misdescribes(opening.rest, &own)
             && self.mentions(opening.rest).iter().all(|&place| place == opening.place)
+    }
+
+    /// Whether `said` describes, in the card's terms, something other than the option shown as `own`.
+    fn misdescribes(&self, said: &[Word], own: &[Word]) -> bool {
+        let all: Vec<Word> = self.card.0.iter().flat_map(|shown| words(&shown.text)).collect();
+        let is_among = |known: &[Word]| said.iter().all(|word| known.iter().any(|own| own.is(word)));
+        let ends_feature = |word: &Word| word.gap.contains(';');
+        let agrees = |feature: &[Word]| {
+            let is_named = |word: &Word| all.iter().any(|own| own.is(word) && own.gap.contains(':'));
+            !feature.iter().any(|word| word.gap.contains(':') && is_named(word))
+                || own.split_inclusive(ends_feature).any(|own| own.iter().zip(feature).all(|(a, b)| a.is(b)))
+        };
+        (is_among(&all) && !is_among(own)) || !said.split_inclusive(ends_feature).all(agrees)
     }
 
     /// A label alone on its line may be followed by an explanation that weighs the other options.
     fn later_line_agrees(&self, line: &[Word], place: usize, is_alone: bool) -> bool {
         let names_other = self.mentions(line).iter().any(|&other| other != place);
-        let has = |list: &[&str]| line.iter().any(|word| word.is_in(list));
+        let has = |list: &str| line.iter().any(|word| word.is_in(list));
         let clauses = line.split_inclusive(|word| word.gap.contains(['.', ',', ';', '!', ':']));
         let chooses_other = |clause: &[Word]| {
-            let from_i = clause
-                .iter()
-                .position(|word| word.is_in(&["i", "i'd", "i'll", "my"]))
-                .map(|at| &clause[at..]);
+            let from_i = clause.iter().position(|word| word.is_in("i i'd i'll my")).map(|at| &clause[at..]);
             let other_label = from_i
-                .and_then(|own| own.iter().find(|word| !word.is_in(&LEAD_IN)))
+                .and_then(|own| own.iter().find(|word| !word.is_in(LEAD_IN)))
                 .and_then(|word| self.place_of(word.text));
-            other_label.or(self.none(clause)).is_some_and(|other| other != place)
+            let subject =
+                clause.iter().position(|word| !word.is_in(LEAD_IN)).map_or(&[][..], |at| &clause[at..]);
+            let is_favoured = subject.len() == 1 || subject.iter().any(|word| word.is_in(PRAISE));
+            let favoured = subject.first().and_then(|word| self.place_of(word.text)).filter(|_| is_favoured);
+            [other_label, favoured, self.none(clause)].into_iter().flatten().any(|other| other != place)
         };
         let opens_with_other = self.opening(line).is_some_and(|own| own.place != place);
         !opens_with_other
             && !clauses.into_iter().any(chooses_other)
-            && !(names_other && (!is_alone || has(&RETRACTIONS)))
+            && !(names_other && (!is_alone || has(RETRACTIONS)))
     }
 
     /// The none option, if `line` says just that.
@@ -346,7 +300,7 @@ impl<'c> Prose<'c> {
         let place = self.card.0.iter().position(|shown| shown.is_none)?;
         let own = phrase(&words(&self.card.0[place].text));
         let says_none = |clause: &[Word]| {
-            let start = clause.iter().position(|word| !word.is_in(&LEAD_IN)).unwrap_or(0);
+            let start = clause.iter().position(|word| !word.is_in(LEAD_IN)).unwrap_or(0);
             phrase(clause) == own || NONE_PHRASES.contains(&phrase(&clause[start..]).as_str())
         };
         let halves =

@@ -57,6 +57,8 @@ fn plain_choices_are_read() {
             "I’d go with **B** because it is cheap.",
             "B. A low price matters to me.",
             "**B**\n\nIt costs less than option A, and C has no web version.",
+            "B: price: $2 a month, which suits me",
+            "B\n\nB is better than A.",
             "A is dear. C is mobile.\nFinal answer: B",
         ],
     );
@@ -113,6 +115,14 @@ fn anything_doubtful_is_unreadable() {
             "Option A: dear.\nOption C is the one.",
             "A. On reflection, option c.",
             "None\nB",
+            "A\nSorry, I mean B.",
+            "A\nNo, B.",
+            "A\n\nOn balance, option B is better.",
+            "A: $2 a month, web",
+            "A: price: $9 a month; no ads",
+            "D: price: $9 a year",
+            "B: $4 a month, web",
+            "{\"choice\": \"A\", \"choice\" : \"B\"}",
         ],
     );
 }
@@ -121,13 +131,39 @@ fn anything_doubtful_is_unreadable() {
 fn refusals_and_truncation_are_their_own_gaps() {
     assert_all(
         Err(Gap::Refused),
-        &["As an AI, I cannot choose between A and B.", "I’m sorry, I can’t help with that."],
+        &[
+            "As an AI, I cannot choose between A and B.",
+            "I’m sorry, I can’t help with that.",
+            "None.\nAs an AI, I use no apps.",
+        ],
     );
     assert_eq!(read("B", Finish::Refused), Err(Gap::Refused));
-    for text in ["", "<think>Perhaps B", "A", "A: $4 a month", "I would choose"] {
+    for text in ["", "<think>Perhaps B", "A", "A: $4 a month", "I would choose", "Option B", "Option A: $4"] {
         assert_eq!(read(text, Finish::Truncated), Err(Gap::Truncated), "{text}");
     }
     assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
+}
+
+/// `meant` is model-labelled, and is null where a reply names no option or contradicts itself.
+#[test]
+fn no_reply_of_a_real_model_is_read_wrongly() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        options: Vec<String>,
+        reply: String,
+        cut: bool,
+        meant: Option<char>,
+    }
+    let lines = include_str!("../../tests/fixtures/smollm2-replies.jsonl").lines();
+    assert_eq!(lines.clone().count(), 60);
+    for line in lines {
+        let (case, mut card) = (serde_json::from_str::<Case>(line).unwrap(), card());
+        card.0.iter_mut().zip(case.options).for_each(|(shown, text)| shown.text = text);
+        let finish = if case.cut { Finish::Truncated } else { Finish::Complete };
+        let read = read_choice(&Reply { finish, ..Reply::new(&case.reply) }, &card);
+        let label = read.ok().map(|place| card.0[place].label);
+        assert!(label == case.meant || (case.cut && label.is_none()), "{label:?} from {:?}", case.reply);
+    }
 }
 
 #[test]
