@@ -19,7 +19,7 @@ const HOPELESS: [&str; 13] = [
     "usage_limit_exceeded",
     "perday",
     "credit balance is too low",
-    "specified api usage limits",
+    "api usage limits",
     "spend limit",
     "billing_error",
     "api_key_invalid",
@@ -27,9 +27,12 @@ const HOPELESS: [&str; 13] = [
     "api key expired",
     "exceed_context_size_error",
 ];
+/// Found in the body of a 429, these mean that the quota will not come back today.
+const DAILY: [&str; 4] = ["per day", "per-day", "daily quota", "daily limit"];
 
 pub(super) fn classify(vendor: Vendor, status: u16, headers: &HeaderMap, text: &str, body: &Value) -> Fault {
-    let error = &body["error"];
+    // OpenRouter puts an error that came after the model had begun in the choice.
+    let error = if body["error"].is_null() { &body["choices"][0]["error"] } else { &body["error"] };
     let said =
         error["message"].as_str().or(error.as_str()).or(body["message"].as_str()).unwrap_or(text).trim();
     let message = format!(
@@ -54,6 +57,7 @@ pub(super) fn classify(vendor: Vendor, status: u16, headers: &HeaderMap, text: &
         }
         401..=403 => Fault::Stop(message),
         408 | 409 | 425 | 429 | 500.. if advice == Some("false") => Fault::Stop(message),
+        429 if DAILY.iter().any(|mark| lower.contains(mark)) => Fault::Stop(message),
         429 => Fault::SlowDown(message, after),
         408 | 409 | 425 | 500.. => Fault::Wait(message, after),
         _ if succeeded || advice == Some("true") => Fault::Wait(message, after),

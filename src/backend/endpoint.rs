@@ -94,6 +94,10 @@ fn parse_url(text: &str, what: &str) -> Result<Url> {
     })
 }
 
+fn variable_suffix(population: &str) -> String {
+    population.to_uppercase().replace(['-', '.', ' '], "_")
+}
+
 impl Endpoint {
     /// Reads a variable of this process, treating an empty one as unset.
     pub fn environment(name: &str) -> Option<String> {
@@ -108,6 +112,9 @@ impl Endpoint {
             (Some(text), ..) => (parse_url(text, "`base_url`")?, Origin::Study),
             (None, Some((name, host)), _) if vendor == Vendor::Ollama && !host.contains("://") => {
                 let port = if host.contains(':') { "" } else { ":11434" };
+                // Ollama's server reads the same variable, where this means "listen everywhere".
+                let host =
+                    host.strip_prefix("0.0.0.0").map_or(host.clone(), |port| format!("127.0.0.1{port}"));
                 (parse_url(&format!("http://{host}{port}"), name)?, Origin::Variable)
             }
             (None, Some((name, text)), _) => (parse_url(&text, name)?, Origin::Variable),
@@ -157,7 +164,7 @@ impl Endpoint {
                 key => Ok(key.map(SecretString::from)),
             };
         }
-        let suffix = population.to_uppercase().replace(['-', '.', ' '], "_");
+        let suffix = variable_suffix(population);
         let Some(key) = variables(&format!("GROUNDSWELL_API_KEY_{suffix}")) else { return Ok(None) };
         let host = self.base.host_str().unwrap_or("");
         let with_port = format!("{host}:{}", self.base.port_or_known_default().unwrap_or(0));
@@ -168,6 +175,14 @@ impl Endpoint {
         }
         Err(Error::input(format!("GROUNDSWELL_API_KEY_{suffix} is set, but may not be sent to {host}"))
             .remedy(format!("if you trust that host with the key, set GROUNDSWELL_API_HOST_{suffix}={host}")))
+    }
+
+    /// The variable from which this address would get its key.
+    pub(super) fn key_variable(&self, population: &str) -> String {
+        match self.vendor.facts().key_variables.first().filter(|_| self.origin != Origin::Study) {
+            Some(name) => (*name).to_owned(),
+            None => format!("GROUNDSWELL_API_KEY_{}", variable_suffix(population)),
+        }
     }
 
     /// The address that calls for `model` are posted to.

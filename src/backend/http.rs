@@ -10,6 +10,7 @@ use super::{Backend, Endpoint, Fault, Finish, Reply, Request, Sampling, Vendor, 
 use crate::{Error, Result};
 
 const MAX_RESPONSE_BYTES: usize = 8 << 20;
+const CONNECT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(20);
 /// A shorter key is a placeholder, and blanking it out would mangle ordinary text.
 const SHORTEST_SECRET: usize = 8;
 
@@ -20,6 +21,7 @@ pub(crate) struct HttpBackend {
     model: String,
     sampling: Sampling,
     key: Option<SecretString>,
+    key_variable: String,
 }
 
 impl HttpBackend {
@@ -49,6 +51,7 @@ impl HttpBackend {
         let mut client = reqwest::Client::builder()
             .user_agent(concat!("groundswell/", env!("CARGO_PKG_VERSION")))
             .default_headers(headers)
+            .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none());
         if endpoint.is_loopback() {
             client = client.no_proxy();
@@ -59,15 +62,17 @@ impl HttpBackend {
         }
         let client =
             client.build().map_err(|e| Error::failure(format!("cannot set up HTTP: {}", causes(&e))))?;
-        Ok(Self { client, endpoint, url, model: model.to_owned(), sampling, key })
+        let key_variable = endpoint.key_variable(population);
+        Ok(Self { client, endpoint, url, model: model.to_owned(), sampling, key, key_variable })
     }
 
     /// Servers sometimes echo a key, most often in an error.
     fn without_key(&self, text: &str) -> String {
-        match self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= SHORTEST_SECRET) {
-            Some(key) => text.replace(key, "[key]").replace(&key.replace('/', "\\/"), "[key]"),
-            None => text.to_owned(),
-        }
+        let key = self.key.as_ref().map(ExposeSecret::expose_secret);
+        let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) else { return text.to_owned() };
+        // JSON may spell any of the key's characters as an escape, and writing it afresh undoes that.
+        let plain = text.contains('\\').then(|| serde_json::from_str::<Value>(text).ok()).flatten();
+        plain.map(|json| json.to_string()).as_deref().unwrap_or(text).replace(key, "[key]")
     }
 }
 
@@ -80,7 +85,10 @@ impl Backend for HttpBackend {
     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
         let vendor = self.endpoint.vendor;
         let body = body(vendor, &self.model, &self.sampling, request).to_string();
-        let lost = |error: reqwest::Error| Fault::Wait(self.without_key(&causes(&error)), None);
+        let lost = |error: reqwest::Error| {
+            let message = self.without_key(&causes(&error));
+            if error.is_connect() { Fault::Unreachable(message) } else { Fault::Wait(message, None) }
+        };
         let mut response = self.client.post(self.url.clone()).body(body).send().await.map_err(lost)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
@@ -93,7 +101,13 @@ impl Backend for HttpBackend {
             }
         }
         let text = self.without_key(&String::from_utf8_lossy(&bytes));
-        interpret(vendor, response.status().as_u16(), response.headers(), &text)
+        let status = response.status().as_u16();
+        interpret(vendor, status, response.headers(), &text).map_err(|fault| match fault {
+            Fault::Stop(message) if matches!(status, 401 | 403) && self.key.is_none() => {
+                Fault::Stop(format!("{message} (no key was sent, since {} is not set)", self.key_variable))
+            }
+            other => other,
+        })
     }
 }
 

@@ -146,9 +146,13 @@ pub enum Fault {
     /// It may pass: try again after the given time, or after a growing pause.
     #[error("{0}")]
     Wait(String, Option<Duration>),
-    /// Like [`Fault::Wait`], but all of the population's agents pause.
+    /// Like [`Fault::Wait`], but all of the population's agents pause, and if it lasts the run stops.
     #[error("{0}")]
     SlowDown(String, Option<Duration>),
+    /// The server cannot be reached. Like [`Fault::Wait`], but if it lasts the run stops, since the
+    /// request is not to blame.
+    #[error("{0}")]
+    Unreachable(String),
     /// This request will not succeed, though others may. It becomes a counted gap.
     #[error("{0}")]
     Skip(String),

@@ -186,6 +186,7 @@ fn each_protocol_has_its_path() {
     assert_eq!(url(Vendor::DeepSeek, "m", &[]), "https://api.deepseek.com/chat/completions");
     assert_eq!(url(Vendor::OpenRouter, "m", &[]), "https://openrouter.ai/api/v1/chat/completions");
     assert_eq!(url(Vendor::Ollama, "m", &[("OLLAMA_HOST", "box")]), "http://box:11434/v1/chat/completions");
+    assert!(url(Vendor::Ollama, "m", &[("OLLAMA_HOST", "0.0.0.0")]).starts_with("http://127.0.0.1:11434/"));
     assert!(url(Vendor::Gemini, "x-latest", &[]).ends_with(".com/v1beta/models/x-latest:generateContent"));
     assert!(url(Vendor::Gemini, "../x?y", &[]).ends_with(".com/v1/models/..%2Fx%3Fy:generateContent"));
     assert_eq!(url(Vendor::Azure, "m", &[AZURE]), "https://a.example/openai/v1/chat/completions");

@@ -24,7 +24,8 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// A rate is counted by the minute, so waiting for one must be able to outlast a minute.
 const LONGEST_RATE_BACKOFF: Duration = Duration::from_secs(40);
 const LONGEST_ASKED_WAIT: Duration = Duration::from_secs(600);
-/// The run stops when this many personas in a row are turned away; twice as many once any call has worked.
+/// The run stops when this many personas in a row are turned away, or all of them; twice as many once
+/// any call has worked.
 const REJECTED_PERSONAS: usize = 4;
 
 #[derive(Default)]
@@ -32,7 +33,10 @@ struct Health {
     successes: u64,
     /// The personas that were turned away since the last success.
     rejected: BTreeSet<Arc<str>>,
-    has_warned: bool,
+    /// How many conversations there are, once that is known.
+    conversations: Option<usize>,
+    has_warned_of_outage: bool,
+    has_warned_of_gap: bool,
 }
 
 pub(crate) struct Live {
@@ -81,6 +85,10 @@ impl Live {
         self.limits.concurrency.max(2 * REJECTED_PERSONAS)
     }
 
+    pub(super) fn expect_conversations(&self, count: usize) {
+        locked(&self.health).conversations = Some(count);
+    }
+
     pub fn set_spent(&self, spent: f64) {
         self.budget.set_spent(spent);
     }
@@ -107,10 +115,7 @@ impl Live {
         match outcome {
             Ok(reply) => (record.accepted, record.reply) = (accepts(&reply), Some(reply)),
             Err(failure) => {
-                // A call that failed in an earlier run too says nothing new about the server.
-                if !failed_before {
-                    self.judge(&record, &failure);
-                }
+                self.judge(&record, &failure, failed_before);
                 record.error = Some(failure.message);
             }
         }
@@ -156,6 +161,7 @@ impl Live {
                 }
                 Fault::Stop(message) => return Err(stopped(record, message)),
                 Fault::Wait(message, asked) => (message, *asked, LONGEST_BACKOFF),
+                Fault::Unreachable(message) => (message, None, LONGEST_BACKOFF),
                 Fault::SlowDown(message, asked) => (message, *asked, LONGEST_RATE_BACKOFF),
             };
             if let Some(asked) = asked.filter(|&asked| asked > LONGEST_ASKED_WAIT) {
@@ -166,19 +172,24 @@ impl Live {
             }
             let is_outage = locked(&self.health).successes == successes;
             if tries >= if is_outage { TRIES } else { TRIES_AMID_SUCCESS } {
-                return Ok(Err(Failure { message: format!("{message} (after {tries} tries)"), is_outage }));
+                let message = format!("{message} (after {tries} tries)");
+                // Only a fault that the request might have caused may become a gap.
+                return match fault {
+                    Fault::Wait(..) => Ok(Err(Failure { message, is_outage })),
+                    _ => Err(stopped(record, &message)),
+                };
             }
-            if tries == TRIES / 2
-                && is_outage
-                && !std::mem::replace(&mut locked(&self.health).has_warned, true)
-            {
+            let is_lasting = is_outage && tries >= TRIES / 2;
+            if is_lasting && !std::mem::replace(&mut locked(&self.health).has_warned_of_outage, true) {
                 tracing::warn!("{}: {message}; still trying", record.population);
             }
-            let wait = match asked {
-                Some(asked) => asked.mul_f64(1.0 + 0.1 * jitter.uniform()),
-                None => (FIRST_BACKOFF * (1 << (tries - 1).min(10)))
-                    .min(longest)
-                    .mul_f64(0.5 + 0.5 * jitter.uniform()),
+            let chance = jitter.uniform();
+            let backoff =
+                (FIRST_BACKOFF * (1 << (tries - 1).min(10))).min(longest).mul_f64(0.5 + 0.5 * chance);
+            let wait = match asked.map(|asked| asked.mul_f64(1.0 + 0.1 * chance)) {
+                // A server that keeps asking for too short a wait would use up the tries in a moment.
+                Some(asked) if is_lasting => asked.max(backoff),
+                asked => asked.unwrap_or(backoff),
             };
             tracing::debug!("{}: {message}; waiting {wait:.1?}", record.population);
             if matches!(fault, Fault::SlowDown(..)) {
@@ -190,14 +201,18 @@ impl Live {
     }
 
     /// Stops the run if a failure is not this persona's alone.
-    fn judge(&self, record: &Record, failure: &Failure) {
+    fn judge(&self, record: &Record, failure: &Failure, failed_before: bool) {
         let mut health = locked(&self.health);
-        health.rejected.insert(record.respondent.clone());
-        if failure.is_outage
-            || health.rejected.len() >= REJECTED_PERSONAS * if health.successes == 0 { 1 } else { 2 }
-        {
+        let everyone = health.conversations.unwrap_or(usize::MAX);
+        let too_many = match health.successes {
+            0 => everyone.min(REJECTED_PERSONAS),
+            _ => everyone.clamp(2, 2 * REJECTED_PERSONAS),
+        };
+        // A call that failed in an earlier run too says nothing new about the server.
+        health.rejected.extend((!failed_before).then(|| record.respondent.clone()));
+        if !failed_before && (failure.is_outage || health.rejected.len() >= too_many) {
             self.halt.stop(stopped(record, &failure.message));
-        } else if !std::mem::replace(&mut health.has_warned, true) {
+        } else if !std::mem::replace(&mut health.has_warned_of_gap, true) {
             tracing::warn!(
                 "{}: a call for `{}` failed, and counts as a gap: {}",
                 record.population,

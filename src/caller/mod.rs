@@ -303,6 +303,7 @@ impl Caller {
     {
         use futures_util::StreamExt;
         let live = self.live.get();
+        live.iter().for_each(|live| live.expect_conversations(count));
         let has_failed = std::cell::Cell::new(false);
         let mut running = futures_util::stream::iter((0..count).take_while(|_| !has_failed.get()))
             .map(|item| {
@@ -321,8 +322,11 @@ impl Caller {
                 }
             }
         }
+        failure.map_or(Ok(()), Err)?;
+        // A stop that came with the very last calls had no later call to end.
+        live.map_or(Ok(()), |live| live.halt.check())?;
         results.sort_unstable_by_key(|(item, _)| *item);
-        failure.map_or_else(|| Ok(results.into_iter().map(|(_, value)| value).collect()), Err)
+        Ok(results.into_iter().map(|(_, value)| value).collect())
     }
 }
 

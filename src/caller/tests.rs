@@ -97,6 +97,34 @@ async fn an_outage_gets_ten_tries_with_growing_waits_and_then_stops_the_run() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_outage_at_the_last_call_stops_the_run_and_is_a_gap_only_when_it_comes_again() {
+    let (_folder, journal) = journal();
+    let down = || Err(Fault::Wait("down".into(), None));
+    let (caller, _) = live(&journal, move |call| if call == 0 { Ok("A") } else { down() });
+    assert!(caller.side_by_side(1, |persona| converse(&caller, persona, &["A"])).await.is_err());
+    let (caller, _) = live(&journal, move |_| down());
+    let answers = caller.side_by_side(1, |persona| converse(&caller, persona, &["A"])).await;
+    assert_eq!(answers.unwrap(), [[Ok("A".into()), Err(Gap::Failed)]]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lasting_rate_limit_or_a_missing_server_is_never_a_gap() {
+    let brief = Some(Duration::from_millis(1));
+    for (fault, patience) in
+        [(Fault::SlowDown("429".into(), brief), 50), (Fault::Unreachable("refused".into()), 15)]
+    {
+        let (_folder, journal) = journal();
+        for _run in 0..3 {
+            let (fault, started) = (fault.clone(), Instant::now());
+            let (caller, _) = live(&journal, move |_| Err(fault.clone()));
+            assert!(converse(&caller, 0, &[]).await.unwrap_err().to_string().contains("resume"));
+            assert!(started.elapsed().as_secs() >= patience);
+        }
+        assert!(journal.tallies().is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_rate_limit_pauses_every_agent() {
     let (_folder, journal) = journal();
     let wait = Duration::from_secs(30);
