@@ -21,6 +21,11 @@ fn scan(journal: &Path, mut visit: impl FnMut(Stored, &[u8]) -> Result<()>) -> R
     Ok(damage)
 }
 
+fn no_journal(path: &Path) -> Error {
+    let error = Error::input("there is no journal here").in_file(path);
+    error.remedy("name a study, its output folder, or the `journal` folder in that")
+}
+
 /// Checks every record, and counts them by population and source.
 pub(crate) fn tallies(journal: &Path) -> Result<(Vec<Tally>, Damage)> {
     let mut tallies = Vec::new();
@@ -29,8 +34,7 @@ pub(crate) fn tallies(journal: &Path) -> Result<(Vec<Tally>, Damage)> {
         Ok(())
     })?;
     if tallies.is_empty() && damage.is_empty() {
-        let error = Error::input("there is no journal here").in_file(journal);
-        return Err(error.remedy("name a study, its output folder, or the `journal` folder in that"));
+        return Err(no_journal(journal));
     }
     Ok((tallies, damage))
 }
@@ -48,7 +52,7 @@ pub(crate) struct Merged {
 pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
     others.iter().try_for_each(|other| tallies(other).map(drop))?;
     files::create_folder(into)?;
-    let _lock = files::lock(&into.join(".lock"), false)?;
+    let _lock = super::lock(into)?;
     let (mut ids, mut answered) = (HashSet::new(), HashSet::new());
     let mut note = |Stored { id, record }: Stored| {
         (ids.insert(id), record.reply.is_some() && !answered.insert(record.key))
@@ -77,6 +81,9 @@ pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
 /// One persona's records, in the order in which they were made.
 pub(crate) fn transcript(journal: &Path, respondent: &str, population: Option<&str>) -> Result<Vec<Record>> {
     let (mut records, mut known) = (Vec::new(), BTreeSet::new());
+    if !journal.exists() {
+        return Err(no_journal(journal));
+    }
     scan(journal, |Stored { record, .. }, _| {
         if population.is_none_or(|name| *record.population == *name) {
             known.insert(record.respondent.clone());

@@ -25,21 +25,32 @@ use crate::{Error, Result, files};
 pub(crate) struct Journal {
     folder: PathBuf,
     inner: Mutex<Inner>,
-    /// Held for as long as the journal is open, so that no second process writes to it.
-    _lock: Option<File>,
 }
 
 struct Inner {
     index: Index,
     writer: Option<Writer>,
+    /// Records that were handed to the writer and are not in the index.
+    unindexed: usize,
+    /// Held from when the folder exists, so that no second process touches it.
+    lock: Option<File>,
+}
+
+fn lock(folder: &Path) -> Result<Option<File>> {
+    files::lock(&folder.join(".lock"), false).map_err(|error| error.remedy("wait for it to finish"))
+}
+
+/// Another `--out` would start from an empty journal, and buy every answer again.
+fn unwritable(error: Error) -> Error {
+    error.remedy("free some disk space or make the folder writable, then run the same command again")
 }
 
 impl Journal {
     /// Opens the journal in `folder`, which need not exist until something is appended.
     pub fn open(folder: &Path) -> Result<Self> {
-        let lock = files::lock(&folder.join(".lock"), false)?;
-        let inner = Inner { index: Index::open(folder)?, writer: None };
-        Ok(Self { folder: folder.to_owned(), inner: Mutex::new(inner), _lock: lock })
+        let lock = lock(folder)?;
+        let inner = Inner { index: Index::open(folder)?, writer: None, unindexed: 0, lock };
+        Ok(Self { folder: folder.to_owned(), inner: Mutex::new(inner) })
     }
 
     pub fn folder(&self) -> &Path {
@@ -64,9 +75,12 @@ impl Journal {
     pub fn prepare_to_write(&self) -> Result<()> {
         let mut inner = self.inner();
         if inner.writer.is_none() {
-            files::create_folder(&self.folder)?;
+            files::create_folder(&self.folder).map_err(unwritable)?;
+            if inner.lock.is_none() {
+                inner.lock = lock(&self.folder)?;
+            }
             let path = segments::next_path(&self.folder)?;
-            inner.writer = Some(Writer::start(&path)?);
+            inner.writer = Some(Writer::start(&path).map_err(unwritable)?);
             inner.index.add_segment(path);
         }
         Ok(())
@@ -76,9 +90,12 @@ impl Journal {
     pub async fn append(&self, record: Record) -> Result<Stored> {
         let line = files::checksummed(&record);
         let (id, length) = (files::verified(line.as_bytes()).unwrap_or_default().to_owned(), line.len());
+        self.inner().unindexed += 1;
         let written = self.inner().writer.as_ref().map(|writer| writer.append(line));
         let offset = written.ok_or_else(|| Error::failure("the journal is not open for writing"))?.await?;
-        self.inner().index.add(&record, offset, length)?;
+        let mut inner = self.inner();
+        inner.index.add(&record, offset, length)?;
+        inner.unindexed -= 1;
         Ok(Stored { id, record })
     }
 }
@@ -87,7 +104,7 @@ impl Drop for Journal {
     fn drop(&mut self) {
         let mut inner = self.inner();
         // The writer must be done before the index describes the files.
-        if inner.writer.take().is_none_or(Writer::finish) {
+        if inner.writer.take().is_none_or(Writer::finish) && inner.unindexed == 0 {
             inner.index.seal();
         }
     }

@@ -1,4 +1,4 @@
-//! One line of the journal. `docs/formats.md` describes it for users.
+//! One line of the journal. `docs/journal.md` describes it for users.
 
 use std::sync::Arc;
 

@@ -23,14 +23,18 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     };
     let mut paths: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl") && path.is_file());
-    paths.sort();
+    paths.sort_by_cached_key(|path| (number(path), path.clone()));
     Ok(paths)
+}
+
+/// A file that someone renamed has no number, and counts as older than those that have one.
+fn number(path: &Path) -> Option<u64> {
+    path.file_name()?.to_str()?.split(['-', '.']).next()?.parse().ok()
 }
 
 /// A name that sorts after all the others, and that no other journal is likely to have.
 pub(super) fn next_path(folder: &Path) -> Result<PathBuf> {
-    let number = |path: &PathBuf| path.file_name()?.to_str()?.split(['-', '.']).next()?.parse::<u32>().ok();
-    let next = u64::from(list(folder)?.iter().filter_map(number).max().unwrap_or(0)) + 1;
+    let next = list(folder)?.last().and_then(|path| number(path)).unwrap_or(0).saturating_add(1);
     let tag = files::fingerprint(&(std::process::id(), format!("{:?}", std::time::SystemTime::now())));
     Ok(folder.join(format!("{next:06}-{}.jsonl", &tag[..8])))
 }

@@ -100,6 +100,35 @@ fn a_second_opener_is_turned_away() {
 }
 
 #[test]
+fn a_journal_that_is_new_is_locked_too() {
+    let parent = tempfile::tempdir().unwrap();
+    let first = Journal::open(&parent.path().join("journal")).unwrap();
+    first.prepare_to_write().unwrap();
+    assert!(Journal::open(first.folder()).is_err());
+}
+
+#[test]
+fn a_record_whose_writer_was_not_waited_for_is_still_found() {
+    use futures_util::FutureExt;
+    let folder = tempfile::tempdir().unwrap();
+    let journal = Journal::open(folder.path()).unwrap();
+    journal.prepare_to_write().unwrap();
+    (0..COUNT).for_each(|number| drop(journal.append(record(number, "B")).now_or_never()));
+    drop(journal);
+    assert_eq!(missing(folder.path()), [0; 0]);
+}
+
+#[test]
+fn a_merge_does_not_displace_the_replies_in_a_renamed_file() {
+    let ((ours, segment), theirs) = (filled(), tempfile::tempdir().unwrap());
+    fs::rename(segment, ours.path().join("spring.jsonl")).unwrap();
+    write(theirs.path(), [record(0, "C")]);
+    merge(ours.path(), &[theirs.path().to_owned()]).unwrap();
+    let found = Journal::open(ours.path()).unwrap().get(record(0, "").key).unwrap();
+    assert_eq!(found.unwrap().record.reply.unwrap().text, "B");
+}
+
+#[test]
 fn a_newer_format_is_an_error_and_not_a_miss() {
     let (folder, _) = filled();
     fs::write(folder.path().join("later.jsonl"), files::checksummed(&Record { format: 2, ..record(0, "B") }))

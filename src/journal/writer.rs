@@ -56,7 +56,7 @@ fn write_groups(mut file: File, path: &Path, queue: &mpsc::Receiver<Waiting>) ->
                 spare.display(),
                 path.parent().unwrap_or(path).display(),
             )),
-            None => Error::unwritable(path, cause),
+            None => super::unwritable(Error::unwritable(path, cause)),
         });
         for (line, done) in group {
             let _ = done.send(error.clone().map_or(Ok(offset), Err));
@@ -72,6 +72,10 @@ fn write_groups(mut file: File, path: &Path, queue: &mpsc::Receiver<Waiting>) ->
 /// Keeps replies that were paid for in the temporary folder, which may be on another disk.
 fn rescue(segment: &Path, text: &str) -> Option<PathBuf> {
     let path = std::env::temp_dir().join(format!("groundswell-rescued-{}", segment.file_name()?.display()));
-    File::options().create(true).append(true).open(&path).ok()?.write_all(text.as_bytes()).ok()?;
+    let mut options = File::options();
+    // The folder is shared, and personas may be real people.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(&path).ok()?.write_all(text.as_bytes()).ok()?;
     Some(path)
 }
