@@ -1,5 +1,6 @@
 //! The real binary, driven in scratch folders as a user would drive it.
 
+mod llama;
 mod support;
 
 mod estimator;

@@ -1,0 +1,16 @@
+//! Backends, limits, money and the journal, against a server on loopback.
+
+mod lab;
+mod protocol;
+mod server;
+
+mod backends;
+mod cache;
+mod commands;
+mod damage;
+mod faults;
+mod interruptions;
+mod keys;
+mod money;
+mod offline;
+mod real_model;
