@@ -4,7 +4,6 @@
 //! So a clean close leaves a seal with a hash of sled's files and the size and time of each segment.
 //! Unless all of it still holds, the index is rebuilt, and sled never sees a damaged file.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -12,10 +11,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::places::{Place, Places};
 use super::{Key, Record, Source, Stored, segments};
 use crate::{Error, Result, files};
-
-const CACHE_BYTES: u64 = 8 << 20;
 
 /// What one population has asked of one source.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,46 +66,38 @@ struct Seal {
     damaged: usize,
 }
 
-/// The segment, the offset, the length, and 1 for a reply or 0 for a failure.
-type Place = [u8; 17];
-
-enum Store {
-    Sled(sled::Db),
-    /// For a folder that is read-only or full.
-    Memory(HashMap<Key, Place>),
-}
-
 pub(super) struct Index {
     folder: PathBuf,
     segments: Vec<PathBuf>,
     reader: Option<(usize, File)>,
-    store: Store,
+    places: Places,
     tallies: Vec<Tally>,
     damaged: usize,
+    /// It was rebuilt while in use, and may have counted a record that was in flight twice.
+    is_suspect: bool,
 }
 
 impl Index {
     pub fn open(folder: &Path) -> Result<Self> {
-        let (segments, store) = (segments::list(folder)?, Store::Memory(HashMap::new()));
         let mut index = Self {
             folder: folder.to_owned(),
-            segments,
+            segments: segments::list(folder)?,
             reader: None,
-            store,
+            places: Places::default(),
             tallies: Vec::new(),
             damaged: 0,
+            is_suspect: false,
         };
         let seal = fs::read(index.seal_path()).ok().filter(|line| files::verified(line).is_some());
         let seal = seal.and_then(|line| serde_json::from_slice::<Seal>(&line).ok());
         match seal
             .filter(|seal| Some(&seal.files) == index.describe_files().as_ref())
-            .and_then(|seal| Some((seal, index.open_sled()?)))
+            .and_then(|seal| Some((seal, Places::open(&index.sled_path(), index.segments.len())?)))
         {
-            Some((seal, sled)) => {
-                (index.store, index.tallies, index.damaged) = (sled, seal.tallies, seal.damaged)
+            Some((seal, places)) => {
+                (index.places, index.tallies, index.damaged) = (places, seal.tallies, seal.damaged)
             }
-            None if index.segments.is_empty() => {}
-            None => index.rebuild(true)?,
+            None => index.rebuild()?,
         }
         if index.damaged > 0 {
             tracing::warn!(
@@ -127,80 +117,43 @@ impl Index {
         self.folder.join("index.seal")
     }
 
-    fn open_sled(&self) -> Option<Store> {
-        let config =
-            sled::Config::new().path(self.sled_path()).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| config.open().ok())).ok()?.map(Store::Sled)
-    }
-
-    /// Starts an empty store: on disk if that is wanted and can be had.
-    fn clear(&mut self, on_disk: bool) {
-        self.store = Store::Memory(HashMap::new());
-        let removed =
-            files::remove(&self.seal_path()).and_then(|()| files::remove(&self.sled_path())).is_ok();
-        if let Some(sled) = (removed && on_disk).then(|| self.open_sled()).flatten() {
-            self.store = sled;
-        }
-    }
-
-    fn rebuild(&mut self, on_disk: bool) -> Result<()> {
-        self.clear(on_disk);
-        (self.tallies, self.damaged) = (Vec::new(), 0);
-        let mut entries: Vec<(Key, Place)> = Vec::new();
+    fn rebuild(&mut self) -> Result<()> {
+        (self.places, self.tallies, self.damaged) = (Places::default(), Vec::new(), 0);
         for (segment, path) in self.segments.iter().enumerate() {
             let visit = |Stored { record, .. }, offset, line: &[u8]| {
                 Tally::count(&mut self.tallies, &record);
-                entries.push((record.key, place(segment, offset, line.len(), &record)));
-                Ok(())
+                let place = Place::new(segment, offset, line.len(), record.reply.is_some());
+                self.places.insert(record.key, place).map_err(|_| Error::failure("cannot index the journal"))
             };
             self.damaged += segments::scan(path, visit)?.len();
         }
-        // sled takes keys in order much faster. The sort is stable, so the first reply still wins.
-        entries.sort_by_key(|(key, _)| key.0);
-        if !entries.iter().all(|&(key, place)| self.insert(key, place).is_ok()) {
-            return self.rebuild(false);
-        }
         Ok(())
     }
 
-    fn find(&self, key: Key) -> sled::Result<Option<Place>> {
-        Ok(match &self.store {
-            Store::Sled(db) => db.get(key.0)?.and_then(|place| (*place).try_into().ok()),
-            Store::Memory(map) => map.get(&key).copied(),
-        })
-    }
-
-    /// A reply takes the place of a failure, and nothing takes the place of a reply.
-    fn insert(&mut self, key: Key, place: Place) -> sled::Result<()> {
-        if self.find(key)?.is_none_or(|old| old[16] == 0) {
-            match &mut self.store {
-                Store::Sled(db) => drop(db.insert(key.0, &place[..])?),
-                Store::Memory(map) => drop(map.insert(key, place)),
-            }
-        }
-        Ok(())
+    /// Starts afresh when a file has changed under the index.
+    fn recover(&mut self) -> Result<()> {
+        self.is_suspect = true;
+        let _ = fs::remove_file(self.seal_path());
+        self.rebuild()
     }
 
     pub fn add_segment(&mut self, path: PathBuf) {
-        if self.segments.is_empty() {
-            self.clear(true);
-        }
         self.segments.push(path);
     }
 
     /// Notes a record that was appended to the newest segment.
     pub fn add(&mut self, record: &Record, offset: u64, length: usize) -> Result<()> {
         Tally::count(&mut self.tallies, record);
-        self.insert(record.key, place(self.segments.len() - 1, offset, length, record))
-            .or_else(|_| self.rebuild(false))
+        let place = Place::new(self.segments.len() - 1, offset, length, record.reply.is_some());
+        self.places.insert(record.key, place).or_else(|_| self.recover())
     }
 
     pub fn get(&mut self, key: Key) -> Result<Option<Stored>> {
         if let Some(found) = self.read(key) {
             return Ok(found);
         }
-        // A segment changed under the index. A read error is never taken for a miss.
-        self.rebuild(false)?;
+        // A read error is never taken for a miss.
+        self.recover()?;
         tracing::warn!("{}: found damage; `groundswell journal verify` lists it", self.folder.display());
         self.read(key)
             .ok_or_else(|| Error::failure("the journal changes while it is read").in_file(&self.folder))
@@ -208,14 +161,13 @@ impl Index {
 
     /// The outer `None` means that the index is wrong.
     fn read(&mut self, key: Key) -> Option<Option<Stored>> {
-        let Some(place) = self.find(key).ok()? else { return Some(None) };
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
-        let segment = number(&place[..4]) as usize;
+        let Some(place) = self.places.find(key).ok()? else { return Some(None) };
+        let segment = place.segment();
         if self.reader.as_ref().is_none_or(|(open, _)| *open != segment) {
             self.reader = Some((segment, File::open(self.segments.get(segment)?).ok()?));
         }
-        let (file, mut line) = (&mut self.reader.as_mut()?.1, vec![0; number(&place[12..16]) as usize]);
-        file.seek(SeekFrom::Start(number(&place[4..12]))).and_then(|_| file.read_exact(&mut line)).ok()?;
+        let (file, mut line) = (&mut self.reader.as_mut()?.1, vec![0; place.length()]);
+        file.seek(SeekFrom::Start(place.offset())).and_then(|_| file.read_exact(&mut line)).ok()?;
         segments::parse(&line).ok()?.filter(|stored| stored.record.key == key).map(Some)
     }
 
@@ -243,26 +195,17 @@ impl Index {
         Some(hasher.finalize().to_string())
     }
 
-    /// Closes sled and vouches for its files. If that fails, the next run rebuilds the index.
+    /// Saves the index and vouches for its files. If that fails, the next run rebuilds it.
     pub fn seal(&mut self) {
-        let Store::Sled(db) = std::mem::replace(&mut self.store, Store::Memory(HashMap::new())) else {
-            return;
-        };
-        let flushed = db.flush().is_ok();
-        drop(db);
         // An unused segment was removed, and it can only have been the last.
-        self.segments.retain(|path| path.exists());
-        if let Some(files) = self.describe_files().filter(|_| flushed) {
+        self.segments.pop_if(|path| !path.exists());
+        let places = std::mem::take(&mut self.places);
+        if self.is_suspect || self.segments.is_empty() {
+            return;
+        }
+        if let Some(files) = places.save(&self.sled_path()).and_then(|()| self.describe_files()) {
             let seal = Seal { files, tallies: std::mem::take(&mut self.tallies), damaged: self.damaged };
             let _ = fs::write(self.seal_path(), files::checksummed(&seal));
         }
     }
-}
-
-fn place(segment: usize, offset: u64, length: usize, record: &Record) -> Place {
-    let mut place = [u8::from(record.reply.is_some()); 17];
-    place[..4].copy_from_slice(&(segment as u32).to_be_bytes());
-    place[4..12].copy_from_slice(&offset.to_be_bytes());
-    place[12..16].copy_from_slice(&(length as u32).to_be_bytes());
-    place
 }

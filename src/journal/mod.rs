@@ -6,6 +6,7 @@
 
 mod index;
 mod inspect;
+mod places;
 mod record;
 mod segments;
 mod writer;

@@ -93,6 +93,24 @@ fn any_damage_to_the_index_is_mended() {
 }
 
 #[test]
+fn a_long_run_finds_what_was_saved_and_what_it_added_and_saves_both() {
+    let (folder, _) = filled();
+    write(folder.path(), [Record { reply: None, ..record(COUNT, "") }]);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    for is_first in [true, false] {
+        let journal = Journal::open(folder.path()).unwrap();
+        if is_first {
+            journal.prepare_to_write().unwrap();
+            runtime.block_on(journal.append(record(COUNT, "B"))).unwrap();
+            runtime.block_on(journal.append(record(0, "too late"))).unwrap();
+        }
+        for number in (0..=COUNT).cycle().take(2 * places::LOOKUPS_BEFORE_LOADING) {
+            assert_eq!(journal.get(record(number, "").key).unwrap().unwrap().record.reply.unwrap().text, "B");
+        }
+    }
+}
+
+#[test]
 fn a_second_opener_is_turned_away() {
     let (folder, _) = filled();
     let _first = Journal::open(folder.path()).unwrap();
