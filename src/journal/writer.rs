@@ -1,7 +1,7 @@
 //! Group commit: lines that arrive while the disk is busy share the next sync.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
@@ -19,7 +19,13 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn start(path: &Path) -> Result<Self> {
-        let file = File::create_new(path).map_err(|e| Error::unwritable(path, e))?;
+        let mut file = File::create_new(path).map_err(|e| Error::unwritable(path, e))?;
+        // A full disk still has room for an empty file.
+        if let Err(cause) = file.write_all(b"\n").and_then(|()| file.set_len(0)).and_then(|()| file.rewind())
+        {
+            let _ = fs::remove_file(path);
+            return Err(Error::unwritable(path, cause));
+        }
         // The folder is synced so that the new name survives a power cut. Not every system can.
         let _ = path.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
         let (lines, queue) = mpsc::channel();

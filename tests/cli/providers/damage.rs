@@ -111,11 +111,11 @@ mod disks {
     }
 
     #[test]
-    fn a_disk_with_no_room_at_all_wastes_only_the_first_calls() {
+    fn a_disk_that_is_full_from_the_start_costs_no_call() {
         let (lab, _) = finished();
         lab.scratch.write("people.csv", people(30));
         with_room_for(&lab, 0).fails(1, &["cannot write", "free some disk space"]);
-        assert!(lab.server.count() <= PERSONAS * TASKS + 16);
+        assert_eq!(lab.server.count(), PERSONAS * TASKS);
         assert_eq!(lab.calls_to_finish(), (30 - PERSONAS) * TASKS);
     }
 
