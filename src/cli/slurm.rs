@@ -7,6 +7,9 @@ use super::args::SlurmArgs;
 use crate::study::Session;
 use crate::{Error, Result, files};
 
+/// The file that a merge leaves when it succeeds. `sbatch --wait` exits 0 for a job that was cancelled too.
+const MERGED: &str = "merged";
+
 /// A path as one word of a shell script, whatever it holds.
 fn quoted(path: &Path) -> Result<String> {
     let path = std::path::absolute(path).map_err(|error| Error::unreadable(path, error))?;
@@ -31,7 +34,7 @@ pub(super) fn prepare(session: &Session, args: &SlurmArgs) -> Result<PathBuf> {
     let script = |stage: &str, directive: &str, extra: &str| {
         format!(
             "#!/bin/sh\n#SBATCH --job-name=groundswell-{stage}\n#SBATCH --cpus-per-task={threads}\n#SBATCH --output={stage}-%j.log\n{directive}\
-             exec {program} {stage} {study} --out {out} --seed {} --threads {threads}{extra}\n",
+             {program} {stage} {study} --out {out} --seed {} --threads {threads}{extra}\n",
             session.seed
         )
     };
@@ -42,7 +45,9 @@ pub(super) fn prepare(session: &Session, args: &SlurmArgs) -> Result<PathBuf> {
         &format!(" --shard \"$SLURM_ARRAY_TASK_ID/{shards}\""),
     );
     files::write(&folder.join("simulate.sh"), array)?;
-    files::write(&folder.join("merge.sh"), script("merge", "", ""))?;
+    let merged = folder.join(MERGED);
+    files::remove(&merged)?;
+    files::write(&folder.join("merge.sh"), script("merge", "", &format!(" && : > {}", quoted(&merged)?)))?;
     Ok(folder)
 }
 
@@ -62,6 +67,11 @@ fn sbatch(folder: &Path, options: &[String], script: &str) -> Result<String> {
     Ok(job)
 }
 
+/// Lists the folder, since a network file system may still remember that the name was missing.
+fn is_merged(folder: &Path) -> bool {
+    folder.read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name() == MERGED)
+}
+
 pub(super) fn submit(folder: &Path, args: &SlurmArgs) -> Result<String> {
     if args.dry_run {
         return Ok(format!("Wrote simulate.sh and merge.sh in {}\n", folder.display()));
@@ -71,6 +81,14 @@ pub(super) fn submit(folder: &Path, args: &SlurmArgs) -> Result<String> {
     let options: Vec<String> =
         args.sbatch.iter().cloned().chain(own).chain(args.wait.then(|| "--wait".to_owned())).collect();
     let merge = sbatch(folder, &options, "merge.sh")?;
+    if args.wait && !is_merged(folder) {
+        let cause = format!(
+            "the merge, job {merge}, did not run: it was cancelled, or a shard of job {array} failed"
+        );
+        return Err(Error::failure(cause)
+            .in_file(folder)
+            .remedy("read the logs in this folder, and run the same command again; finished work is kept"));
+    }
     Ok(format!(
         "Submitted {} shards as job {array}, and their merge as job {merge}. Logs go to {}\n",
         args.shards,

@@ -54,7 +54,7 @@ fn slurm_runs_the_array_and_then_the_merge() {
     // A shard whose file cannot be written fails, and then the merge must neither run nor wait for ever.
     let obstacle = scratch.path(AWKWARD).join("shards/part-2-of-3.jsonl");
     std::fs::create_dir_all(&obstacle).unwrap();
-    in_cluster(&[]).fails(1, &["merge"]);
+    in_cluster(&[]).fails(1, &["the merge", "did not run"]);
     assert!(!scratch.path(AWKWARD).join("cascades.csv").exists());
 
     std::fs::remove_dir(obstacle).unwrap();
