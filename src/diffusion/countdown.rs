@@ -1,24 +1,47 @@
 //! The fast kernel: each node counts down the adopting neighbours that it still needs.
+//!
+//! Walking one short list of neighbours after another mispredicts a branch at the end of each, and on
+//! a large network waits for memory at the start of each. So a batch of lists is first copied end to
+//! end, by loads that do not depend on one another, and then walked as one.
 
 use super::Cascade;
 use crate::network::Network;
 
 /// More than any node's neighbours.
 const NEVER: u32 = u32::MAX >> 1;
+/// The adopters whose lists are copied together.
+const BATCH: usize = 64;
+/// This many places are copied whatever a list's length. A longer list is walked where it lies.
+const SHORT: usize = 16;
 
 /// The fewest adopting neighbours `k ≥ 1` for which `k / degree ≥ threshold`, compared as written in f64.
 #[inline]
 pub(crate) fn needed(threshold: f64, degree: u32) -> u32 {
-    let degree = f64::from(degree);
-    // The product may round either way, but the answer is its floor or the next number.
-    let floor = (threshold.min(2.0) * degree) as i32;
-    let count = floor + i32::from(f64::from(floor) / degree < threshold);
-    count.max(1) as u32
+    // Adding this rounds to a whole number and leaves it in the lowest bits. Unlike a cast, it vectorises.
+    const ROUNDER: f64 = (1u64 << 52) as f64;
+    let (degree, threshold) = (f64::from(degree as i32), if threshold > 2.0 { 2.0 } else { threshold });
+    let product = threshold * degree;
+    // The product may round either way, but the answer is the nearest number or the next.
+    let nearest = if product > 1.0 { product } else { 1.0 } + ROUNDER;
+    if (nearest - ROUNDER) / degree < threshold { nearest + 1.0 } else { nearest }.to_bits() as u32
 }
 
 #[derive(Default)]
 pub(crate) struct Countdown {
     remaining: Vec<u32>,
+}
+
+/// Counts one more adopting neighbour for each of `nodes`, queues those who adopt, and returns the new tail.
+#[inline(always)]
+fn expose(nodes: &[u32], remaining: &mut [u32], queue: &mut [u32], mut tail: usize) -> usize {
+    for &node in nodes {
+        // An adopter's count wraps round, and never reaches 0 again.
+        let count = &mut remaining[node as usize];
+        *count = count.wrapping_sub(1);
+        queue[tail] = node;
+        tail += usize::from(*count == 0);
+    }
+    tail
 }
 
 impl Countdown {
@@ -38,18 +61,27 @@ impl Countdown {
         let (remaining, queue) = (&mut self.remaining[..], &mut cascade.queue[..]);
         queue[..seeds.len()].copy_from_slice(seeds);
         seeds.iter().for_each(|&seed| remaining[seed as usize] = NEVER);
+        let (audiences, mut spans, mut joined) =
+            (network.audiences(), [const { 0..0 }; BATCH], [0; BATCH * SHORT]);
         let (mut start, mut end) = (0, seeds.len());
         while start < end {
             cascade.round_ends.push(end as u32);
             let mut tail = end;
-            for place in start..end {
-                for &neighbour in network.audience(queue[place] as usize) {
-                    // An adopter's count wraps round, and never reaches 0 again.
-                    let count = &mut remaining[neighbour as usize];
-                    *count = count.wrapping_sub(1);
-                    queue[tail] = neighbour;
-                    tail += usize::from(*count == 0);
+            for first in (start..end).step_by(BATCH) {
+                let (spans, mut length) = (&mut spans[..BATCH.min(end - first)], 0);
+                for (span, &adopter) in spans.iter_mut().zip(&queue[first..]) {
+                    *span = network.span(adopter as usize);
                 }
+                for span in &*spans {
+                    match audiences[span.start..].first_chunk::<SHORT>() {
+                        Some(places) if span.end - span.start <= SHORT => {
+                            joined[length..][..SHORT].copy_from_slice(places);
+                            length += span.end - span.start;
+                        }
+                        _ => tail = expose(&audiences[span.clone()], remaining, queue, tail),
+                    }
+                }
+                tail = expose(&joined[..length], remaining, queue, tail);
             }
             (start, end) = (end, tail);
         }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::network::Reading;
-use crate::seed::Seed;
+use crate::seed::{Draw, Seed};
 
 fn network(ties: &[(usize, usize)]) -> Network {
     Network::from_ties(ties.iter().map(|(a, b)| (a.to_string(), b.to_string()))).unwrap()
@@ -42,7 +42,15 @@ fn seven_per_cent_of_a_hundred_is_seven() {
 fn the_count_needed_is_the_comparison_as_written() {
     for degree in 1..200u32 {
         for exact in (0..=degree).map(|count| f64::from(count) / f64::from(degree)) {
-            for threshold in [exact.next_down(), exact, exact.next_up(), f64::INFINITY, f64::NEG_INFINITY] {
+            for threshold in [
+                exact.next_down(),
+                exact,
+                exact.next_up(),
+                exact + 0.5 / f64::from(degree),
+                1e300,
+                f64::INFINITY,
+                f64::NEG_INFINITY,
+            ] {
                 let first = (1..=degree).find(|&count| f64::from(count) / f64::from(degree) >= threshold);
                 assert_eq!(
                     needed(threshold, degree).min(degree + 1),
@@ -99,8 +107,32 @@ fn naive(weights: &[Vec<i64>], thresholds: &[(i64, i64)], seeds: &[usize]) -> BT
                 adopted.entry(node).or_insert(round);
             }
         }
+        if adopted.len() == before.len() {
+            break;
+        }
     }
     adopted
+}
+
+/// The property test's networks are too small to fill a batch, or to have a list that is too long to copy.
+#[test]
+fn hubs_and_wide_rounds_match_the_definition() {
+    let (nodes, mut stream, mut widest) = (400, Seed::new(1).stream(), 0);
+    for case in 0..30 {
+        let mut ties: Vec<_> = (0..nodes).map(|node| (node, (node + 1) % nodes)).collect();
+        ties.extend(
+            (0..60 * case).map(|_| (stream.below(nodes), (stream.uniform().powi(3) * nodes as f64) as usize)),
+        );
+        let mut weights = vec![vec![0; nodes]; nodes];
+        ties.iter().filter(|(a, b)| a != b).for_each(|&(a, b)| (weights[a][b], weights[b][a]) = (1, 1));
+        let fractions: Vec<_> = (0..nodes).map(|_| (stream.below(8) as i64, 12)).collect();
+        let thresholds: Vec<f64> = fractions.iter().map(|&(above, _)| above as f64 / 12.0).collect();
+        let seeds = &stream.permutation(nodes)[..1 + 3 * case];
+        let found = cascade(&network(&ties), &thresholds, seeds).unwrap();
+        assert_eq!(rounds(&found), naive(&weights, &fractions, seeds));
+        widest = found.by_round().map(<[_]>::len).fold(widest, usize::max);
+    }
+    assert!(widest > 128);
 }
 
 const NODES: usize = 14;

@@ -96,8 +96,14 @@ impl Network {
         })
     }
 
+    /// Every node's audience, end to end.
+    pub(crate) fn audiences(&self) -> &[u32] {
+        &self.audience
+    }
+
+    /// Where a node's audience lies in [`Network::audiences`].
     #[inline]
-    fn span(&self, node: usize) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self, node: usize) -> std::ops::Range<usize> {
         self.starts[node] as usize..self.starts[node + 1] as usize
     }
 
