@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Posterior;
+use super::sampler::lanes::{LANES, Lanes, vectorised};
 use crate::choices::{Choice, Choices};
 use crate::experiment::Coding;
-use crate::stats::{self, softmax};
+use crate::stats;
 
 /// The posterior's view of one choice.
 #[derive(Clone, Copy, Debug)]
@@ -49,23 +50,60 @@ pub(crate) fn predict(posterior: &Posterior, coding: &Coding, choices: &Choices)
     (choices.respondents.par_iter())
         .filter_map(|own| Some((*places.get(&own.id)?, own)))
         .flat_map_iter(|(place, own)| {
-            own.choices.iter().map(move |choice| predict_one(posterior, coding, place, choice))
+            let draws = in_lanes(posterior, place);
+            own.choices.iter().map(move |choice| predict_one(posterior, coding, (place, &draws), choice))
         })
         .collect()
 }
 
-fn predict_one(posterior: &Posterior, coding: &Coding, respondent: usize, choice: &Choice) -> Prediction {
-    let (rows, picked) = (coding.rows(&choice.task), usize::from(choice.picked));
-    let (mut sums, mut chances) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
-    let mut of_picked = Vec::new();
-    for draw in posterior.draws_of(respondent) {
-        for (chance, row) in chances.iter_mut().zip(&rows) {
-            *chance = row.iter().zip(draw).map(|(cell, &coefficient)| cell * f64::from(coefficient)).sum();
+/// A respondent's coefficients in eight draws at a time. Spare lanes repeat the last draw.
+fn in_lanes(posterior: &Posterior, respondent: usize) -> Vec<Lanes> {
+    let draws: Vec<&[f32]> = posterior.draws_of(respondent).collect();
+    let column = |own: &[&[f32]], column: usize| Lanes::from_fn(|lane| own[lane.min(own.len() - 1)][column]);
+    draws.chunks(LANES).flat_map(|own| (0..posterior.size).map(move |place| column(own, place))).collect()
+}
+
+/// Each option's chance, for one group of draws after another.
+#[inline(always)]
+fn chances(rows: &[Vec<f64>], draws: &[Lanes]) -> Vec<Lanes> {
+    let groups = draws.chunks_exact(rows[0].len());
+    let mut chances = vec![Lanes::ZERO; groups.len() * rows.len()];
+    for (coefficients, own) in groups.zip(chances.chunks_exact_mut(rows.len())) {
+        let (mut top, mut total) = (Lanes::splat(f32::MIN), Lanes::ZERO);
+        for (utility, row) in own.iter_mut().zip(rows) {
+            for (&cell, &coefficient) in row.iter().zip(coefficients) {
+                *utility = utility.plus(Lanes::splat(cell as f32), coefficient);
+            }
+            top = top.max(*utility);
         }
-        softmax(&mut chances);
-        sums.iter_mut().zip(&chances).for_each(|(sum, chance)| *sum += chance);
-        of_picked.push(chances[picked].max(1e-100));
+        for weight in &mut *own {
+            *weight = (*weight - top).exp();
+            total += *weight;
+        }
+        for weight in own {
+            *weight = *weight / total;
+        }
     }
+    chances
+}
+
+fn predict_one(
+    posterior: &Posterior,
+    coding: &Coding,
+    (respondent, draws): (usize, &[Lanes]),
+    choice: &Choice,
+) -> Prediction {
+    let (rows, picked) = (coding.rows(&choice.task), usize::from(choice.picked));
+    let chances = vectorised(
+        #[inline(always)]
+        || chances(&rows, draws),
+    );
+    let of_option = |option: usize| {
+        let own = chances[option..].iter().step_by(rows.len()).flat_map(|lanes| lanes.0);
+        own.take(posterior.joint_draws().len()).map(f64::from)
+    };
+    let sums: Vec<f64> = (0..rows.len()).map(|option| of_option(option).sum()).collect();
+    let of_picked: Vec<f64> = of_option(picked).collect();
     let draws = of_picked.len() as f64;
     // Leaving a task out reweights each draw by the inverse of its likelihood; truncating the
     // weights keeps their variance finite (Ionides 2008).

@@ -4,16 +4,16 @@
 
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
-pub(super) const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
-pub(super) struct Lanes(pub [f32; LANES]);
+pub(crate) struct Lanes(pub [f32; LANES]);
 
 /// Runs `work` compiled for the best instruction set at hand. Only what is inlined into `work`
 /// benefits, which is why the kernels are all `#[inline(always)]`.
 #[inline(always)]
-pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 

@@ -12,7 +12,7 @@
 
 mod conjugate;
 mod joint;
-mod lanes;
+pub(super) mod lanes;
 mod likelihood;
 mod prior;
 mod respondents;

@@ -79,8 +79,17 @@ fn the_spread_of_near_deterministic_respondents_is_recovered() {
     }
 }
 
-/// In how many studies the 90% interval holds the respondents' true mean threshold, and its mean width.
-fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> (usize, f64) {
+#[derive(Debug)]
+struct Coverage {
+    /// The studies whose 90% interval holds the true mean of their respondents' thresholds.
+    means: usize,
+    /// The same for the sd of those thresholds.
+    spreads: usize,
+    /// The mean width of the interval for the mean.
+    width: f64,
+}
+
+fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> Coverage {
     let study = |seed: u64| {
         let mut stream = Seed::new(seed).named("population").stream();
         let [mean, sd, noise] =
@@ -88,24 +97,34 @@ fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> (usize, 
         let profile = format!("threshold = {{ mean = {mean}, sd = {sd} }}");
         let mut survey = Survey::new(respondents, &profile, noise, seed);
         survey.settings.max_iterations = max_iterations;
-        let interval = survey.fit().1.mean_threshold.unwrap().interval;
-        (covers(interval, stats::mean(&survey.thresholds)), interval.high - interval.low)
+        let summary = survey.fit().1;
+        let (interval, spread) =
+            (summary.mean_threshold.unwrap().interval, summary.thresholds.unwrap().spread);
+        let truth = &survey.thresholds;
+        (covers(interval, stats::mean(truth)), covers(spread, stats::sd(truth)), interval.high - interval.low)
     };
-    let (hits, widths): (Vec<bool>, Vec<f64>) = (0..studies).into_par_iter().map(study).unzip();
-    let found = (hits.iter().filter(|&&hit| hit).count(), stats::mean(&widths));
-    println!("covered in {} of {studies} studies, with a mean width of {:.3}", found.0, found.1);
+    let all: Vec<_> = (0..studies).into_par_iter().map(study).collect();
+    let found = Coverage {
+        means: all.iter().filter(|own| own.0).count(),
+        spreads: all.iter().filter(|own| own.1).count(),
+        width: stats::average(all.iter().map(|own| own.2)).unwrap(),
+    };
+    println!("{found:.3?} in {studies} studies");
     found
 }
 
 #[test]
 fn intervals_cover_the_mean_threshold_in_a_few_studies() {
-    let (covered, width) = coverage(20, 40, 200);
+    let Coverage { means, spreads, width } = coverage(20, 40, 200);
     // True 90% intervals cover fewer than 15 of 20 once in 90 times.
-    assert!(covered >= 15 && width < 0.15);
+    assert!(means >= 15 && spreads >= 15 && width < 0.15);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_intervals_cover_the_mean_threshold_in_nine_studies_of_ten() {
-    assert!((84..=96).contains(&coverage(100, 150, 40_000).0));
+    let Coverage { means, spreads, .. } = coverage(100, 150, 40_000);
+    assert!((84..=96).contains(&means));
+    // These truths are not drawn from the prior, and the interval for the spread errs on the wide side.
+    assert!(spreads >= 84);
 }
