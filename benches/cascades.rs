@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use groundswell::{Network, cascade};
 
-const SECONDS: f64 = 2.0;
+const SECONDS: f64 = 0.5;
 
 /// CPU seconds where Linux tells them, so that a busy machine does not slow the figure; else wall time.
 fn clock(start: Instant) -> f64 {

@@ -24,7 +24,9 @@ from ndlib.models.epidemics import ThresholdModel
 
 # Thresholds are uniform from 0 to this many hundredths.
 SPREADS = {"wide": 45, "narrow": 200}
-SECONDS = 2
+SECONDS = 0.5
+# A shared machine's speed drifts, so we and CyNetDiff take turns, and the medians are reported.
+TURNS = {1877: 15, 1_000_000: 3}
 
 
 def ours(program, folder, thresholds, seeds):
@@ -90,10 +92,13 @@ def compare(program, folder, nodes, cases, with_ndlib, rng):
         # Each case differs, so that the processor cannot learn a cascade's branches.
         thresholds = (rng.integers(0, top, (cases, nodes)) + 0.37) / 100
         seeds = np.array([rng.choice(nodes, -(-nodes // 100), replace=False) for _ in range(cases)])
-        seconds, rounds = ours(program, folder, thresholds, seeds)
-        whole, spreading = cynetdiff(model, thresholds, seeds, rounds)
+        turns = []
+        for _ in range(TURNS[nodes]):
+            seconds, rounds = ours(program, folder, thresholds, seeds)
+            turns.append([seconds, *(theirs / seconds for theirs in cynetdiff(model, thresholds, seeds, rounds))])
+        seconds, whole, spreading = np.median(turns, axis=0)
         line = f"{nodes:>9,} nodes, {spread:6} ({(rounds >= 0).mean():4.0%} adopt): {1 / seconds:8,.0f} a second"
-        line += f"; {whole / seconds:.1f} x CyNetDiff ({spreading / seconds:.1f} x its spreading alone)"
+        line += f"; {whole:.1f} x CyNetDiff ({spreading:.1f} x its spreading alone)"
         if with_ndlib:
             line += f"; {ndlib(graph, thresholds[:10], seeds[:10], rounds[:10]) / seconds:,.0f} x NDlib"
         print(line, flush=True)

@@ -13,6 +13,8 @@ const NEVER: u32 = u32::MAX >> 1;
 const BATCH: usize = 64;
 /// This many places are copied whatever a list's length. A longer list is walked where it lies.
 const SHORT: usize = 16;
+/// The visits that are unrolled.
+const GROUP: usize = 8;
 
 /// The fewest adopting neighbours `k ≥ 1` for which `k / degree ≥ threshold`, compared as written in f64.
 #[inline]
@@ -34,13 +36,21 @@ pub(crate) struct Countdown {
 /// Counts one more adopting neighbour for each of `nodes`, queues those who adopt, and returns the new tail.
 #[inline(always)]
 fn expose(nodes: &[u32], remaining: &mut [u32], queue: &mut [u32], mut tail: usize) -> usize {
-    for &node in nodes {
-        // An adopter's count wraps round, and never reaches 0 again.
-        let count = &mut remaining[node as usize];
-        *count = count.wrapping_sub(1);
-        queue[tail] = node;
-        tail += usize::from(*count == 0);
-    }
+    let mut expose_group = |group: &[u32]| {
+        // One check of the queue's bounds serves the whole group.
+        let (places, mut queued) = (&mut queue[tail..][..GROUP], 0);
+        for &node in group {
+            // An adopter's count wraps round, and never reaches 0 again.
+            let count = &mut remaining[node as usize];
+            *count = count.wrapping_sub(1);
+            places[queued] = node;
+            queued += usize::from(*count == 0);
+        }
+        tail += queued;
+    };
+    let (groups, rest) = nodes.as_chunks::<GROUP>();
+    groups.iter().for_each(|group| expose_group(group));
+    expose_group(rest);
     tail
 }
 
@@ -56,8 +66,8 @@ impl Countdown {
         self.remaining.clear();
         self.remaining.extend(needs);
         cascade.round_ends.clear();
-        // One spare place lets every visit write to the queue, so that the loop has no branch to mispredict.
-        cascade.queue.resize(network.nodes() + 1, 0);
+        // Spare places let every visit write to the queue, so that the loop has no branch to mispredict.
+        cascade.queue.resize(network.nodes() + GROUP, 0);
         let (remaining, queue) = (&mut self.remaining[..], &mut cascade.queue[..]);
         queue[..seeds.len()].copy_from_slice(seeds);
         seeds.iter().for_each(|&seed| remaining[seed as usize] = NEVER);
@@ -68,6 +78,9 @@ impl Countdown {
             cascade.round_ends.push(end as u32);
             let mut tail = end;
             for first in (start..end).step_by(BATCH) {
+                if tail == remaining.len() {
+                    break;
+                }
                 let (spans, mut length) = (&mut spans[..BATCH.min(end - first)], 0);
                 for (span, &adopter) in spans.iter_mut().zip(&queue[first..]) {
                     *span = network.span(adopter as usize);
