@@ -53,7 +53,7 @@ impl Error {
     pub(crate) fn unwritable(path: &Path, cause: impl fmt::Display) -> Self {
         Self::failure(format!("cannot write here: {cause}"))
             .in_file(path)
-            .remedy("free some disk space, or choose a writable folder with --out")
+            .remedy("free some disk space, or copy the folder with its journal to where you can write, and name that with --out")
     }
 
     /// Names the file, unless a more specific one was named already.

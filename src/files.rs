@@ -106,7 +106,7 @@ pub(crate) fn lock(path: &Path, shared: bool) -> Result<Option<File>> {
         Err(fs::TryLockError::WouldBlock) => {
             Err(Error::failure("another Groundswell process is using this folder")
                 .in_file(path.parent().unwrap_or(path))
-                .remedy("wait for it to finish, or choose another folder with --out"))
+                .remedy("wait for it to finish"))
         }
         Err(fs::TryLockError::Error(error)) => {
             tracing::warn!(

@@ -67,6 +67,8 @@ mod estimate;
 mod experiment;
 mod files;
 mod fitted;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod journal;
 mod network;
 mod persona;

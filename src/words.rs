@@ -10,6 +10,11 @@ pub(crate) fn count(number: usize) -> String {
     }
 }
 
+/// "1 task" or "1,200 tasks".
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 pub(crate) fn per_cent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

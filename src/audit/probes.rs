@@ -14,6 +14,7 @@ use crate::backend::{Finish, Reply};
 use crate::caller::{Caller, Question};
 use crate::prompt::{Gap, Templates, spoken_text};
 use crate::screen::{Status, Verdict};
+use crate::words::counted;
 
 /// What an agent is really sent.
 #[derive(Clone, Debug, Serialize)]
@@ -167,7 +168,7 @@ fn count_votes(probes: &[&Probe], flags: &[bool], what: &str) -> Verdict {
     let source =
         if probes.iter().any(|own| own.is_mock) { "model-labelled, by a mock" } else { "model-labelled" };
     let status = if 2 * flagged >= flags.len() { Status::Fail } else { Status::Pass };
-    status.because(format!("{flagged} of {} model(s) {what} ({source}).", flags.len()))
+    status.because(format!("{flagged} of {} {what} ({source}).", counted(flags.len(), "model")))
 }
 
 pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {

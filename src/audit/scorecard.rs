@@ -9,7 +9,7 @@ use super::observed::Scored;
 use crate::compare::Comparison;
 use crate::network::Description;
 use crate::stats;
-use crate::words::per_cent;
+use crate::words::{listed, per_cent};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Level {
@@ -72,17 +72,14 @@ fn shape(networks: &[Description]) -> Option<String> {
 }
 
 fn diffusion(own: &Scored) -> Option<String> {
-    own.network_gain?;
-    let through = own
-        .threshold_gains
-        .iter()
-        .map(|(name, gain)| format!(" Through the thresholds of {name}, the change is {gain:.4}."));
+    let gain = own.network_gain?;
+    let through =
+        own.threshold_gains.iter().map(|(name, gain)| format!("{gain:+.4} through the thresholds of {name}"));
+    let gains = std::iter::once(format!("{gain:+.4} by itself")).chain(through);
     Some(format!(
-        "{}: {}{} {}",
+        "For {}, exposure changes each person's held-out log likelihood by {}.",
         own.name,
-        own.network_predicts.reason,
-        through.collect::<String>(),
-        own.thresholds_beat_chance.reason
+        listed(gains)
     ))
 }
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use console::style;
 
 use super::args::JournalCommand;
-use super::show::heading;
-use super::terminal::{plain, table};
+use super::terminal::{heading, plain, table};
 use crate::caller::dollars;
 use crate::journal::{self, Record, Tally};
 use crate::words::count;

@@ -2,8 +2,7 @@
 
 use console::style;
 
-pub(super) use super::terminal::heading;
-use super::terminal::{listing, paragraph, plain, table, warning, wrapped};
+use super::terminal::{heading, listing, paragraph, plain, table, warning, wrapped};
 use crate::Result;
 use crate::audit::{Audit, Part};
 use crate::caller::dollars;
@@ -13,7 +12,7 @@ use crate::experiment::percent;
 use crate::fitted::{Collection, Fitted};
 use crate::screen::Status;
 use crate::study::{Collected, Forecast, Pilot, Results, Session};
-use crate::words::{count, or_dash, per_cent, per_cent_interval};
+use crate::words::{count, counted, or_dash, per_cent, per_cent_interval};
 
 pub(super) fn results(session: &Session, results: &Results) -> String {
     let summaries: Vec<_> = results.fitted.iter().map(|own| (&own.note.name, own.summary())).collect();
@@ -132,9 +131,13 @@ pub(super) fn collected(session: &Session, collected: &[Collected]) -> String {
         .iter()
         .zip(collected)
         .map(|(population, own)| (population.name.as_str(), &own.collection));
+    let names = session.study.populations.iter().map(|own| &own.name);
+    let warnings =
+        names.zip(collected).flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own)));
     format!(
-        "{}\nAnswers and choices are in {}\n",
+        "{}{}\nAnswers and choices are in {}\n",
         outcome_table(rows),
+        warnings.collect::<String>(),
         session.out.join("populations").display()
     )
 }
@@ -167,12 +170,12 @@ pub(super) fn pilot(mut pilots: Vec<Pilot>) -> String {
 pub(super) fn check(session: &Session) -> Result<String> {
     let (study, experiment) = (session.study, &session.study.experiment);
     let mut text = format!(
-        "{} is sound: {} population(s), {} tasks of {} alternatives, {} products.\n",
+        "{} is sound: {}, {} of {}, {}.\n",
         plain(&study.name),
-        study.populations.len(),
-        experiment.tasks,
-        experiment.alternatives,
-        count(study.products.len())
+        counted(study.populations.len(), "population"),
+        counted(experiment.tasks, "task"),
+        counted(experiment.alternatives, "alternative"),
+        counted(study.products.len(), "product")
     );
     if let (Some(survey), Some(asked)) = (&study.survey, session.asked().next()) {
         let (system, task) = survey.sample(asked.sampling.json)?;

@@ -95,7 +95,7 @@ pub(crate) fn position_warning(checks: &[Check]) -> Option<Warning> {
     let found =
         checks.iter().find(|own| own.name == "position-bias" && own.verdict.status == Status::Fail)?;
     let advice = "Shuffled options turn such a leaning into noise, and a fixed order hides it in every threshold. \
-        Keep `order = \"shuffled\"`, or try another model.";
+        Ask with `order = \"shuffled\"`, or try another model.";
     Some(Warning::new(&found.name, format!("{} {advice}", found.verdict.reason)))
 }
 

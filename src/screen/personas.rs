@@ -8,7 +8,7 @@ use super::{ERROR_RATE, Pooled, Sheets, Status, Verdict};
 use crate::stats::{self, Matrix, dot};
 
 const FEWEST_RESPONDENTS: usize = 20;
-/// Personas make no difference if they surely account for less than this share of what is left.
+/// Personas are flagged if they surely account for less than this share of what is left.
 const NEGLIGIBLE: f64 = 0.025;
 
 pub(super) fn matter(sheets: &Sheets, pooled: &Pooled) -> Verdict {
@@ -50,7 +50,7 @@ pub(super) fn matter(sheets: &Sheets, pooled: &Pooled) -> Verdict {
     match () {
         () if share - margin > 0.0 => Verdict::of(false, choices, finding),
         () if share + margin < NEGLIGIBLE => {
-            Status::Fail.because(format!("Personas make no difference. {finding}"))
+            Status::Fail.because(format!("Personas make little or no difference. {finding}"))
         }
         () => Status::NotTested.because(format!("There are too few answers to tell. {finding}")),
     }

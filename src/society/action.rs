@@ -10,11 +10,11 @@ use crate::prompt::{Gap, json_object, spoken_text};
 /// What an agent writes is cut to this many characters when others read it. The journal keeps it whole.
 const MAX_POST: usize = 280;
 const MAX_INSIGHTS: usize = 3;
-pub(super) const SCALE_POINTS: usize = 7;
+pub(crate) const SCALE_POINTS: usize = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Action {
+pub(crate) enum Action {
     Nothing,
     Post,
     Comment,
@@ -46,7 +46,7 @@ impl Action {
 
 /// One decision is both what an agent does and what it says, so the two cannot come apart.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Decision {
+pub(crate) struct Decision {
     pub action: Action,
     /// The place in the feed that the action is aimed at.
     pub entry: Option<usize>,
@@ -54,7 +54,7 @@ pub(super) struct Decision {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Reflection {
+pub(crate) struct Reflection {
     /// Each with the places of the memories that it rests on.
     pub insights: Vec<(String, Vec<usize>)>,
     pub plan: Option<String>,
@@ -81,7 +81,7 @@ fn place(value: &Value, count: usize) -> Option<usize> {
 }
 
 /// `has_item` says, for each place in the feed, whether there is anything there to comment on or like.
-pub(super) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
+pub(crate) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
     read(reply, |text| {
         let object = json_object(text)?;
         let action =
@@ -103,7 +103,7 @@ pub(super) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision
 }
 
 /// An insight must cite some of the `shown` memories.
-pub(super) fn read_reflection(
+pub(crate) fn read_reflection(
     reply: &Reply,
     shown: usize,
     wants_insights: bool,
@@ -131,7 +131,7 @@ pub(super) fn read_reflection(
 }
 
 /// A point on the scale, which must be the whole reply.
-pub(super) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
+pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
     read(reply, |text| {
         let bare = text.trim_matches(['*', '"', '`', ' ']).trim_end_matches('.');
         bare.parse().ok().filter(|point| (1..=SCALE_POINTS).contains(point))

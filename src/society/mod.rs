@@ -3,7 +3,7 @@
 //! A round reads a frozen [`world::World`] and commits in the order of nodes, so latency cannot
 //! change history. Every draw is named by its purpose, round and node, so arms share their luck.
 
-mod action;
+pub(crate) mod action;
 mod agent;
 mod events;
 mod feed;

@@ -45,6 +45,8 @@ impl std::fmt::Display for Interval {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = f.precision().unwrap_or(3);
         let [mean, low, high] = [self.mean, self.low, self.high]
+            // A figure that rounds to nothing is not shown as negative.
+            .map(|own| if own.abs() < 0.5 / 10f64.powi(digits as i32) { 0.0 } else { own })
             .map(|own| if f.sign_plus() { format!("{own:+.digits$}") } else { format!("{own:.digits$}") });
         write!(f, "{mean} ({low} to {high})")
     }

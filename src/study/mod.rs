@@ -65,3 +65,6 @@ impl std::fmt::Debug for Study {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,14 +1,16 @@
 //! The real binary, driven in scratch folders as a user would drive it.
+//!
+//! Opt-in tests are ignored, and named for what they need: `real_`, `browser_`, `llama_`, `slurm_` or `long_`.
 
-mod llama;
-mod support;
-
+mod audit;
+mod compare;
 mod estimator;
-
+mod inputs;
+mod llama;
 mod providers;
-
 mod real_data;
-
+mod report;
+mod society;
 mod spine;
-
+mod support;
 mod sweeps;

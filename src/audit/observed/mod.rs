@@ -122,7 +122,7 @@ impl Observed {
             (Status::Fail, "does not clearly predict")
         };
         scored.network_predicts = status.because(format!(
-            "Exposure {verb} who adopts when better than the calendar alone: held-out log likelihood changes by {gain:.4} a person."
+            "Exposure {verb} the time of adoption better than the calendar alone: held-out log likelihood changes by {gain:.4} a person."
         ));
         scored.network_gain = Some(gain);
         scored.threshold_gains = populations

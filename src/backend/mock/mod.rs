@@ -69,8 +69,12 @@ impl Mock {
         if stream.chance(profile.unreadable) {
             return Ok("They all have their merits.".to_owned());
         }
-        let tastes = profile.tastes(&self.experiment, persona, &text);
-        let noise = (profile.noise * self.sampling.temperature.unwrap_or(1.0)).max(1e-9);
+        let (mut tastes, temperature) =
+            (profile.tastes(&self.experiment, persona, &text), self.sampling.temperature.unwrap_or(1.0));
+        tastes.none += tastes.social
+            * (profile.drift * request.history.len() as f64
+                + profile.temperature_effect * (temperature - 1.0));
+        let noise = (profile.noise * temperature).max(1e-9);
         let utility = |(place, (label, cells)): (usize, &(char, Option<Vec<f64>>))| {
             let bias =
                 profile.position_bias * f64::from(place == 0) + profile.label_bias * f64::from(*label == 'A');

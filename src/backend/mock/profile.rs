@@ -54,6 +54,9 @@ pub(crate) struct MockProfile {
     pub(super) noise: f64,
     pub(super) position_bias: f64,
     pub(super) label_bias: f64,
+    /// Added to the threshold for each earlier task in the conversation, and for each degree above a temperature of 1.
+    pub(super) drift: f64,
+    pub(super) temperature_effect: f64,
     refusals: f64,
     pub(super) unreadable: f64,
     pub(super) sloppy: f64,
@@ -75,6 +78,8 @@ impl Default for MockProfile {
             noise: 1.0,
             position_bias: 0.0,
             label_bias: 0.0,
+            drift: 0.0,
+            temperature_effect: 0.0,
             refusals: 0.0,
             unreadable: 0.0,
             sloppy: 0.0,
@@ -143,6 +148,15 @@ impl MockProfile {
             file.within(key, rate, 0.0, 1.0)?;
         }
         file.within("noise", profile.noise, 0.0, 1e6)?;
+        let Self { position_bias, label_bias, drift, temperature_effect, .. } = profile;
+        for (key, size) in [
+            ("position_bias", position_bias),
+            ("label_bias", label_bias),
+            ("drift", drift),
+            ("temperature_effect", temperature_effect),
+        ] {
+            file.within(key, size, -1e3, 1e3)?;
+        }
         for (key, Spread { mean, sd }) in [("threshold", threshold), ("social", social), ("taste", taste)] {
             file.within(&format!("{key}.mean"), mean, -1e3, 1e3)?;
             file.within(&format!("{key}.sd"), sd, 0.0, 1e3)?;

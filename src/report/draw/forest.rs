@@ -6,7 +6,18 @@ use crate::error::clip;
 use crate::stats::Interval;
 
 const ROW: f64 = 23.0;
-const LONGEST_LABEL: usize = 24;
+const LONGEST_LABEL: usize = 22;
+
+/// A label on one line, or broken after a colon or at a space if it is long.
+fn lines(label: &str) -> Vec<String> {
+    let start = &label[..label.floor_char_boundary(LONGEST_LABEL)];
+    match start.find(": ").map(|colon| colon + 1).or(start.rfind(' ')) {
+        Some(space) if label.chars().count() > LONGEST_LABEL => {
+            vec![label[..space].to_owned(), clip(&label[space + 1..], LONGEST_LABEL)]
+        }
+        _ => vec![clip(label, LONGEST_LABEL)],
+    }
+}
 
 pub(crate) struct Tree {
     pub label: String,
@@ -40,9 +51,10 @@ impl Forest<'_> {
     pub fn draw(&self) -> Panel {
         let has_words = self.reference.is_some_and(|(_, words)| words != ["", ""]);
         let top = if has_words { 44.0 } else { 28.0 };
-        let bottom = top + ROW * self.trees.len() as f64;
-        let longest =
-            self.trees.iter().map(|tree| tree.label.chars().count()).max().unwrap_or(0).min(LONGEST_LABEL);
+        let labels: Vec<Vec<String>> = self.trees.iter().map(|tree| lines(&tree.label)).collect();
+        let pitch = if labels.iter().any(|own| own.len() > 1) { ROW + 8.0 } else { ROW };
+        let bottom = top + pitch * self.trees.len() as f64;
+        let longest = labels.iter().flatten().map(|line| line.chars().count()).max().unwrap_or(0);
         let (left, right) = (CHARACTER * longest as f64 + 16.0, WIDTH - 52.0);
         let (mut panel, at) =
             (Panel::new(self.title, bottom + 42.0), |value| self.axis.place(value, left, right));
@@ -65,9 +77,12 @@ impl Forest<'_> {
             panel.text([at(value) - 6.0, top - 7.0], below, Anchor::End, Colour::Muted);
             panel.text([at(value) + 6.0, top - 7.0], above, Anchor::Start, Colour::Muted);
         }
-        for (row, Tree { label, estimate, colour, is_faint }) in self.trees.iter().enumerate() {
-            let y = top + ROW * (row as f64 + 0.5);
-            panel.text([0.0, y + 4.0], &clip(label, LONGEST_LABEL), Anchor::Start, Colour::Ink);
+        for (row, Tree { estimate, colour, is_faint, .. }) in self.trees.iter().enumerate() {
+            let y = top + pitch * (row as f64 + 0.5);
+            for (place, line) in labels[row].iter().enumerate() {
+                let down = 13.0 * (place as f64 - (labels[row].len() - 1) as f64 / 2.0);
+                panel.text([0.0, y + 4.0 + down], line, Anchor::Start, Colour::Ink);
+            }
             let Some(own) = estimate else { continue };
             panel.line(
                 [at(own.low), y],

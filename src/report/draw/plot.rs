@@ -52,7 +52,10 @@ impl Axis {
 
     /// Whole numbers from 0.
     pub fn counts(label: &str, last: usize) -> Self {
-        Self::round(label, [0.0, last as f64], 1.0, |tick, _| format!("{tick:.0}"))
+        let mut axis = Self::round(label, [0.0, last as f64], 1.0, |tick, _| format!("{tick:.0}"));
+        axis.high = last.max(1) as f64;
+        axis.ticks.retain(|(tick, _)| *tick <= axis.high);
+        axis
     }
 
     /// Per cents from 0.

@@ -39,7 +39,8 @@ fn spread_headline(report: &Report, cells: &[&SpreadCell]) -> String {
 fn spread_text(report: &Report, cells: &[&SpreadCell]) -> String {
     let describe = |own: &&SpreadCell| {
         let Interval { mean, low, high } = own.amplification;
-        format!("by {mean:.2} for {} ({low:.2} to {high:.2})", own.population)
+        let kind = if own.population == cells[0].population { "90% interval " } else { "" };
+        format!("by {mean:.2} for {} ({kind}{low:.2} to {high:.2})", own.population)
     };
     let first = cells[0];
     format!(

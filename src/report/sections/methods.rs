@@ -1,13 +1,15 @@
 //! What a reviewer asks for: the checks, the methods as they were run, and where everything came from.
 
+use std::collections::BTreeSet;
+
 use crate::caller::dollars;
 use crate::estimate::Prior;
 use crate::experiment::{Memory, Order, percent};
 use crate::fitted::Fitted;
 use crate::report::{Asking, Block, Report};
 use crate::screen::{Check, Status};
-use crate::sweep::{Spread, Sweep, ThresholdKind};
-use crate::words::{Listing, count, listed, or_dash, per_cent};
+use crate::sweep::{DiffusionSettings, Scenario, Spread, Sweep, ThresholdKind};
+use crate::words::{Listing, count, counted, listed, or_dash, per_cent};
 
 const MAX_NETWORKS_LISTED: usize = 100;
 
@@ -32,7 +34,7 @@ pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
         "respondents",
         "choices",
         "gaps",
-        "R-hat",
+        "R\u{2011}hat",
         "ESS",
         "iterations",
         "none: seen, predicted",
@@ -62,7 +64,7 @@ pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
     ];
     blocks.extend(failures.map(Block::Table));
     blocks.push(Block::Folded {
-        summary: "What the other checks found".to_owned(),
+        summary: "What the checks that did not fail found".to_owned(),
         blocks: vec![Block::Table(findings(&|status| status != Status::Fail))],
     });
     blocks
@@ -112,7 +114,7 @@ fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
         sampling.reasoning_effort.as_ref().map(|own| format!("reasoning effort {own}")),
         sampling.json.then(|| "answers in JSON".to_owned()),
         (*repeats > 1).then(|| format!("{repeats} repeats")),
-        Some(format!("up to {reasks} re-ask(s)")),
+        Some(format!("up to {}", counted(*reasks, "re-ask"))),
     ];
     format!(
         "For {name}, {model} answered as {respondents} personas, with {}.",
@@ -149,43 +151,59 @@ fn estimation(report: &Report) -> String {
         count(settings.max_iterations)
     );
     if settings.holdout_tasks > 0 {
-        text += &format!(" Each respondent's last {} task(s) were held out.", settings.holdout_tasks);
+        text += &format!(
+            " Each respondent's last {} went unfitted, as a holdout.",
+            counted(settings.holdout_tasks, "task")
+        );
     }
     if products > 0 {
         text += &format!(
-            " A threshold is the share of adopting peers at which a product's utility equals that of none. Means are over respondents and {} product(s), with thresholds clipped to run from 0 to 1.",
-            count(products)
+            " A threshold is the share of adopting peers at which a product's utility equals that of none. Means are over respondents and {}, with thresholds clipped to run from 0 to 1.",
+            counted(products, "product")
         );
     }
     text + " Intervals are central and 90%."
 }
 
+/// The optional axes that are not at their defaults.
+fn further_axes(sweep: &Sweep) -> String {
+    let plain =
+        Scenario { seed_share: sweep.scenarios[0].seed_share, ..DiffusionSettings::default().scenarios()[0] }
+            .values();
+    let describe = |(axis, name): (usize, &&str)| {
+        let values: BTreeSet<String> = sweep.scenarios.iter().map(|own| own.values()[axis].clone()).collect();
+        values
+            .iter()
+            .any(|value| *value != plain[axis])
+            .then(|| format!(" The axis {name} was {}.", listed(values)))
+    };
+    Scenario::COLUMNS.iter().enumerate().filter_map(describe).collect()
+}
+
 fn simulation(sweep: &Sweep, spread: &Spread) -> String {
     let (settings, sizes) = (sweep.settings, spread.networks.iter().map(|own| own.nodes));
     let (thresholds, resampled) = match settings.thresholds {
-        ThresholdKind::Draws => ("one joint posterior draw", "posterior draws and networks"),
+        ThresholdKind::Draws => ("one joint posterior draw each", "posterior draws and networks"),
         ThresholdKind::Point => (
             "each respondent's posterior means",
             "replicates and networks, and leave out the uncertainty of the thresholds",
         ),
     };
-    let axes = crate::sweep::Scenario::COLUMNS
-        .iter()
-        .zip(sweep.scenarios[0].values())
-        .map(|(name, value)| format!("{} {value}", name.replace('_', " ")));
+
     format!(
-        "The spread was simulated in {} cascades of a synchronous threshold model, on {} network(s) of {} to {} nodes. Agents took {} of the places \
-         among {}. Seeding was {}, with {}. Each of {} replicate(s) took its thresholds from {thresholds}. Compared cells shared their random \
+        "The spread was simulated in {} cascades of a synchronous threshold model, on {} of {} to {} nodes. Agents took {} of the places \
+         among {}. The seeds were {} of the nodes, picked by each of these policies: {}.{} Each cell had {}, with thresholds from {thresholds}. Compared cells shared their random \
          numbers; intervals resample {resampled}.",
         count(spread.cascades),
-        spread.networks.len(),
+        counted(spread.networks.len(), "network"),
         count(sizes.clone().min().unwrap_or(0)),
         count(sizes.max().unwrap_or(0)),
         listed(settings.agent_shares.iter().copied().map(percent)),
         spread.baseline,
+        percent(sweep.scenarios[0].seed_share),
         listed(settings.seeding.iter().map(|own| own.name())),
-        listed(axes),
-        count(settings.replicates)
+        further_axes(sweep),
+        counted(settings.replicates, "replicate")
     )
 }
 

@@ -9,6 +9,11 @@ use crate::words::{Listing, per_cent_interval};
 const AT_ONCE: [f64; 2] = [-0.2, -0.1];
 const NEVER: [f64; 2] = [1.1, 1.2];
 
+/// Bins as wide as the two masses' bars, so that areas can be compared.
+fn tenths(bins: &[f64]) -> impl Iterator<Item = f64> {
+    bins.chunks(bins.len() / 10).map(|own| own.iter().sum())
+}
+
 pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
     let all: Vec<_> = report
         .fitted
@@ -28,7 +33,7 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
     );
     let tallest = all
         .iter()
-        .flat_map(|(_, own)| own.bins.iter().copied().chain([own.first_exposure.mean, own.never.mean]))
+        .flat_map(|(_, own)| tenths(&own.bins).chain([own.first_exposure.mean, own.never.mean]))
         .fold(0.0, f64::max);
     let mut rows = Vec::new();
     for (note, own) in all {
@@ -36,7 +41,7 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
         let ticks = [(-0.15, "at once"), (0.25, "25%"), (0.5, "50%"), (0.75, "75%"), (1.15, "never")];
         let x = Axis::named("threshold: share of peers needed", [-0.23, 1.23], &ticks);
         let mut plot =
-            Plot::new(&report.label(name), x, Axis::shares("share of cases", [(1.08 * tallest).min(1.0)]));
+            Plot::new(&report.label(name), x, Axis::shares("share of cases", [(1.04 * tallest).min(1.0)]));
         for (span, bin, share, edges) in [
             (AT_ONCE, "at once", own.first_exposure.mean, [f64::NAN, 0.0]),
             (NEVER, "never", own.never.mean, [1.0, f64::NAN]),
@@ -45,8 +50,8 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
             plot.label_above([(span[0] + span[1]) / 2.0, share], &format!("{:.0}%", 100.0 * share));
             figure.row(&[name, bin], &[edges[0], edges[1], share]);
         }
-        for (place, &share) in own.bins.iter().enumerate() {
-            let span = [place, place + 1].map(|edge| edge as f64 / own.bins.len() as f64);
+        for (place, share) in tenths(&own.bins).enumerate() {
+            let span = [place, place + 1].map(|edge| edge as f64 / 10.0);
             plot.bar(span, [0.0, share], colour, 0.55);
             figure.row(&[name, "between"], &[span[0], span[1], share]);
         }
