@@ -9,7 +9,7 @@ fn recovery(tamper: fn(&mut Answers)) -> (f64, f64) {
     let trial = Trial::new(
         150,
         "",
-        "threshold = { mean = 0.35, sd = 0.2 }\nnoise = 0.6\nsloppy = 0.5",
+        "threshold = { mean = 0.6, sd = 0.2 }\nnoise = 0.6\nsloppy = 0.5",
         "[estimate]\nmax_iterations = 1000",
     );
     let truths: Vec<f64> = trial
