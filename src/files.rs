@@ -1,5 +1,6 @@
 //! Reading text in any common encoding, writing files atomically, and hashing inputs.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -19,7 +20,16 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
         Err(_) => encoding_rs::WINDOWS_1252,
     });
     // `decode` lets a byte-order mark overrule the guess.
-    encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+    composed(&encoding.decode(bytes).0).replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Text in Unicode's composed form. Some systems save `ë` as two characters, which must match the one.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        text.into()
+    } else {
+        icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(text)
+    }
 }
 
 fn utf16_without_mark(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {

@@ -80,7 +80,7 @@ impl Network {
 
     /// The number of the node with this label.
     pub fn find(&self, label: &str) -> Option<usize> {
-        self.labels.find(label)
+        self.labels.find(label).or_else(|| self.labels.find(&crate::files::composed(label)))
     }
 
     /// The label of a node, if there is one with this number.

@@ -121,6 +121,7 @@ impl Study {
         };
         let mut study = Self {
             name: name
+                .filter(|name| !name.trim().is_empty())
                 .unwrap_or_else(|| file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
             personas: Arc::new(personas),
             survey: None,

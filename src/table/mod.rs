@@ -151,6 +151,16 @@ impl Table {
 
     /// The ids in `column`, which must all be there and differ.
     pub fn ids(&self, column: usize) -> Result<Vec<&str>> {
+        let is_total = |row: &&Row| {
+            ["total", "totals", "sum", "mean", "average"].iter().any(|word| same_name(word, row.get(column)))
+        };
+        if let Some(row) = self.rows.last().filter(is_total) {
+            return Err(self.header.error(
+                row,
+                "this row looks like a total of the others",
+                "remove it, or give it another id",
+            ));
+        }
         let mut lines = std::collections::HashMap::new();
         (self.rows.iter())
             .map(|row| {

@@ -1,5 +1,6 @@
 //! Rows from delimited text or a workbook, gzipped or not, in any common encoding.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -199,8 +200,11 @@ impl Text {
 
     fn append_line(&mut self, path: &Path) -> Result<bool> {
         self.line += 1;
-        let room = (MAX_LINE_BYTES + 1 - self.buffer.len()) as u64;
-        let read = (&mut self.lines).take(room).read_line(&mut self.buffer);
+        let start = self.buffer.len();
+        let read = (&mut self.lines).take((MAX_LINE_BYTES + 1 - start) as u64).read_line(&mut self.buffer);
+        if let Cow::Owned(line) = files::composed(&self.buffer[start..]) {
+            self.buffer.replace_range(start.., &line);
+        }
         if self.buffer.len() > MAX_LINE_BYTES {
             let cause = format!("this row is past the limit of {} MB", MAX_LINE_BYTES >> 20);
             return Err(Error::input(cause)
@@ -297,7 +301,7 @@ fn sheet_rows(path: &Path, bytes: Vec<u8>) -> Result<Vec<Row>, Box<dyn std::erro
                 );
             }
             (row.cells.len()..column).for_each(|_| row.cells.push_field(""));
-            row.cells.push_field(&text);
+            row.cells.push_field(&files::composed(&text));
         }
         rows.retain(|row| row.width() > 0);
         if !rows.is_empty() {

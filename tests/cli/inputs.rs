@@ -22,6 +22,7 @@ fn encodings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("UTF-16, little-endian", utf16(text, u16::to_le_bytes)),
         ("UTF-16, big-endian", utf16(text, u16::to_be_bytes)),
         ("Windows-1252", text.chars().map(|c| c as u8).collect()),
+        ("accents apart from their letters", text.replace('ë', "e\u{308}").replace('é', "e\u{301}").into()),
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
         ("no last line end", text.trim_end().into()),
@@ -109,6 +110,8 @@ fn personas_products_and_the_study_read_the_same_in_every_form() {
         replayed,
     );
     assert_same(&scratch, "study.toml", encodings(&scratch.read("study.toml")), replayed);
+    scratch.write("people.csv", format!("{PEOPLE}Total,106250,,\n"));
+    scratch.run("check study.toml").fails(2, &["people.csv:5:", "looks like a total"]);
 }
 
 #[test]
