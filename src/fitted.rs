@@ -12,7 +12,7 @@ use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
 use crate::experiment::{Experiment, Product};
 use crate::files::{self, fingerprint};
 use crate::persona::Persona;
-use crate::screen::Check;
+use crate::screen::{Check, Status};
 use crate::stats::Interval;
 use crate::sweep::Crowd;
 use crate::words::Listing;
@@ -116,6 +116,12 @@ impl Fitted {
     /// A hash of the choices that were fitted.
     pub fn choices_stamp(&self) -> &str {
         &self.note.stamp[..self.note.stamp.len() / 2]
+    }
+
+    /// The checks that failed, and that are not among the warnings.
+    pub fn quiet_failures(&self) -> impl Iterator<Item = &Check> {
+        let is_warning = |check: &Check| self.note.answer_warnings.iter().any(|own| own.code == check.name);
+        self.note.checks.iter().filter(move |own| own.verdict.status == Status::Fail && !is_warning(own))
     }
 
     /// The result of each check on the answers, for each population.

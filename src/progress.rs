@@ -18,9 +18,9 @@ impl Progress {
             return ProgressBar::hidden();
         }
         let layout = match total {
-            0 => "{spinner:.cyan} {prefix:24} {elapsed:>4}  {wide_msg}",
+            0 => "{spinner:.cyan} {prefix:20} {elapsed:>4}  {wide_msg}",
             _ => {
-                "{spinner:.cyan} {prefix:24} {bar:24.cyan/dim} {human_pos}/{human_len}  {eta} left  {wide_msg}"
+                "{spinner:.cyan} {prefix:20} {bar:14.cyan/dim} {human_pos}/{human_len}  {eta} left  {wide_msg}"
             }
         };
         let style = ProgressStyle::with_template(layout)

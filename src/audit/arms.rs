@@ -19,7 +19,7 @@ use crate::stats::{self, Interval};
 pub(super) const CONTROL: &str = "as written";
 /// The chance that any arm of a population is flagged when none makes a difference.
 pub(super) const ERROR_RATE: f64 = 0.05;
-/// An arm passes only if a shift of this size would have shown.
+/// An arm passes only if a shift of this size would have shown, and lies outside its interval.
 const DETECTABLE_SHIFT: f64 = 0.15;
 const FEWEST_RESPONDENTS: usize = 10;
 
@@ -255,8 +255,11 @@ fn judge(control: &[f64], arm: &[f64], arms: usize) -> (Interval, Verdict) {
         () if shift.abs() > margin => {
             Status::Fail.because(format!("It moves the threshold by more than chance could ({margin:.3})."))
         }
-        () if margin <= DETECTABLE_SHIFT => Status::Pass.because(format!("Within chance ({margin:.3}).")),
-        () => Status::NotTested.because(format!("Too few personas: a shift of {margin:.2} would not show.")),
+        () if margin.max(shift.abs() + stats::Z_90 * error) <= DETECTABLE_SHIFT => {
+            Status::Pass.because(format!("Within chance ({margin:.3})."))
+        }
+        () => Status::NotTested
+            .because(format!("Too few personas to tell chance from a shift of {DETECTABLE_SHIFT}.")),
     };
     (Interval { mean: shift, low: shift - stats::Z_90 * error, high: shift + stats::Z_90 * error }, verdict)
 }

@@ -10,6 +10,7 @@ use crate::experiment::Memory;
 use crate::fitted::Fitted;
 use crate::persona::Persona;
 use crate::screen::{Check, Status, Verdict};
+use crate::society::Society;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Card {
@@ -77,14 +78,22 @@ impl Probed<'_> {
         self.card("survey", [interaction, memory, self.realism()])
     }
 
-    pub fn society(&self, has_feed: bool, has_memory: bool) -> Card {
-        let either = |holds: bool, yes: &str, no: &str| {
-            if holds { Status::Pass.because(yes) } else { Status::Fail.because(no) }
+    pub fn society(&self, society: &Society) -> Card {
+        let arm = &society.arms[0];
+        let either = |holds: bool, yes: &str, no: &str| match holds {
+            _ if society.live_count(arm) == 0 || arm.activity == 0.0 => {
+                Status::NotTested.because("No live agent takes a turn.")
+            }
+            true => Status::Pass.because(yes),
+            false => Status::Fail.because(no),
         };
-        let interaction =
-            either(has_feed, "Agents read what particular others said and did.", "The feed is empty.");
+        let interaction = either(
+            arm.feed_size > 0,
+            "Agents read what particular others said and did.",
+            "The feed is empty.",
+        );
         let memory = either(
-            has_memory,
+            arm.memory,
             "Each agent keeps and updates a stream of memories.",
             "Memory is switched off.",
         );

@@ -32,6 +32,10 @@ pub(crate) struct Audit {
     /// The share of agents at which the arms' amplification is simulated, and among whom.
     pub agent_share: f64,
     pub baseline: String,
+    /// The size of the subsample.
+    pub personas: usize,
+    /// An answer that two arms share is counted for both.
+    pub cost_usd: Option<f64>,
     pub cards: Vec<Card>,
     pub probes: Vec<Probe>,
     pub worlds: Vec<worlds::World>,

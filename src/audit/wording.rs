@@ -1,5 +1,6 @@
 //! An audit as titled tables, the same in the terminal and in the report.
 
+use super::worlds::World;
 use super::{ArmResult, Audit, Card, arms};
 use crate::experiment::percent;
 use crate::screen::{Check, Status};
@@ -23,20 +24,31 @@ impl Audit {
     }
 
     /// What the arms of one population show, in a sentence.
-    fn arms_finding(own: &[ArmResult]) -> String {
+    pub fn arms_finding(own: &[ArmResult]) -> String {
         let with = |status| {
             own.iter().filter(move |arm| arm.verdict.as_ref().is_some_and(|verdict| verdict.status == status))
         };
         let (failed, passed) = (with(Status::Fail).count(), with(Status::Pass).count());
-        let finding = match (failed, passed) {
+        match (failed, passed) {
             (0, 0) => "No arm could be tested.".to_owned(),
             (0, _) => format!("The threshold held in all {passed} arms that could be tested."),
             _ => format!(
                 "The threshold depends on how it is asked: it moved under {}.",
                 listed(with(Status::Fail).map(|arm| &arm.arm))
             ),
-        };
-        format!("{finding} The chance of flagging any arm in error is {}.", percent(arms::ERROR_RATE))
+        }
+    }
+
+    /// What the made-up worlds show, in a sentence.
+    pub fn worlds_finding(&self) -> Option<String> {
+        let describe =
+            |own: &World| format!("{:.2} against {:.2} with {}", own.naive.mean, own.true_effect, own.name);
+        (!self.worlds.is_empty()).then(|| {
+            format!(
+                "In made-up worlds, the naive association with neighbours and their true effect are {}.",
+                listed(self.worlds.iter().map(describe))
+            )
+        })
     }
 
     pub fn arm_parts(&self) -> Vec<Part> {
@@ -62,7 +74,15 @@ impl Audit {
         let header = ["arm", "result", "threshold", "shift", "spread", "amplification", "note"];
         let part = |own: &[ArmResult]| {
             let table = Listing::new(&header, 2, own.iter().map(row).collect()).with_remarks();
-            Part::new(format!("Arms: {}", own[0].population), Self::arms_finding(own), table)
+            Part::new(
+                format!("Arms: {}", own[0].population),
+                format!(
+                    "{} Among so many arms, a 90% interval often leaves out 0 by chance, so an arm fails only past a wider margin, which keeps the chance of any false flag at {}.",
+                    Self::arms_finding(own),
+                    percent(arms::ERROR_RATE)
+                ),
+                table,
+            )
         };
         self.by_population().map(part).collect()
     }
@@ -108,7 +128,7 @@ impl Audit {
             ),
             Part::new(
                 "What one more seed does, in simulation",
-                "Each pair of cascades differs in one randomly placed seed. The direct effect is the rise in that node's \
+                "Each pair of plain threshold cascades differs in one randomly placed seed. The direct effect is the rise in that node's \
                  chance of adopting; the spillover is the further adopters among the rest.",
                 Listing::new(&["everyone drawn from", "direct effect", "spillover"], 1, effects.collect()),
             ),

@@ -87,7 +87,11 @@ impl Backend for HttpBackend {
         let body = body(vendor, &self.model, &self.sampling, request).to_string();
         let lost = |error: reqwest::Error| {
             let message = self.without_key(&causes(&error));
-            if error.is_connect() { Fault::Unreachable(message) } else { Fault::Wait(message, None) }
+            if error.is_connect() {
+                Fault::Unreachable(format!("the server cannot be reached; is it running? {message}"))
+            } else {
+                Fault::Wait(message, None)
+            }
         };
         let mut response = self.client.post(self.url.clone()).body(body).send().await.map_err(lost)?;
         let mut bytes = Vec::new();
@@ -106,8 +110,11 @@ impl Backend for HttpBackend {
             Fault::Stop(message) if matches!(status, 401 | 403) && self.key.is_none() => {
                 Fault::Stop(format!("{message} (no key was sent, since {} is not set)", self.key_variable))
             }
-            other => other,
-        })
+Fault::Stop(message) if status == 404 => Fault::Stop(format!(
+                "{message} (at {}; check the model's name, and that the address ends as the server expects, often in /v1)",
+                self.url.path()
+            )),
+            other => other,        })
     }
 }
 

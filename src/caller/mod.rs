@@ -40,6 +40,8 @@ pub(crate) struct Thread {
     history: Vec<Exchange>,
     parent: Option<String>,
     key: Key,
+    /// Whether a call that failed in an earlier run stays failed, because later answers build on that.
+    pub keeps_failures: bool,
 }
 
 pub(crate) struct Question<'a> {
@@ -171,6 +173,7 @@ impl Caller {
             system: system.into(),
             history: Vec::new(),
             parent: None,
+            keeps_failures: false,
             key,
         }
     }
@@ -194,7 +197,7 @@ impl Caller {
             };
             let key = thread.key.with(&attempt.to_string()).with(if attempt == 0 { "" } else { &prompt });
             let Stored { id, record } = match self.journal.get(key)? {
-                Some(stored) if stored.record.reply.is_some() => stored,
+                Some(stored) if stored.record.reply.is_some() || thread.keeps_failures => stored,
                 earlier => {
                     let (record, request) = self.draft(thread, &question, key, attempt, prompt);
                     let Some(live) = self.live.get() else {

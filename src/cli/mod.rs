@@ -70,9 +70,9 @@ fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
         Command::Society(args) => with(&args, Access::Write, &run(Stages::Society))?,
         Command::Report(args) => with(&args, Access::Write, &run(Stages::Report))?,
         Command::Compare(args) => return compare::run(&args),
-        Command::Elicit(args) => with(&args.study, Access::Write, &|session| {
-            Ok(show::collected(session, &session.collect(session.may_call())?))
-        })?,
+        Command::Elicit(args) => {
+            with(&args.study, Access::Write, &|session| Ok(show::collected(session, &session.elicit()?)))?
+        }
         Command::Estimate(args) => {
             with(&args, Access::Write, &|session| Ok(show::results(session, &session.estimate()?)))?
         }

@@ -10,7 +10,7 @@ use crate::error::clip;
 use crate::estimate::Evidence;
 use crate::experiment::percent;
 use crate::fitted::{Collection, Fitted};
-use crate::screen::Status;
+
 use crate::study::{Collected, Forecast, Pilot, Results, Session};
 use crate::words::{count, counted, or_dash, per_cent, per_cent_interval};
 
@@ -46,7 +46,13 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
     }
     let cells: Vec<_> =
         summaries.iter().filter_map(|(name, _)| results.spread.as_ref()?.headline(name)).collect();
-    if let (Some(spread), Some(first)) = (&results.spread, cells.first()) {
+    if let ([_], [only]) = (&summaries[..], &cells[..]) {
+        text += &format!(
+            "\nSimulated adoption, with {} seeding: {}\n",
+            only.seeding,
+            per_cent_interval(only.adoption)
+        );
+    } else if let (Some(spread), Some(first)) = (&results.spread, cells.first()) {
         let (share, cascades) = (percent(first.agent_share), count(spread.cascades));
         text += &heading(&format!(
             "Simulated spread with {share} agents among {} ({} seeding; {cascades} cascades)",
@@ -85,19 +91,14 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
 
 fn checks(fitted: &[Fitted]) -> String {
     let mut text = heading("Checks on the answers") + &listing(&Fitted::check_table(fitted));
-    for note in fitted.iter().map(|own| &own.note) {
-        // A position bias is told as a warning.
-        for own in
-            note.checks.iter().filter(|own| own.verdict.status == Status::Fail && own.name != "position-bias")
-        {
-            text += &paragraph(&format!("{}, {}: {}", note.name, own.name, own.verdict.reason));
-        }
+    for (own, check) in fitted.iter().flat_map(|own| own.quiet_failures().map(move |check| (own, check))) {
+        text += &paragraph(&format!("{}, {}: {}", own.note.name, check.name, check.verdict.reason));
     }
     text
 }
 
 fn audit(audit: &Audit) -> String {
-    let parts = [audit.arm_parts(), audit.card_parts(), audit.influence_parts(), audit.evidence_parts()];
+    let parts = [audit.arm_parts(), audit.influence_parts(), audit.card_parts(), audit.evidence_parts()];
     let show = |Part { title, lead, table }: &Part| {
         heading(title) + &if lead.is_empty() { String::new() } else { paragraph(lead) } + &listing(table)
     };

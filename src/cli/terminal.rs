@@ -31,11 +31,13 @@ pub(super) fn plain(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
+fn terminal_width() -> Option<usize> {
+    console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
+
 /// Breaks `text` into lines of a readable length, each after `indent`.
 pub(super) fn wrapped(text: &str, indent: &str) -> String {
-    let width = console::Term::stdout()
-        .size_checked()
-        .map_or(100, |(_, columns)| usize::from(columns).clamp(40, 100));
+    let width = terminal_width().map_or(100, |columns| columns.clamp(40, 100));
     let mut lines = vec![indent.to_owned()];
     for word in text.split_whitespace() {
         match lines.last_mut() {
@@ -51,26 +53,52 @@ pub(super) fn wrapped(text: &str, indent: &str) -> String {
 
 /// Aligned columns under a bold header; the first `text_columns` go left and the rest right.
 pub(super) fn table(header: &[&str], text_columns: usize, rows: &[Vec<String>]) -> String {
-    let header: Vec<String> = header.iter().map(|name| clip(name, 60)).collect();
-    let rows: Vec<Vec<String>> = std::iter::once(header)
-        .chain(rows.iter().map(|row| row.iter().map(|cell| clip(cell, 70)).collect()))
+    listing(&Listing::new(header, text_columns, rows.to_vec()))
+}
+
+/// Parts the columns into runs that fit `room`, each starting with the first column.
+fn runs_that_fit(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
+    let mut runs = vec![vec![0]];
+    for (column, width) in widths.iter().enumerate().skip(1) {
+        let fits = |run: &&mut Vec<usize>| {
+            run.len() == 1 || run.iter().map(|&own| widths[own] + 2).sum::<usize>() + width <= room
+        };
+        match runs.last_mut().filter(fits) {
+            Some(run) => run.push(column),
+            None => runs.push(vec![0, column]),
+        }
+    }
+    runs
+}
+
+/// A table that is too wide for the terminal goes on below. Remarks stand under their rows.
+pub(super) fn listing(Listing { header, text_columns, rows, has_remarks }: &Listing) -> String {
+    let columns = header.len() - usize::from(*has_remarks);
+    let cell = |row: &Vec<String>, column: usize| clip(&row[column], 70);
+    let all = || std::iter::once(header).chain(rows);
+    let widths: Vec<usize> = (0..columns)
+        .map(|column| all().map(|row| measure_text_width(&cell(row, column))).max().unwrap_or(0))
         .collect();
-    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let mut text = String::new();
-    for (place, row) in rows.iter().enumerate() {
-        let side = |column| if column < text_columns { Alignment::Left } else { Alignment::Right };
-        let cells: Vec<_> = row
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| pad_str(cell, widths[column], side(column), None))
-            .collect();
-        let line = cells.join("  ");
-        let _ = writeln!(
-            text,
-            "{}",
-            if place == 0 { style(line.trim_end()).bold() } else { style(line.trim_end()) }
-        );
+    let (runs, mut text) = (runs_that_fit(&widths, terminal_width().unwrap_or(usize::MAX)), String::new());
+    for (number, run) in runs.iter().enumerate() {
+        for (place, row) in all().enumerate() {
+            let side = |column| if column < *text_columns { Alignment::Left } else { Alignment::Right };
+            let cells: Vec<String> = run
+                .iter()
+                .map(|&column| pad_str(&cell(row, column), widths[column], side(column), None).into_owned())
+                .collect();
+            let line = cells.join("  ").trim_end().to_owned();
+            match place {
+                0 => _ = writeln!(text, "{}{}", if number > 0 { "\n" } else { "" }, style(line).bold()),
+                _ if number == 0 || run[1..].iter().any(|&column| !row[column].is_empty()) => {
+                    _ = writeln!(text, "{line}")
+                }
+                _ => {}
+            }
+            if let Some(remark) = row.get(columns).filter(|own| number == 0 && place > 0 && !own.is_empty()) {
+                text += &style(wrapped(&plain(remark), "    ")).dim().to_string();
+            }
+        }
     }
     text
 }
@@ -81,22 +109,6 @@ pub(super) fn heading(text: &str) -> String {
 
 pub(super) fn paragraph(text: &str) -> String {
     wrapped(&plain(text), "")
-}
-
-/// A table whose remarks, which are too long for a column, stand under their rows.
-pub(super) fn listing(Listing { header, text_columns, rows, has_remarks }: &Listing) -> String {
-    let columns = header.len() - usize::from(*has_remarks);
-    let header: Vec<&str> = header[..columns].iter().map(String::as_str).collect();
-    let aligned =
-        table(&header, *text_columns, &rows.iter().map(|row| row[..columns].to_vec()).collect::<Vec<_>>());
-    let remarks =
-        std::iter::once(None).chain(rows.iter().map(|row| row.get(columns).filter(|own| !own.is_empty())));
-    let dimmed = |remark: &String| style(wrapped(&plain(remark), "    ")).dim().to_string();
-    aligned
-        .lines()
-        .zip(remarks)
-        .map(|(line, remark)| format!("{line}\n{}", remark.map(dimmed).unwrap_or_default()))
-        .collect()
 }
 
 pub(super) fn warning(population: &str, Warning { code, message }: &Warning) -> String {
@@ -173,4 +185,12 @@ async fn interrupted() -> io::Result<()> {
 #[cfg(not(unix))]
 async fn interrupted() -> io::Result<()> {
     tokio::signal::ctrl_c().await
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_wide_table_goes_on_below_under_its_first_column() {
+        assert_eq!(super::runs_that_fit(&[10, 30, 30, 90, 5], 74), [vec![0, 1, 2], vec![0, 3], vec![0, 4]]);
+    }
 }

@@ -93,7 +93,8 @@ impl Scored {
         let shared = |(id, own): (&String, &&[Choice])| {
             let first_sitting = own.iter().filter(|choice| choice.repeat == own[0].repeat);
             let compare = |choice: &Choice| {
-                let is_same = matches(choice, seconds.get(id)?, experiment.width())?;
+                let is_same =
+                    matches(choice, seconds.get(id).filter(|_| !by_strangers)?, experiment.width())?;
                 Some((is_same, 1.0 / experiment.options(&choice.task) as f64))
             };
             first_sitting.filter_map(compare).collect()

@@ -8,7 +8,7 @@ mod experiments;
 mod thresholds;
 mod wording;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use agreement::{Agreement, Scored};
 use rayon::prelude::*;
@@ -134,10 +134,29 @@ impl Party {
     }
 }
 
+/// Whether most respondents are on one side only. Two personas with one id but other traits are not the same.
+fn are_strangers(pair: [&Fitted; 2]) -> bool {
+    let are_personas = pair.iter().all(|own| own.note.collection.model.is_some());
+    let [firsts, seconds] = pair.map(|own| own.posterior.respondents.iter().zip(&own.note.traits));
+    let firsts: HashMap<&String, &Option<Persona>> = firsts.collect();
+    let conflict = |a: &Persona, b: &Persona| {
+        a.traits.iter().any(|own| b.get(&own.column).is_some_and(|value| value != own.value))
+    };
+    let is_shared = |(id, ours): &(&String, &Option<Persona>)| {
+        firsts.get(id).is_some_and(|theirs| {
+            !(are_personas && ours.as_ref().zip(theirs.as_ref()).is_some_and(|(a, b)| conflict(a, b)))
+        })
+    };
+    2 * seconds.clone().filter(is_shared).count() < firsts.len().max(seconds.len())
+}
+
 fn repeat_noise(pair: [&Fitted; 2]) -> Option<f64> {
     let noise = |own: &Fitted| {
         let means: Vec<f64> = own.note.repeats.iter().map(|repeat| repeat.mean).collect();
-        (means.len() > 1).then(|| Z_90 * std::f64::consts::SQRT_2 * stats::sd(&means))
+        // A few repeats can agree by luck, so their own uncertainty is the least that they can differ by.
+        let expected =
+            stats::average(own.note.repeats.iter().map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90))?;
+        Some(Z_90 * std::f64::consts::SQRT_2 * stats::sd(&means).max(expected))
     };
     pair.into_iter().filter_map(noise).reduce(f64::max)
 }
@@ -168,9 +187,7 @@ impl Comparison {
     pub fn new(pair: [&Fitted; 2], names: [&str; 2]) -> Result<Self> {
         experiments::require_alike(pair, names)?;
         let seeds = pairing(pair);
-        let firsts: HashSet<&String> = pair[0].posterior.respondents.iter().collect();
-        let shared = pair[1].posterior.respondents.iter().filter(|id| firsts.contains(id)).count();
-        let different_respondents = 2 * shared < firsts.len().max(pair[1].posterior.respondents.len());
+        let different_respondents = are_strangers(pair);
         let (scored, sides) = (Scored::new(pair, different_respondents), pair.map(Side::new));
         let describe = |members: &[Vec<usize>; 2]| {
             (Contrast::new(&sides, members, seeds, different_respondents), scored.among(members))

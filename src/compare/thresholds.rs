@@ -10,6 +10,7 @@ use crate::stats::{self, Interval};
 
 /// Thresholds are rounded to this many steps for the distance between distributions.
 const STEPS: usize = 1_000;
+const RESAMPLES: usize = 400;
 
 pub(super) struct Side<'a> {
     posterior: &'a Posterior,
@@ -41,6 +42,23 @@ pub(crate) struct Contrast {
 impl<'a> Side<'a> {
     pub fn new(fitted: &'a Fitted) -> Self {
         Self { posterior: &fitted.posterior, measures: fitted.measures() }
+    }
+
+    /// Part-worths fitted elsewhere have no draws, so their respondents are resampled instead.
+    fn is_resampled(&self) -> bool {
+        self.posterior.sampling.is_none()
+    }
+
+    fn pictures(&self, members: &[usize], seed: Seed) -> Vec<Picture> {
+        if !self.is_resampled() {
+            return self.posterior.joint_draws().map(|draw| self.picture(draw, members)).collect();
+        }
+        let mut stream = seed.named("resamples").stream();
+        let resample = |_| {
+            let drawn: Vec<usize> = members.iter().map(|_| members[stream.below(members.len())]).collect();
+            self.picture(&self.posterior.draws, &drawn)
+        };
+        (0..RESAMPLES).map(resample).collect()
     }
 
     fn picture(&self, draw: &[f32], members: &[usize]) -> Picture {
@@ -85,9 +103,7 @@ impl Contrast {
             return None;
         }
         let pictures = [0, 1].map(|side| {
-            let own = &sides[side];
-            let mut all: Vec<Picture> =
-                own.posterior.joint_draws().map(|draw| own.picture(draw, &members[side])).collect();
+            let mut all = sides[side].pictures(&members[side], seeds[side]);
             seeds[side].stream().shuffle(&mut all);
             all
         });
@@ -101,7 +117,9 @@ impl Contrast {
             .map(|place| wasserstein(&a[place % a.len()], &b[place % b.len()]))
             .collect();
         let within = pictures.iter().flat_map(|all| all.windows(2).map(|two| wasserstein(&two[0], &two[1])));
-        let error = |sd: f64, side: usize| f64::from(are_samples) * sd / (members[side].len() as f64).sqrt();
+        let error = |sd: f64, side: usize| {
+            f64::from(are_samples && !sides[side].is_resampled()) * sd / (members[side].len() as f64).sqrt()
+        };
         let sampling_error = error(spread.first, 0).hypot(error(spread.second, 1));
         Some(Self {
             mean_threshold: mean_threshold.widened(sampling_error),

@@ -76,7 +76,7 @@ impl Comparison {
         if let Some(own) = &self.thresholds {
             row("mean threshold", plain(own.mean_threshold), signed(own.mean_threshold.difference));
             row("Wasserstein distance", neither(), own.wasserstein.to_string());
-            row("the same, for no difference", neither(), format!("{:.3}", own.wasserstein_noise));
+            row("that distance from noise alone", neither(), format!("{:.3}", own.wasserstein_noise));
             row(
                 "adopt at first exposure",
                 shares(own.first_exposure),
@@ -86,7 +86,15 @@ impl Comparison {
             row("spread between personas", plain(own.spread), signed(own.spread.difference));
         }
         for (name, own) in &self.importances {
-            row(&format!("importance of {name}"), shares(*own), in_points(own.difference));
+            row(
+                &if name == "none" {
+                    "importance of the none option".to_owned()
+                } else {
+                    format!("importance of {name}")
+                },
+                shares(*own),
+                in_points(own.difference),
+            );
         }
         row("none chosen", self.choices.none_share.map(|own| or_dash(own.map(per_cent))), blank());
         row("gaps", each(&|own| own.gap_share.map(per_cent)), blank());

@@ -52,7 +52,13 @@ pub(crate) struct Trait {
 
 impl Persona {
     pub fn get(&self, column: &str) -> Option<&str> {
-        self.traits.iter().find(|own| same_name(&own.column, column)).map(|own| own.value.as_str())
+        self.find(column).map(|own| own.value.as_str())
+    }
+
+    /// A trait by its column, or else by what prompts call it.
+    fn find(&self, column: &str) -> Option<&Trait> {
+        let by_name = || self.traits.iter().find(|own| same_name(&own.name, column));
+        self.traits.iter().find(|own| same_name(&own.column, column)).or_else(by_name)
     }
 }
 
@@ -165,7 +171,13 @@ impl PersonaTable {
         let book = CodeBook::new(self, study)?;
         let ids = roles.id.map(|column| table.ids(column)).transpose()?;
         let (mut personas, mut weights, mut gaps) = (Vec::new(), Vec::new(), 0);
-        let mut alike: BTreeMap<String, usize> = BTreeMap::new();
+        let (mut alike, mut gappy) = (BTreeMap::<String, usize>::new(), std::collections::BTreeSet::new());
+        if ids.is_none() {
+            tracing::info!(
+                "{}: no column of ids is known, so they are made up; name one with `id` under [personas]",
+                header.path.display()
+            );
+        }
         for (place, row) in table.rows.iter().enumerate() {
             let mut traits = Vec::new();
             for &column in &roles.traits {
@@ -179,7 +191,7 @@ impl PersonaTable {
                             "fill it in, or set `missing` to \"omit\" or \"drop\"",
                         ));
                     }
-                    None => {}
+                    None => _ = gappy.insert(&*header.names[column]),
                 }
             }
             let incomplete = traits.len() < roles.traits.len();
@@ -206,7 +218,10 @@ impl PersonaTable {
         if gaps > 0 {
             let fate = if self.missing == Missing::Drop { "those rows are" } else { "each missing trait is" };
             let (path, rows) = (header.path.display(), table.rows.len());
-            tracing::info!("{path}: {gaps} of {rows} rows have an empty or NA cell; {fate} left out");
+            tracing::info!(
+                "{path}: {gaps} of {rows} rows have an empty or NA cell, in {}; {fate} left out",
+                crate::words::listed(gappy)
+            );
         }
         if !weights.iter().any(|&weight| weight > 0.0) {
             let error = Error::input("no row is left to draw personas from").in_file(&header.path);
@@ -217,7 +232,11 @@ impl PersonaTable {
 }
 
 fn weight(table: &Table, row: &Row, column: usize) -> Result<f64> {
-    match table.header.number(row, column)? {
+    match table
+        .header
+        .number(row, column)
+        .map_err(|error| error.remedy("give every row a weight; 0 leaves it out"))?
+    {
         weight if weight >= 0.0 => Ok(weight),
         weight => Err(table.header.error(row, format!("the weight {weight} is negative"), "use 0 or more")),
     }

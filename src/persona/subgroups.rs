@@ -9,15 +9,15 @@ const MAX_COLUMNS: usize = 30;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Subgroup {
-    pub column: String,
-    pub value: String,
+    trait_name: String,
+    value: String,
     /// Places in the list of respondents.
     pub members: Vec<usize>,
 }
 
 impl Subgroup {
     pub fn name(&self) -> String {
-        format!("{}: {}", self.column.replace('_', " "), self.value)
+        format!("{}: {}", self.trait_name, self.value)
     }
 }
 
@@ -31,8 +31,10 @@ pub(crate) fn subgroups(respondents: &[Option<&Persona>]) -> Vec<Subgroup> {
             .filter_map(|(own, place)| Some(((*own)?.get(column)?, place)))
             .collect();
         values.sort_by(|a, b| natural_order(a.0, b.0));
+        let name =
+            respondents.iter().flatten().find_map(|own| own.find(column)).map_or(column, |own| &own.name);
         let group =
-            |value: String, members: Vec<usize>| Subgroup { column: column.to_owned(), value, members };
+            |value: String, members: Vec<usize>| Subgroup { trait_name: name.to_owned(), value, members };
         let mut groups: Vec<Subgroup> = (values.chunk_by(|a, b| a.0 == b.0))
             .map(|same| group(same[0].0.to_owned(), same.iter().map(|own| own.1).collect()))
             .collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{ENOUGH_CHOICES, ERROR_RATE, Sheets, Status, Verdict, p_value};
+use super::{ERROR_RATE, Sheets, Status, Verdict, p_value};
 use crate::experiment::{Task, percent};
 use crate::persona::subgroups;
 use crate::seed::{Draw, Seed, Stream};
@@ -22,9 +22,10 @@ fn without_test(sheets: &Sheets) -> Option<Verdict> {
     let choices = sheets.picks().count();
     match sheets.sheets.iter().map(|sheet| sheet.gaps).sum() {
         0 => Some(Verdict::of(false, choices, "There are no gaps.".to_owned())),
-        gaps @ ..FEWEST_GAPS => {
-            Some(Status::NotTested.because(format!("{gaps} gap(s) are too few to show a pattern.")))
-        }
+        gaps @ ..FEWEST_GAPS => Some(
+            Status::NotTested
+                .because(format!("It needs {FEWEST_GAPS} gaps to see a pattern, and the count is {gaps}.")),
+        ),
         _ => None,
     }
 }
@@ -70,8 +71,7 @@ pub(super) fn by_subgroup(sheets: &Sheets) -> Verdict {
     if let Some(verdict) = without_test(sheets) {
         return verdict;
     }
-    let asked: Vec<_> =
-        sheets.sheets.iter().map(|own| (own, own.gaps + own.picks.len())).filter(|own| own.1 > 0).collect();
+    let asked: Vec<_> = sheets.sheets.iter().map(|own| (own, own.tasks)).filter(|own| own.1 > 0).collect();
     let groups = subgroups(&asked.iter().map(|(sheet, _)| sheet.persona).collect::<Vec<_>>());
     if groups.is_empty() {
         return Status::NotTested.because("No subgroups are known; give the population `demographics`.");
@@ -86,15 +86,17 @@ pub(super) fn by_level(sheets: &Sheets) -> Verdict {
         return verdict;
     }
     if sheets.sheets.iter().all(|sheet| sheet.unanswered.is_empty()) {
-        return Status::NotTested.because("Only answers that were asked here keep the tasks of their gaps.");
+        return Status::NotTested.because(
+            "The tasks of the gaps are known only for the first repeat of a survey that was asked here.",
+        );
     }
     let (mut tasks, mut gaps, mut spans) = (Vec::<&Task>::new(), Vec::new(), Vec::new());
     // A respondent without gaps says nothing about which tasks cause them.
-    for sheet in sheets.sheets.iter().filter(|sheet| sheet.gaps > 0) {
+    for sheet in sheets.sheets.iter().filter(|sheet| !sheet.unanswered.is_empty()) {
         let start = tasks.len();
         if start < MAX_TASKS {
             tasks.extend(sheet.unanswered.iter().copied().chain(sheet.picks.iter().map(|own| own.0)));
-            gaps.extend((start..tasks.len()).map(|place| f64::from(place < start + sheet.gaps)));
+            gaps.extend((start..tasks.len()).map(|place| f64::from(place < start + sheet.unanswered.len())));
             spans.push(start..tasks.len());
         }
     }
@@ -118,5 +120,5 @@ pub(super) fn by_level(sheets: &Sheets) -> Verdict {
     let within_respondents = |gaps: &mut [f64], stream: &mut Stream| {
         spans.iter().for_each(|span| stream.shuffle(&mut gaps[span.clone()]));
     };
-    most_unlike(gaps, &groups, tasks.len().min(ENOUGH_CHOICES), within_respondents)
+    most_unlike(gaps, &groups, tasks.len(), within_respondents)
 }

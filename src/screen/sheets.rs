@@ -10,12 +10,14 @@ use crate::persona::Persona;
 /// A larger population is judged on evenly spaced respondents, which is ample for every check.
 const MAX_RESPONDENTS: usize = 3_000;
 
-/// One respondent's first sitting. Repeats show the same cards again, so they are no new evidence.
+/// One respondent's answers. Repeats show the same cards again, so only their counts are kept.
 pub(super) struct Sheet<'a> {
     pub persona: Option<&'a Persona>,
     pub picks: Vec<(&'a Task, Pick)>,
+    /// In all repeats: the tasks that were put, and those that brought no choice.
+    pub tasks: usize,
     pub gaps: usize,
-    /// The tasks of those gaps; a file does not keep them.
+    /// The tasks of the first sitting's gaps; a file does not keep them.
     pub unanswered: Vec<&'a Task>,
 }
 
@@ -32,15 +34,17 @@ fn spaced<T>(items: impl Iterator<Item = T>, count: usize) -> impl Iterator<Item
 
 impl<'a> Sheets<'a> {
     pub fn asked(experiment: &'a Experiment, answers: &'a Answers) -> Self {
-        let first = answers.sittings.iter().filter(|sitting| sitting.repeat == 1);
-        let sheets = spaced(first, answers.personas.len()).map(|sitting| {
+        let by_persona = answers.sittings.chunk_by(|a, b| a.persona == b.persona);
+        let sheets = spaced(by_persona, answers.personas.len()).map(|sittings| {
+            let (sitting, repeated) = (&sittings[0], sittings.iter().flat_map(|own| &own.answers));
             let all = sitting.answers.iter();
             let unanswered: Vec<&Task> =
                 all.clone().filter(|own| own.outcome.is_err()).map(|own| &own.task).collect();
             Sheet {
                 persona: Some(&answers.personas[sitting.persona]),
                 picks: all.filter_map(|own| Some((&own.task, own.outcome.ok()?))).collect(),
-                gaps: unanswered.len(),
+                tasks: repeated.clone().count(),
+                gaps: repeated.filter(|own| own.outcome.is_err()).count(),
                 unanswered,
             }
         });
@@ -56,6 +60,7 @@ impl<'a> Sheets<'a> {
             Sheet {
                 persona: known.get(&own.id).copied(),
                 picks: first.map(|choice| (&choice.task, pick(choice.picked as u8))).collect(),
+                tasks: own.choices.len() + own.gaps,
                 gaps: own.gaps,
                 unanswered: Vec::new(),
             }

@@ -43,6 +43,14 @@ fn gaps_that_follow_a_level_are_flagged_and_the_level_is_named() {
 }
 
 #[test]
+fn personas_who_differ_only_in_their_threshold_are_not_flagged() {
+    for seed in 0..10 {
+        let found = checks(48, &format!("seed = {seed}"), "social.mean = 6\ntaste.mean = 0.6");
+        assert!(!with_status(&found, Status::Fail).contains(&"personas-matter"), "{found:#?}");
+    }
+}
+
+#[test]
 fn too_little_data_is_not_tested_and_never_a_pass() {
     let found = checks(3, "", "");
     assert_eq!(with_status(&found, Status::NotTested).len(), found.len(), "{found:#?}");

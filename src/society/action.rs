@@ -130,11 +130,19 @@ pub(crate) fn read_reflection(
     })
 }
 
-/// A point on the scale, which must be the whole reply.
+/// A point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could qualify it.
 pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
+    const LEAD_IN: [&str; 12] =
+        ["i", "i'd", "would", "say", "give", "it", "a", "my", "answer", "answer:", "rating:", "is"];
     read(reply, |text| {
-        let bare = text.trim_matches(['*', '"', '`', ' ']).trim_end_matches('.');
-        bare.parse().ok().filter(|point| (1..=SCALE_POINTS).contains(point))
+        let text = text.to_lowercase().replace('’', "'").replace(['*', '"', '`'], "");
+        let text = text.trim().trim_end_matches('.').trim_end_matches("/7").trim_end_matches(" out of 7");
+        let mut words = text.split_whitespace().skip_while(|word| LEAD_IN.contains(word));
+        words
+            .next()?
+            .parse()
+            .ok()
+            .filter(|point| (1..=SCALE_POINTS).contains(point) && words.next().is_none())
     })
 }
 
@@ -183,9 +191,13 @@ mod tests {
 
     #[test]
     fn an_opinion_is_one_point_on_the_scale() {
-        let opinions = ["5", "**7**", "1.", "0", "8", "4 or 5", "3.5", "-2"]
-            .map(|text| read_opinion(&Reply::new(text)).ok());
-        assert_eq!(opinions, [Some(5), Some(7), Some(1), None, None, None, None, None]);
+        let opinions =
+            ["5", "**7**", "1.", "I'd say 6.", "5/7", "0", "8", "4 or 5", "3.5", "-2", "not 2", "5/10"]
+                .map(|text| read_opinion(&Reply::new(text)).ok());
+        assert_eq!(
+            opinions,
+            [Some(5), Some(7), Some(1), Some(6), Some(5), None, None, None, None, None, None, None]
+        );
     }
 
     proptest! {

@@ -29,8 +29,9 @@ pub(super) struct Agent {
     last_turn: usize,
     /// The round in which it first adopted.
     pub adopted_in: Option<usize>,
-    /// The share of those it follows who had adopted by then; until then, the highest share that it has faced.
-    pub exposure: f64,
+    /// The share of those it follows who had adopted by then; until then, the highest share that it has
+    /// resisted. Missing if it has made no usable decision.
+    pub exposure: Option<f64>,
 }
 
 /// What every agent with one persona starts from.
@@ -91,7 +92,7 @@ impl Agent {
             interests,
             last_turn: 0,
             adopted_in: None,
-            exposure: 0.0,
+            exposure: None,
         }
     }
 

@@ -26,6 +26,8 @@ pub(crate) struct Outcome {
     pub population: String,
     pub evidence: Evidence,
     pub product: String,
+    /// The settings, as a paragraph of methods.
+    pub method: String,
     pub nodes: usize,
     pub arms: Vec<ArmOutcome>,
 }
@@ -38,7 +40,9 @@ pub(crate) struct ArmOutcome {
     pub adopters: Vec<[usize; 2]>,
     pub forecast: Vec<Interval>,
     pub rounds_in_band: usize,
-    pub forecast_held: bool,
+    /// Missing if nothing put the forecast to the test: no usable decision, or no adopter at all.
+    pub forecast_held: Option<bool>,
+    pub cut_feeds: usize,
     pub has_shocks: bool,
     pub actions: BTreeMap<String, usize>,
     /// Decisions that could not be used, each of which did nothing.
@@ -64,7 +68,7 @@ pub(crate) struct Revealed {
     pub stated: Option<f64>,
     pub adopted_in: Option<usize>,
     /// The share of those it follows who had adopted when it did, or else the highest that it resisted.
-    pub exposure: f64,
+    pub exposure: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -170,6 +174,7 @@ impl ArmOutcome {
             opinions,
             diaries,
             sketch,
+            cut_feeds,
             ..
         } = played;
         events.finish()?;
@@ -191,7 +196,7 @@ impl ArmOutcome {
         let agents: Vec<Revealed> = agents.iter().map(reveal).collect();
         let by_choice = agents.iter().filter(|own| own.adopted_in.is_some_and(|round| round > 0));
         let (said, done): (Vec<f64>, Vec<f64>) =
-            by_choice.filter_map(|own| Some((own.stated?, own.exposure))).unzip();
+            by_choice.filter_map(|own| own.stated.zip(own.exposure)).unzip();
         let correlation = stats::covariance(&said, &done) / (stats::sd(&said) * stats::sd(&done));
         let owned = |counts: BTreeMap<&str, usize>| {
             counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect()
@@ -199,8 +204,10 @@ impl ArmOutcome {
         Ok(Self {
             name: arm.name.clone(),
             live_agents: agents.len(),
-            forecast_held: is_in_band(&society.rounds)
-                && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64,
+            forecast_held: (!actions.is_empty() && adopters.iter().any(|counts| counts[0] > 0)).then(|| {
+                is_in_band(&society.rounds) && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64
+            }),
+            cut_feeds,
             has_shocks: !arm.shocks.is_empty(),
             correlation: (said.len() >= 5 && correlation.is_finite()).then_some(correlation),
             actions: owned(actions),
@@ -220,7 +227,10 @@ impl ArmOutcome {
 }
 
 impl Outcome {
+    pub const TABLES: [&str; 3] = ["adoption.csv", "agents.csv", "opinions.csv"];
+
     pub fn write_tables(&self, folder: &Path) -> Result<()> {
+        let paths = Self::TABLES.map(|name| folder.join(name));
         let header = [
             "arm",
             "round",
@@ -231,15 +241,15 @@ impl Outcome {
             "forecast_low",
             "forecast_high",
         ];
-        let mut rounds = CsvFile::create(&folder.join("adoption.csv"), header)?;
+        let mut rounds = CsvFile::create(&paths[0], header)?;
         let mut agents = CsvFile::create(
-            &folder.join("agents.csv"),
+            &paths[1],
             ["arm", "node", "persona", "stated_threshold", "adopted_in", "exposure"],
         )?;
         let points = (1..=SCALE_POINTS).map(|point| format!("answered_{point}"));
         let header =
             ["arm", "question", "round", "mean", "polarisation"].map(str::to_owned).into_iter().chain(points);
-        let mut opinions = CsvFile::create(&folder.join("opinions.csv"), header)?;
+        let mut opinions = CsvFile::create(&paths[2], header)?;
         for arm in &self.arms {
             for (round, (counts, own)) in arm.adopters.iter().zip(&arm.forecast).enumerate() {
                 rounds
@@ -253,7 +263,7 @@ impl Outcome {
                 agents
                     .cells([&arm.name, &own.node, &own.persona])
                     .estimates([own.stated.unwrap_or(f64::NAN)]);
-                agents.cell(own.adopted_in).estimates([own.exposure]).end_row()?;
+                agents.cell(own.adopted_in).estimates([own.exposure.unwrap_or(f64::NAN)]).end_row()?;
             }
             for own in &arm.opinions {
                 let figures = [own.mean, own.polarisation].map(|own| own.unwrap_or(f64::NAN));

@@ -1,5 +1,6 @@
 //! One arm of a society, round by round.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::action::{Action, Decision, SCALE_POINTS, read_decision, read_opinion, read_reflection};
@@ -34,6 +35,9 @@ pub(crate) struct Played<'a> {
     pub(super) agents: Vec<Agent>,
     followers: Followers<'a>,
     pub events: EventLog,
+    keeps_failures: bool,
+    /// The turns whose feed was cut to fit the budget of tokens.
+    pub(super) cut_feeds: usize,
     /// After each round, from 0: all who have adopted, and the live agents among them.
     pub(super) adopters: Vec<[usize; 2]>,
     /// How often each action was taken, and each kind of gap met in a decision.
@@ -49,6 +53,7 @@ pub(crate) struct Played<'a> {
 /// One agent's turn, waiting to be committed.
 struct Taken {
     feed: Vec<Entry>,
+    is_cut: bool,
     news: usize,
     recalled: Vec<u32>,
     decision: Result<Decision, Gap>,
@@ -82,16 +87,21 @@ impl Society {
 
     /// Plays an arm; `extras` are needed unless everyone is live. While replaying, it stops at the
     /// first round that the journal lacks, and tells `caller` what the rest would take.
+    ///
+    /// A replay leaves in `reached` the last round that has a reply. A call that failed before that
+    /// round is never tried again: success would fork history, and buy every later round anew.
     pub async fn play<'a>(
         &'a self,
         arm: &'a Conditions,
         extras: Option<&Extras<'_>>,
         caller: &Caller,
-        events: EventLog,
+        (events, reached): (EventLog, &Cell<usize>),
         bar: &indicatif::ProgressBar,
     ) -> Result<Played<'a>> {
         let mut played = Played::start(self, arm, extras, events)?;
         for round in 0..=self.rounds {
+            let replies = played.replies();
+            played.keeps_failures = caller.live().is_none() || round < reached.get();
             if round > 0 {
                 played.deliver_shocks(round, extras)?;
                 played.take_turns(round, caller, bar).await?;
@@ -102,6 +112,9 @@ impl Society {
             played.adopters.push([played.world.adopted.iter().filter(|&&own| own).count(), live]);
             played.sketch.add_frame(&played.world.adopted);
             tracing::debug!("{}: round {round} is over", arm.name);
+            if played.replies() > replies && caller.live().is_none() {
+                reached.set(round);
+            }
             if caller.has_missed() {
                 caller.expect(&self.expected(arm, round + 1));
                 break;
@@ -146,6 +159,8 @@ impl<'a> Played<'a> {
             actions: BTreeMap::new(),
             gaps: BTreeMap::new(),
             asides: [0; 2],
+            keeps_failures: false,
+            cut_feeds: 0,
             opinions: Vec::new(),
             society,
             arm,
@@ -157,6 +172,12 @@ impl<'a> Played<'a> {
             agent.adopted_in = Some(0);
         }
         Ok(played)
+    }
+
+    /// The decisions that brought a reply, readable or not.
+    fn replies(&self) -> usize {
+        self.actions.values().chain(self.gaps.values()).sum::<usize>()
+            - self.gaps.get(Gap::Failed.name()).unwrap_or(&0)
     }
 
     fn event(&self, round: usize, event: &'a str, node: u32) -> Event<'a> {
@@ -234,13 +255,9 @@ impl<'a> Played<'a> {
             reply_tokens: REPLY_TOKENS,
             templates: &self.society.templates,
         };
-        caller
-            .ask(
-                &mut caller.thread(&self.society.personas[agent.persona].id, 1, &agent.system),
-                question,
-                read,
-            )
-            .await
+        let mut thread = caller.thread(&self.society.personas[agent.persona].id, 1, &agent.system);
+        thread.keeps_failures = self.keeps_failures;
+        caller.ask(&mut thread, question, read).await
     }
 
     async fn take_turn(&self, caller: &Caller, place: usize, round: usize, fresh: &Fresh) -> Result<Taken> {
@@ -273,6 +290,7 @@ impl<'a> Played<'a> {
             ..self.view(agent, round)
         };
         let prompt = society.fit("society-turn", &agent.system, &mut view)?;
+        let is_cut = view.feed.len() < feed.len();
         feed.truncate(view.feed.len());
         let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
         let decision = self
@@ -281,6 +299,7 @@ impl<'a> Played<'a> {
         let recalled = recalled.iter().take(view.memories.len()).map(|own| own.id).collect();
         Ok(Taken {
             feed,
+            is_cut,
             news: view.news.len(),
             recalled,
             decision,
@@ -303,6 +322,7 @@ impl<'a> Played<'a> {
         };
         let turns = caller.side_by_side(active.len(), turn).await?;
         let ready = self.followers.ready(&self.world.adopted);
+        self.cut_feeds += turns.iter().filter(|taken| taken.is_cut).count();
         for (&place, taken) in active.iter().zip(&turns) {
             let agent = &mut self.agents[place];
             agent.notice(&self.world, self.arm, (&taken.feed, taken.news, &taken.recalled), round);
@@ -310,8 +330,8 @@ impl<'a> Played<'a> {
                 && let Ok(decision) = &taken.decision
             {
                 let exposure = self.world.exposure(&agent.follows);
-                agent.exposure =
-                    if decision.action == Action::Adopt { exposure } else { agent.exposure.max(exposure) };
+                let resisted = agent.exposure.filter(|_| decision.action != Action::Adopt);
+                agent.exposure = Some(exposure.max(resisted.unwrap_or(0.0)));
             }
         }
         active.into_iter().zip(turns).try_for_each(|(place, taken)| self.commit(place, taken, round))?;

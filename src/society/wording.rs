@@ -1,15 +1,58 @@
 //! A society's outcome in a sentence and a table, the same in the terminal and in the report.
 
-use super::{ArmOutcome, Outcome};
-use crate::words::{Listing, count, or_dash, per_cent, per_cent_interval};
+use super::{ArmOutcome, Conditions, Outcome, Society};
+use crate::experiment::percent;
+use crate::words::{Listing, count, counted, listed, or_dash, per_cent, per_cent_interval};
 
 impl ArmOutcome {
+    /// What became of the forecast, as in "the forecast held".
+    pub fn verdict(&self) -> &'static str {
+        self.forecast_held.map_or("was not tested", |held| if held { "held" } else { "failed" })
+    }
+
     fn decisions(&self) -> usize {
         self.actions.values().chain(self.gaps.values()).sum()
     }
 
     fn unusable(&self) -> usize {
         self.gaps.values().sum()
+    }
+}
+
+impl Conditions {
+    fn describe(&self) -> String {
+        let modules = [
+            (self.memory, "memory"),
+            (self.memory && self.reflection, "reflection"),
+            (self.planning, "planning"),
+        ];
+        let mut features = vec![
+            format!("{} of nodes live", percent(self.live_share)),
+            format!("a {} chance of taking each turn", percent(self.activity)),
+            format!(
+                "{} feeds of up to {} entries",
+                format!("{:?}", self.feed).to_lowercase(),
+                self.feed_size
+            ),
+        ];
+        features.extend(modules.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
+        features.extend(self.label_agents.then(|| "agents labelled as such".to_owned()));
+        features.extend(self.shocks.iter().map(|shock| format!("news in round {}", shock.round)));
+        format!(" The arm {} had {}.", self.name, listed(features))
+    }
+}
+
+impl Society {
+    pub fn method(&self) -> String {
+        format!(
+            "A society of {} nodes ran for {} from {}. Live agents were personas of {}, and any other nodes followed thresholds of {}.{}",
+            count(self.network.nodes()),
+            counted(self.rounds, "synchronous round"),
+            counted(self.seeds.len(), "seed"),
+            self.population,
+            self.baseline,
+            self.arms.iter().map(Conditions::describe).collect::<String>()
+        )
     }
 }
 
@@ -27,11 +70,18 @@ impl Outcome {
         let mut text = format!(
             "The threshold forecast {}: after {rounds} rounds among {} nodes, {} of them live agents, {live} had adopted, \
              against a forecast of {forecast}. The live curve was inside the forecast's band in {} of those rounds.",
-            if arm.forecast_held { "held" } else { "failed" },
+            arm.verdict(),
             count(self.nodes),
             count(arm.live_agents),
             arm.rounds_in_band
         );
+        if arm.forecast_held.is_none() {
+            text += " A test needs a usable decision by a live agent, and an adopter.";
+        }
+        if arm.cut_feeds > 0 {
+            text +=
+                &format!(" In {} turns the feed was cut to fit the budget of tokens.", count(arm.cut_feeds));
+        }
         if arm.has_shocks {
             text += " The forecast knows nothing of the scheduled news.";
         }
@@ -42,12 +92,19 @@ impl Outcome {
                 count(arm.unusable())
             );
         }
+        if arm.aside_gaps > 0 {
+            text += &format!(
+                " Of {} reflections and private answers, {} could not be used.",
+                count(arm.asides),
+                count(arm.aside_gaps)
+            );
+        }
         text
     }
 
     pub fn table(&self) -> Listing {
         let row = |arm: &ArmOutcome| {
-            let verdict = if arm.forecast_held { "held" } else { "failed" };
+            let verdict = arm.verdict().trim_start_matches("was ");
             let figures = [
                 or_dash(arm.correlation.map(|own| format!("{own:.2}"))),
                 count(arm.decisions()),
@@ -60,7 +117,7 @@ impl Outcome {
             "forecast",
             "adopted",
             "forecast (90% band)",
-            "stated with revealed",
+            "correlation of stated and revealed",
             "decisions",
             "unusable",
         ];
@@ -75,6 +132,7 @@ impl Outcome {
             let asides = [
                 ("reflections and private questions".to_owned(), arm.asides),
                 ("of those, unusable".to_owned(), arm.aside_gaps),
+                ("feeds cut to fit the prompt".to_owned(), arm.cut_feeds),
             ];
             let actions = super::action::Action::ALL
                 .map(|own| (own.name().to_owned(), arm.actions.get(own.name()).copied().unwrap_or(0)));

@@ -118,10 +118,13 @@ impl<'s> Session<'s> {
         }
     }
 
-    /// What the journal shows that a population has cost, under this name or another.
+    /// What the journal shows that a population has cost, under this name or a former one.
     pub(crate) fn spent(&self, line: &Line) -> f64 {
-        let is_own =
-            |tally: &&Tally| *tally.population == line.asked.name || tally.source == line.caller.source;
+        let is_current = |name: &str| self.asked().chain(&self.study.judges).any(|other| other.name == name);
+        let is_own = |tally: &&Tally| {
+            *tally.population == line.asked.name
+                || (tally.source == line.caller.source && !is_current(&tally.population))
+        };
         let cost = |tally: &Tally| {
             let tokens = Usage { input: tally.input_tokens, output: tally.output_tokens, ..Usage::default() };
             // Replies from before there was a price are counted at today's.
@@ -219,8 +222,13 @@ impl<'s> Session<'s> {
             cause +=
                 &format!("\n  {}: {} missing; {}", line.asked.name, need.answers, why.unwrap_or_default());
         }
+        let first = if journal.tallies().is_empty() {
+            "put the journal's .jsonl files in this folder"
+        } else {
+            "undo the change"
+        };
         Ok(Error::failure(cause)
             .in_file(journal.folder())
-            .remedy("undo the change, or ask for them with `groundswell run`, without --offline"))
+            .remedy(format!("{first}, or ask for the answers with `groundswell run`, without --offline")))
     }
 }

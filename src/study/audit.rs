@@ -25,6 +25,13 @@ struct Plan {
     materials: Vec<Material>,
 }
 
+impl Plan {
+    /// A control arm's calls are the survey's own.
+    fn is_control(&self, job: &Job<Work>) -> bool {
+        self.arms.iter().any(|arms| std::ptr::eq(job.line.asked, &arms[0].1))
+    }
+}
+
 enum Work {
     Survey,
     Examine,
@@ -108,13 +115,12 @@ impl<'s> Session<'s> {
         })
     }
 
-    /// One row for each population or judge. The control arms are the survey's own calls, and are left out.
+    /// One row for each population or judge.
     pub(super) fn audit_forecast(&self) -> Result<Vec<Forecast>> {
         let plan = self.audit_plan()?;
         let (panel, mut rows) = (self.panel(&plan), Vec::<Forecast>::new());
-        let is_control =
-            |job: &Job<Work>| plan.arms.iter().any(|arms| std::ptr::eq(job.line.asked, &arms[0].1));
-        for job in self.audit_jobs(&plan)?.into_iter().filter(|job| !is_control(job)) {
+
+        for job in self.audit_jobs(&plan)?.into_iter().filter(|job| !plan.is_control(job)) {
             self.require_price(job.line.asked)?;
             self.runtime()?.block_on(self.hear(&job, panel.as_ref(), &indicatif::ProgressBar::hidden()))?;
             let label = format!("audit: {}", job.line.asked.name);
@@ -151,12 +157,13 @@ impl<'s> Session<'s> {
         )))
     }
 
-    /// The saved audit, if it follows from `fitted`.
+    /// The saved audit, if it follows from `fitted`. One that does not is removed.
     pub(super) fn saved_audit(&self, fitted: &[Fitted]) -> Result<Option<Audit>> {
         let Some(saved) = files::saved_json::<Audit>(&self.out.join(RESULT)) else { return Ok(None) };
         let is_current = saved.stamp == self.audit_stamp(&self.audit_plan()?, fitted)?;
         if !is_current {
-            tracing::info!("the audit is out of date, and is left out; `groundswell audit` renews it");
+            tracing::info!("the audit was out of date, and is removed; `groundswell audit` renews it");
+            files::remove(&self.out.join(RESULT))?;
         }
         Ok(is_current.then_some(saved))
     }
@@ -167,6 +174,12 @@ impl<'s> Session<'s> {
         let heard = self
             .complete(&jobs, self.may_call(), async |job, bar| self.hear(job, panel.as_ref(), bar).await)?;
         let (mut answers, mut probes) = (Vec::new(), Vec::new());
+        let cost_usd = jobs
+            .iter()
+            .zip(&heard)
+            .filter(|(job, _)| !plan.is_control(job))
+            .map(|(_, (_, own))| own.cost_usd)
+            .sum();
         for (own, _) in heard {
             match own {
                 Heard::Answers(own) => answers.push(own),
@@ -203,8 +216,14 @@ impl<'s> Session<'s> {
                 &self.amplifications(testbed, baseline, &tried)?,
             ));
         }
-        let audit =
-            Audit { stamp, answers_hash, arms, agent_share, ..self.judge(fitted, probes, testbed.as_ref())? };
+        let audit = Audit {
+            stamp,
+            answers_hash,
+            cost_usd,
+            arms,
+            agent_share,
+            ..self.judge(fitted, probes, testbed.as_ref())?
+        };
         files::write(&self.out.join(RESULT), files::pretty_json(&audit))?;
         Ok(audit)
     }
@@ -252,9 +271,7 @@ impl<'s> Session<'s> {
             let probed = Probed { fitted: own, personas: &study.personas, against_people, probes: &probes };
             cards.push(probed.survey());
             let society = study.society.as_ref().filter(|society| society.population == own.note.name);
-            cards.extend(
-                society.map(|society| probed.society(society.arms[0].feed_size > 0, society.arms[0].memory)),
-            );
+            cards.extend(society.map(|society| probed.society(society)));
         }
         let measure = |(own, testbed): (&Fitted, _)| Intervention::measure(testbed, own.crowd());
         let interventions: Vec<Intervention> =
@@ -284,6 +301,8 @@ impl<'s> Session<'s> {
             answers_hash: String::new(),
             arms: Vec::new(),
             agent_share: 0.0,
+            cost_usd: None,
+            personas: study.audit.personas.min(study.personas.len()),
             baseline: fitted[study.baseline()].note.name.clone(),
             worlds: study.audit.worlds.map_or_else(Vec::new, |own| own.run(seed)),
             cards,

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Consent, Study};
+use super::{Collected, Consent, Population, Study};
 use crate::audit::Audit;
 use crate::backend::Backend;
 use crate::estimate::PopulationSummary;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, choices_stamp};
 use crate::journal::Journal;
 use crate::progress::Progress;
 use crate::society::Outcome;
@@ -198,6 +198,19 @@ impl Session<'_> {
         Ok(self.runtime.get_or_init(|| runtime))
     }
 
+    /// Gathers the choices. A report of other choices would mislead, so it is removed.
+    pub fn elicit(&self) -> Result<Vec<Collected<'_>>> {
+        let collected = self.collect(self.may_call())?;
+        let is_fitted = |(population, own): (&Population, &Collected)| {
+            Fitted::read(&self.out, &population.name)
+                .is_ok_and(|saved| saved.choices_stamp() == choices_stamp(&own.choices))
+        };
+        if !self.study.populations.iter().zip(&collected).all(is_fitted) {
+            crate::report::remove(&self.out)?;
+        }
+        Ok(collected)
+    }
+
     pub fn estimate(&self) -> Result<Results> {
         let fitted = self.fit_all(self.collect(false)?)?;
         self.summarise(Results::new(self.saved_spread(&fitted)?, fitted))
@@ -226,7 +239,7 @@ impl Session<'_> {
         let mut results = self.estimate_and_simulate(stages != Stages::Report && self.may_call())?;
         let fitted = &results.fitted;
         results.audit = if audits { Some(self.audit(fitted)?) } else { self.saved_audit(fitted)? };
-        results.society = if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted) };
+        results.society = if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted)? };
         self.write_report(&results)?;
         Ok(results)
     }

@@ -1,5 +1,6 @@
 //! The society stage: each arm through the journal, then beside its forecast.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,12 +8,18 @@ use super::asking::Job;
 use super::{Asked, Forecast, Session};
 use crate::backend::{Backend, Fault, Price, Reply, Request};
 use crate::caller::{Caller, Halt, Live, Question};
+use crate::estimate::EstimateSettings;
 use crate::files::{self, fingerprint};
 use crate::fitted::Fitted;
 use crate::journal::Source;
 use crate::prompt::Gap;
 use crate::society::{ArmOutcome, Cast, Conditions, EventLog, Extras, Outcome, Society};
 use crate::{Error, Result};
+
+const RESULT: &str = "society.json";
+
+/// An arm, and the last round that its replay found a reply in.
+type Stint<'s> = (&'s Conditions, Cell<usize>);
 
 /// Answers with text that is known already, so that it reaches the journal like any reply.
 struct Dictation(String);
@@ -41,7 +48,7 @@ impl<'s> Session<'s> {
         self.out.join("society")
     }
 
-    fn society_jobs(&self, society: &'s Society) -> Result<Vec<Job<'s, &'s Conditions>>> {
+    fn society_jobs(&self, society: &'s Society) -> Result<Vec<Job<'s, Stint<'s>>>> {
         let (asked, survey) = (
             self.live_population(society),
             self.study.survey.as_ref().expect("a society's population is asked"),
@@ -52,7 +59,7 @@ impl<'s> Session<'s> {
                 line: self.line(asked, survey, self.may_call())?,
                 label: format!("society: {}", arm.name),
                 questions,
-                work: arm,
+                work: (arm, Cell::new(0)),
             })
         };
         society.arms.iter().map(job).collect()
@@ -90,8 +97,17 @@ impl<'s> Session<'s> {
             settings: Default::default(),
         };
         let caller = Caller::new("(society)", source, 0, journal.clone());
-        let inputs =
-            fingerprint(&(baseline.choices_stamp(), &baseline.posterior.respondents, &self.study.estimate));
+        let (posterior, EstimateSettings { prior, holdout_tasks, covariates, .. }) =
+            (&baseline.posterior, &self.study.estimate);
+        let imported = posterior.sampling.is_none().then_some(&posterior.means);
+        let traits = baseline
+            .note
+            .traits
+            .iter()
+            .flatten()
+            .flat_map(|own| covariates.iter().map(|column| own.get(column)));
+        let model = (prior, holdout_tasks, traits.collect::<Vec<_>>(), imported);
+        let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
         let templates = &self.study.survey.as_ref().expect("a society's population is asked").templates;
         let ask = || {
             let prompt = format!(
@@ -148,7 +164,7 @@ impl<'s> Session<'s> {
             .zip(fits)
             .map(|(cast, [_, baseline])| self.extras(society, cast, baseline, false))
             .transpose()?;
-        let forecast = |Job { line, label, questions, work: arm }: Job<&Conditions>| {
+        let forecast = |Job { line, label, questions, work: (arm, reached) }: Job<Stint>| {
             let need = match &extras {
                 None => society.expected(arm, 0),
                 Some(extras) => {
@@ -157,7 +173,7 @@ impl<'s> Session<'s> {
                         arm,
                         extras.as_ref(),
                         &line.caller,
-                        EventLog::default(),
+                        (EventLog::default(), &reached),
                         &bar,
                     ))?;
                     line.caller.take_ledger().0
@@ -175,17 +191,41 @@ impl<'s> Session<'s> {
         ))
     }
 
-    /// The saved society, if it follows from `fitted`.
-    pub(super) fn saved_society(&self, fitted: &[Fitted]) -> Option<Outcome> {
-        let (society, saved) = (
-            self.study.society.as_ref()?,
-            files::saved_json::<Outcome>(&self.society_folder().join("society.json"))?,
-        );
-        let is_current = saved.stamp == self.society_stamp(society, fitted);
-        if !is_current {
-            tracing::info!("the society is out of date, and is left out; `groundswell society` renews it");
+    /// Removes the society's finished files, starting with the one that vouches for the rest.
+    fn remove_society(&self) -> Result<()> {
+        let folder = self.society_folder();
+        let names = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let events = names.filter(|name| name.starts_with("events") && name.ends_with(".jsonl"));
+        [RESULT]
+            .iter()
+            .chain(&Outcome::TABLES)
+            .map(|&name| name.to_owned())
+            .chain(events)
+            .try_for_each(|name| files::remove(&folder.join(name)))
+    }
+
+    /// The saved society, if it follows from `fitted`. One that does not is removed.
+    pub(super) fn saved_society(&self, fitted: &[Fitted]) -> Result<Option<Outcome>> {
+        let Some(saved) = files::saved_json::<Outcome>(&self.society_folder().join(RESULT)) else {
+            return Ok(None);
+        };
+        if self
+            .study
+            .society
+            .as_ref()
+            .is_some_and(|society| saved.stamp == self.society_stamp(society, fitted))
+        {
+            return Ok(Some(saved));
         }
-        is_current.then_some(saved)
+        tracing::info!(
+            "the society's results were out of date, and are removed; `groundswell society` renews them"
+        );
+        self.remove_society().map(|()| None)
     }
 
     pub(super) fn society(&self, fitted: &[Fitted]) -> Result<Outcome> {
@@ -199,27 +239,18 @@ impl<'s> Session<'s> {
             folder.join(if place == 0 { "events.jsonl".to_owned() } else { format!("events-{place}.jsonl") })
         };
         let played = self.complete(&jobs, self.may_call(), async |job, bar| {
+            let (arm, reached) = &job.work;
             society
                 .play(
-                    job.work,
+                    arm,
                     extras.as_ref(),
                     &job.line.caller,
-                    EventLog::create(&events_of(job.work))?,
+                    (EventLog::create(&events_of(arm))?, reached),
                     bar,
                 )
                 .await
         })?;
-        // The result vouches for the other files, so it goes first and comes back last.
-        let is_finished = |path: &PathBuf| {
-            path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl")
-        };
-        let old =
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_finished);
-        old.filter(|path| {
-            path.file_name()
-                .is_some_and(|name| name == "society.json" || name.to_string_lossy().starts_with("events"))
-        })
-        .try_for_each(|path| files::remove(&path))?;
+        self.remove_society()?;
         let _bar = self.run.progress.bar("forecasting", 0);
         let outcome = Outcome {
             format: 1,
@@ -227,6 +258,7 @@ impl<'s> Session<'s> {
             population: society.population.clone(),
             evidence: live.note.summary.evidence,
             product: society.product_text.clone(),
+            method: society.method(),
             nodes: society.network.nodes(),
             arms: played
                 .into_iter()
@@ -234,7 +266,7 @@ impl<'s> Session<'s> {
                 .collect::<Result<_>>()?,
         };
         outcome.write_tables(&folder)?;
-        files::write(&folder.join("society.json"), files::json(&outcome))?;
+        files::write(&folder.join(RESULT), files::json(&outcome))?;
         Ok(outcome)
     }
 }

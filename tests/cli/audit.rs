@@ -116,6 +116,15 @@ fn judges_vote_on_steering_and_on_a_hypothesis_that_shows() {
 }
 
 #[test]
+fn a_judge_has_a_budget_of_its_own_beside_a_population_on_the_same_model() {
+    let price = "price = { input = 1, output = 1 }\n";
+    let judge = format!(
+        "[[judges]]\nname = 'judge'\nmodel = 'mock/own'\nbudget_usd = 0.01\n{price}[audit]\narms = []"
+    );
+    assert_eq!(card(&audited(&own(20, &(price.to_owned() + &judge)), "").1)[3], "pass");
+}
+
+#[test]
 fn the_homophily_example_sets_association_beside_the_truth() {
     let scratch = Scratch::new();
     scratch.run("init . --example homophily").ok();

@@ -104,6 +104,24 @@ fn repeats_give_the_noise_and_other_experiments_are_refused_by_name() {
 }
 
 #[test]
+fn imported_partworths_get_intervals_by_resampling() {
+    let table = |name: &str| format!("[[populations]]\nname = '{name}'\npartworths = '{name}.csv'\n");
+    let scratch = Scratch::with_study(&[crate::support::EXPERIMENT, &table("a"), &table("b")].concat());
+    for name in ["a", "b"] {
+        let rows: String = (0..100).map(|row| format!("{name}{row},0,0,0,0,0,100,{row}\n")).collect();
+        scratch.write(
+            &format!("{name}.csv"),
+            format!("id,colour:red,colour:green,colour:blue,size:small,size:large,riders,none\n{rows}"),
+        );
+    }
+    scratch.run("estimate study.toml").ok();
+    let found = compare(&scratch, "out:a out:b");
+    // Two samples of 100 from a uniform distribution: 1.645 × √(2 / 12 / 100).
+    assert!((number(&found, "/mean_threshold_difference/high") - 0.067).abs() < 0.01, "{found}");
+    assert!(number(&found, "/spread/difference/high") > 0.01 && number(&found, "/wasserstein_noise") > 0.01);
+}
+
+#[test]
 #[ignore = "long"]
 fn long_false_alarms_are_rare_and_a_shift_of_a_tenth_is_caught() {
     let example = include_str!("../../studies/messaging-app.toml");

@@ -72,6 +72,24 @@ fn a_budget_stops_a_society_and_the_cost_is_known_beforehand() {
 }
 
 #[test]
+fn new_partworths_give_new_neighbours_and_stale_results_are_removed() {
+    let imported = "population = 'own'\nbaseline = 'people'\n[[populations]]\nname = 'people'\npartworths = 'worths.csv'";
+    let scratch = Scratch::with_study(&format!("{}\n{imported}", town(8)));
+    let others_who_adopt = |none: f64| {
+        scratch.write("worths.csv", format!("id,colour:red,colour:green,colour:blue,size:small,size:large,riders,none\n1,0,0,0,0,0,1,{none}\n"));
+        scratch.run("society study.toml").ok();
+        let last = scratch.rows("out/society/adoption.csv").pop().unwrap();
+        last["adopters"].parse::<usize>().unwrap() - last["live_adopters"].parse::<usize>().unwrap()
+    };
+    assert!(others_who_adopt(2.0) < 10 && others_who_adopt(0.0) > 50);
+    scratch.write("study.toml", town(8).replace("mock/townsfolk", "mock/eager"));
+    scratch.run("elicit study.toml").ok();
+    assert!(!scratch.path("out/report.html").exists());
+    scratch.run("report study.toml").ok();
+    assert!(files_under(&scratch.path("out/society")).is_empty());
+}
+
+#[test]
 fn an_interview_becomes_the_first_memories() {
     let scratch = Scratch::with_study(&town(8).replace("count = 30", "file = 'people.csv'"));
     scratch.write("people.csv", "id,age,interview\n1,30,I keep bees.\n2,40,I sail.\n");

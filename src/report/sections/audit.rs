@@ -34,7 +34,7 @@ fn arms(report: &Report, audit: &Audit) -> Figure {
             let trees: Vec<Tree> = own.iter().map(tree).collect();
             let (axis, reference) = (
                 Axis::numbers(quantity, Forest::range(&trees)),
-                estimate(&own[0]).map(|own| (own.mean, ["", ""])),
+                estimate(&own[0]).map(|own| (own.mean, ["", "as written"])),
             );
             figure.panel(
                 Forest {

@@ -25,8 +25,8 @@ struct Pair {
     cascades: [Cascade; 2],
 }
 
-/// For each population, the pair whose two sizes are nearest to their means.
-fn typical_pairs(sweep: &Sweep, share: usize) -> Result<Vec<Pair>> {
+/// For each population, the pair whose sizes and whose difference are nearest to their means, and those means.
+fn typical_pairs(sweep: &Sweep, share: usize) -> Result<Vec<(Pair, [f64; 2])>> {
     let (network, mut space, mut pairs) = (&sweep.networks[0], Workspace::default(), Vec::new());
     let agents = Mixing::agent_count(network.nodes(), sweep.settings.agent_shares[share]);
     for replicate in 0..REPLICATES {
@@ -51,9 +51,10 @@ fn typical_pairs(sweep: &Sweep, share: usize) -> Result<Vec<Pair>> {
         let means =
             [0, 1].map(|side| own.iter().map(|pair| sizes(pair)[side]).sum::<f64>() / own.len() as f64);
         own.sort_by_key(|pair| {
-            ((sizes(pair)[0] - means[0]).powi(2) + (sizes(pair)[1] - means[1]).powi(2)) as u64
+            let [alone, mixed] = [0, 1].map(|side| sizes(pair)[side] - means[side]);
+            (alone * alone + mixed * mixed + 4.0 * (mixed - alone).powi(2)) as u64
         });
-        own.swap_remove(0)
+        (own.swap_remove(0), means)
     };
     Ok((0..sweep.agents.len().min(MAX_POPULATIONS)).map(typical).collect())
 }
@@ -94,12 +95,15 @@ pub(in crate::report) fn blocks(report: &Report) -> Result<Vec<Block>> {
     let ends: Vec<[usize; 2]> = network.ties().map(Into::into).collect();
     let (places, ties) =
         (layout(network.nodes(), &ends), ends.iter().map(|&ends| (ends, 0, None)).collect::<Vec<_>>());
-    let show = |pair: &Pair| {
+    let show = |(pair, [alone, mixed]): &(Pair, [f64; 2])| {
         let (name, product) = (sweep.agents[pair.population].name, &sweep.products[pair.product].name);
+        let place = own.map_or(
+            "a generated network, since the study has none that is small enough to draw".to_owned(),
+            |own| format!("the network {}", own.name),
+        );
         let caption = format!(
-            "The product {product} on the network {}. Filled nodes have adopted, and squares are agents. Both sides share their luck; \
-             of many such pairs, this is the nearest to the average.",
-            network.name
+            "The product {product} on {place}. Filled nodes have adopted, and squares are agents. Both sides share their luck. \
+             Single cascades vary widely: this pair is the nearest to the averages here, {alone:.0} and {mixed:.0} adopters."
         );
         let columns = ["population", "node", "agent_share", "is_agent", "round", "x", "y"];
         let mut figure = Figure::new(
@@ -140,10 +144,10 @@ pub(in crate::report) fn blocks(report: &Report) -> Result<Vec<Block>> {
         }
         vec![Block::Figure(figure)]
     };
-    let options = pairs.iter().map(|pair| report.label(sweep.agents[pair.population].name)).collect();
+    let options = pairs.iter().map(|(pair, _)| report.label(sweep.agents[pair.population].name)).collect();
     Ok(vec![Block::Switch {
         choice: Choice { id: "agents", label: "Agents", options, selected: 0 },
-        rounds: pairs.iter().flat_map(|pair| &pair.cascades).map(Cascade::rounds).max(),
+        rounds: pairs.iter().flat_map(|(pair, _)| &pair.cascades).map(Cascade::rounds).max(),
         options: pairs.iter().map(show).collect(),
     }])
 }

@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 
 use super::{ends, two_places};
+use crate::audit::{ArmResult, Audit};
 use crate::estimate::Evidence;
 use crate::experiment::percent;
 use crate::report::draw::{Axis, Figure, Forest, Tree};
 use crate::report::{Block, Report};
+use crate::screen::Status;
 use crate::stats::Interval;
 use crate::sweep::SpreadCell;
 use crate::words::{listed, per_cent};
@@ -98,6 +100,24 @@ fn figure(report: &Report, thresholds: &[(&str, Interval)], cells: &[&SpreadCell
     figure
 }
 
+/// What the checks on the answers and the audit's arms found, where it is not a warning already.
+fn failed_checks(report: &Report) -> Vec<Block> {
+    let warning = |population: &str, code: &str, message| Block::Warning {
+        code: code.to_owned(),
+        about: report.label(population),
+        message,
+    };
+    let checks = report.fitted.iter().flat_map(|own| {
+        own.quiet_failures().map(|check| warning(&own.note.name, &check.name, check.verdict.reason.clone()))
+    });
+    let has_failure =
+        |arms: &&[ArmResult]| arms.iter().flat_map(|arm| &arm.verdict).any(|own| own.status == Status::Fail);
+    let audited = report.audit.into_iter().flat_map(Audit::by_population).filter(has_failure);
+    checks
+        .chain(audited.map(|arms| warning(&arms[0].population, "audit", Audit::arms_finding(arms))))
+        .collect()
+}
+
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
     let thresholds: Vec<(&str, Interval)> = report
         .fitted
@@ -157,6 +177,15 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
         )));
         blocks.push(Block::Text("This experiment yields no thresholds. They need a social signal, a none option and listed levels.".to_owned()));
     }
+    if let Some(worlds) = report.audit.and_then(Audit::worlds_finding) {
+        blocks.splice(
+            0..0,
+            [
+                Block::Headline("Acting as one's neighbours do is no proof of influence.".to_owned()),
+                Block::Text(worlds),
+            ],
+        );
+    }
     blocks.extend(report.society.map(|own| {
         Block::Text(format!(
             "In the live society of {}: {}",
@@ -178,6 +207,7 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
             message: own.message,
         }));
     }
+    blocks.extend(failed_checks(report));
     blocks.extend((!thresholds.is_empty()).then(|| Block::Figure(figure(report, &thresholds, &cells))));
     blocks
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::audit::Audit;
 use crate::caller::dollars;
 use crate::estimate::Prior;
 use crate::experiment::{Memory, Order, percent};
@@ -141,6 +142,9 @@ fn estimation(report: &Report) -> String {
         Prior::Bayesm => "bayesm's inverse-Wishart prior",
         Prior::HalfT => "half-t priors on the spreads between respondents",
     };
+    if report.fitted.iter().all(|own| own.posterior.sampling.is_none()) {
+        return "Nothing was fitted here. Thresholds and importances follow from the imported part-worths, and the 90% intervals of their means resample respondents.".to_owned();
+    }
     let mut text = format!("Choices were fitted by a hierarchical Bayes multinomial logit with {prior}");
     if !settings.covariates.is_empty() {
         text += &format!(", and with {} as covariates", listed(&settings.covariates));
@@ -182,6 +186,7 @@ fn further_axes(sweep: &Sweep) -> String {
 
 fn simulation(sweep: &Sweep, spread: &Spread) -> String {
     let (settings, sizes) = (sweep.settings, spread.networks.iter().map(|own| own.nodes));
+    let (fewest, most) = (sizes.clone().min().unwrap_or(0), sizes.max().unwrap_or(0));
     let (thresholds, resampled) = match settings.thresholds {
         ThresholdKind::Draws => ("one joint posterior draw each", "posterior draws and networks"),
         ThresholdKind::Point => (
@@ -191,13 +196,12 @@ fn simulation(sweep: &Sweep, spread: &Spread) -> String {
     };
 
     format!(
-        "The spread was simulated in {} cascades of a synchronous threshold model, on {} of {} to {} nodes. Agents took {} of the places \
-         among {}. The seeds were {} of the nodes, picked by each of these policies: {}.{} Each cell had {}, with thresholds from {thresholds}. Compared cells shared their random \
+        "The spread was simulated in {} cascades of a synchronous threshold model, on {} of {} nodes. Agents took {} of the places \
+         among {}. The seeds were {} of the nodes, with {} seeding.{} Each cell had {}, with thresholds from {thresholds}. Compared cells shared their random \
          numbers; intervals resample {resampled}.",
         count(spread.cascades),
         counted(spread.networks.len(), "network"),
-        count(sizes.clone().min().unwrap_or(0)),
-        count(sizes.max().unwrap_or(0)),
+        if fewest == most { count(most) } else { format!("{} to {}", count(fewest), count(most)) },
         listed(settings.agent_shares.iter().copied().map(percent)),
         spread.baseline,
         percent(sweep.scenarios[0].seed_share),
@@ -205,6 +209,15 @@ fn simulation(sweep: &Sweep, spread: &Spread) -> String {
         further_axes(sweep),
         counted(settings.replicates, "replicate")
     )
+}
+
+fn audit(audit: &Audit) -> Option<String> {
+    let arms = audit.by_population().next()?[1..].iter().map(|own| &own.arm);
+    Some(format!(
+        "In an audit, {} took the survey again under each of these changes: {}. Shifts in the mean threshold were tested with a Bonferroni correction.",
+        counted(audit.personas, "persona"),
+        listed(arms)
+    ))
 }
 
 fn provenance(report: &Report) -> Vec<Block> {
@@ -231,12 +244,14 @@ fn provenance(report: &Report) -> Vec<Block> {
     text.extend(
         report.spread.map(|(_, spread)| format!(" The sweep's inputs have the hash {}.", spread.stamp)),
     );
-    text.extend(report.society.map(|own| {
-        format!(
-            " The society's calls cost {}.",
-            dollars(own.arms.iter().map(|arm| arm.provenance.cost_usd).sum())
-        )
-    }));
+    let society =
+        report.society.map(|own| ("society", own.arms.iter().map(|arm| arm.provenance.cost_usd).sum()));
+    for (stage, cost) in report.audit.map(|own| ("audit", own.cost_usd)).into_iter().chain(society) {
+        text += &format!(
+            " The cost of the {stage}, counting a shared answer once for each arm that used it: {}.",
+            dollars(cost)
+        );
+    }
     vec![
         Block::Heading("Provenance".to_owned()),
         Block::Text(text),
@@ -268,6 +283,14 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
             Block::Folded { summary: "The networks".to_owned(), blocks: vec![Block::Table(table)] },
         ]);
     }
+    blocks.extend(
+        report
+            .audit
+            .and_then(audit)
+            .into_iter()
+            .chain(report.society.map(|own| own.method.clone()))
+            .map(Block::Text),
+    );
     for (title, (system, prompt)) in &report.samples {
         blocks.extend([
             Block::Heading((*title).to_owned()),

@@ -24,10 +24,9 @@ impl Shown<'_> {
             &["arm", "round", "live", "forecast", "low", "high"],
         );
         figure.key("live society", self.colour);
-        figure.key("threshold forecast (dashed)", Colour::Muted);
+        figure.key("threshold forecast (dashed, in its band)", Colour::Grid);
         for arm in &self.outcome.arms {
-            let title =
-                format!("{}: the forecast {}", arm.name, if arm.forecast_held { "held" } else { "failed" });
+            let title = format!("{}: the forecast {}", arm.name, arm.verdict());
             let mut plot =
                 Plot::new(&title, Axis::counts("round", self.rounds), Axis::shares("adoption", [1.0]));
             let row = |round: usize| {
@@ -67,7 +66,7 @@ impl Shown<'_> {
             let by_choice = arm.agents.iter().filter(|own| own.adopted_in != Some(0));
             let dots: Vec<_> = by_choice
                 .filter_map(|own| {
-                    Some((&own.node, [own.stated?, own.exposure, own.adopted_in.is_some().into()]))
+                    Some((&own.node, [own.stated?, own.exposure?, own.adopted_in.is_some().into()]))
                 })
                 .collect();
             plot.guide([0.0, 0.0], [1.0, 1.0]);
@@ -168,6 +167,7 @@ impl Shown<'_> {
                     false,
                 );
                 figure.panel(plot.finish());
+                let answered: usize = asked.iter().flat_map(|own| own.counts).sum();
                 let course = |figure: fn(&Opinions) -> Option<f64>| {
                     [asked[0], asked[asked.len() - 1]]
                         .map(|own| or_dash(figure(own).map(|own| format!("{own:.2}"))))
@@ -178,10 +178,17 @@ impl Shown<'_> {
                     number.to_string(),
                     course(|own| own.mean),
                     course(|own| own.polarisation),
+                    format!("{answered} of {}", asked.len() * arm.live_agents),
                 ]);
             }
         }
-        let header = ["arm", "question", "mean, first to last", "polarisation (0 to 1), first to last"];
+        let header = [
+            "arm",
+            "question",
+            "mean, first to last",
+            "polarisation (0 to 1), first to last",
+            "answers read",
+        ];
         blocks.extend([Block::Figure(figure), Block::Table(Listing::new(&header, 2, rows))]);
         if questions.is_empty() { Vec::new() } else { blocks }
     }

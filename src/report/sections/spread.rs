@@ -260,8 +260,13 @@ impl<'a> Explorer<'a> {
             )),
             Block::Choices(self.choices()),
             Block::Figure(picked),
-            Block::Heading("By seeding policy".to_owned()),
-            Block::Figure(adoption),
+            match self.policies {
+                1 => Block::Folded {
+                    summary: "The same, as it is saved for a paper".to_owned(),
+                    blocks: vec![Block::Figure(adoption)],
+                },
+                _ => Block::Figure(adoption),
+            },
             Block::Folded {
                 summary: "Adoption over time, by seeding policy".to_owned(),
                 blocks: vec![Block::Figure(rounds)],
