@@ -36,22 +36,26 @@ pub(crate) struct Countdown {
 /// Counts one more adopting neighbour for each of `nodes`, queues those who adopt, and returns the new tail.
 #[inline(always)]
 fn expose(nodes: &[u32], remaining: &mut [u32], queue: &mut [u32], mut tail: usize) -> usize {
-    let mut expose_group = |group: &[u32]| {
-        // One check of the queue's bounds serves the whole group.
-        let (places, mut queued) = (&mut queue[tail..][..GROUP], 0);
-        for &node in group {
-            // An adopter's count wraps round, and never reaches 0 again.
-            let count = &mut remaining[node as usize];
-            *count = count.wrapping_sub(1);
-            places[queued] = node;
-            queued += usize::from(*count == 0);
-        }
-        tail += queued;
-    };
     let (groups, rest) = nodes.as_chunks::<GROUP>();
-    groups.iter().for_each(|group| expose_group(group));
-    expose_group(rest);
-    tail
+    for &group in groups {
+        // One check of the queue's bounds serves the whole group.
+        tail += count_down(&group, remaining, &mut queue[tail..][..GROUP]);
+    }
+    tail + count_down(rest, remaining, &mut queue[tail..])
+}
+
+/// Writes those of `nodes` who adopt to `places`, and returns how many they are.
+#[inline(always)]
+fn count_down(nodes: &[u32], remaining: &mut [u32], places: &mut [u32]) -> usize {
+    let mut queued = 0;
+    for &node in nodes {
+        // An adopter's count wraps round, and never reaches 0 again.
+        let count = &mut remaining[node as usize];
+        *count = count.wrapping_sub(1);
+        places[queued] = node;
+        queued += usize::from(*count == 0);
+    }
+    queued
 }
 
 impl Countdown {
@@ -63,8 +67,21 @@ impl Countdown {
         seeds: &[u32],
         cascade: &mut Cascade,
     ) {
-        self.remaining.clear();
-        self.remaining.extend(needs);
+        self.remaining.resize(network.nodes(), 0);
+        // Compiled for the widest vectors at hand, which speed the divisions and the copies.
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (count, need) in self.remaining.iter_mut().zip(needs) {
+                    *count = need;
+                }
+                self.spread(network, seeds, cascade);
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn spread(&mut self, network: &Network, seeds: &[u32], cascade: &mut Cascade) {
         cascade.round_ends.clear();
         // Spare places let every visit write to the queue, so that the loop has no branch to mispredict.
         cascade.queue.resize(network.nodes() + GROUP, 0);
