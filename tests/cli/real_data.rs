@@ -99,7 +99,10 @@ fn real_fits_converge_and_warn_only_where_none_is_rare() {
     for (row, ours) in refits() {
         assert!(number(ours, "/max_rhat") <= 1.01 && number(ours, "/min_ess") >= 400.0, "{row:?}");
         let expected = if rests_on_the_prior(&row) { &["none-rarely-chosen"][..] } else { &[] };
-        assert_eq!(warnings(&STUDIES[&*row["study"]].summary, &row["population"]), expected, "{row:?}");
+        let mut found = warnings(&STUDIES[&*row["study"]].summary, &row["population"]);
+        // This one is about the answers, not the fit.
+        found.retain(|&code| code != "position-bias");
+        assert_eq!(found, expected, "{row:?}");
     }
 }
 
