@@ -144,25 +144,25 @@ fn refusals_and_truncation_are_their_own_gaps() {
     assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
 }
 
-/// `meant` is model-labelled, and is null where a reply names no option or contradicts itself.
 #[test]
-fn no_reply_of_a_real_model_is_read_wrongly() {
-    #[derive(serde::Deserialize)]
-    struct Case {
-        options: Vec<String>,
-        reply: String,
-        cut: bool,
-        meant: Option<char>,
-    }
-    let lines = include_str!("../../tests/fixtures/smollm2-replies.jsonl").lines();
-    assert_eq!(lines.clone().count(), 60);
-    for line in lines {
-        let (case, mut card) = (serde_json::from_str::<Case>(line).unwrap(), card());
-        card.0.iter_mut().zip(case.options).for_each(|(shown, text)| shown.text = text);
-        let finish = if case.cut { Finish::Truncated } else { Finish::Complete };
-        let read = read_choice(&Reply { finish, ..Reply::new(&case.reply) }, &card);
-        let label = read.ok().map(|place| card.0[place].label);
-        assert!(label == case.meant || (case.cut && label.is_none()), "{label:?} from {:?}", case.reply);
+#[ignore = "needs GROUNDSWELL_DATA"]
+fn real_replies_of_a_small_model_are_never_read_wrongly() {
+    // Model-labelled, with a dash where a reply names no option or contradicts itself.
+    const MEANT: &str = "B-AACA-DADAAAADCDDDDDAAAAAA-BADA-AAADABD-DDAA--ABABBDD-AA-DB";
+    let folder = std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
+    let lines =
+        std::fs::read_to_string(std::path::Path::new(&folder).join("data/smollm2_replies.jsonl")).unwrap();
+    assert_eq!(lines.lines().count(), MEANT.len());
+    for (line, meant) in lines.lines().zip(MEANT.chars()) {
+        let (case, mut card) = (serde_json::from_str::<serde_json::Value>(line).unwrap(), card());
+        let options =
+            case["messages"][1]["content"].as_str().unwrap().lines().filter_map(|line| line.split_once(": "));
+        card.0.iter_mut().zip(options).for_each(|(shown, (_, text))| shown.text = text.to_owned());
+        let (text, is_cut) = (case["reply"].as_str().unwrap(), case["finish_reason"] == "length");
+        let finish = if is_cut { Finish::Truncated } else { Finish::Complete };
+        let label = read_choice(&Reply { finish, ..Reply::new(text) }, &card)
+            .map_or('-', |place| card.0[place].label);
+        assert!(label == meant || (is_cut && label == '-'), "{label} from {text:?}");
     }
 }
 

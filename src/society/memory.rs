@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 /// Past this many, the faintest memory is forgotten, which keeps the cost of a round flat.
 const CAPACITY: usize = 100;
+/// The memories that a prompt shows.
+pub(super) const RECALLED: usize = 5;
 const RECENCY_PER_ROUND: f32 = 0.85;
 /// Okapi BM25's usual constants.
 const SATURATION: f32 = 1.2;

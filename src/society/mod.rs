@@ -5,6 +5,8 @@
 
 pub(crate) mod action;
 mod agent;
+mod asides;
+mod cost;
 mod events;
 mod feed;
 mod followers;

@@ -3,29 +3,25 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::action::{Action, Decision, SCALE_POINTS, read_decision, read_opinion, read_reflection};
+use super::action::{Action, Decision, read_decision};
 use super::agent::{Agent, Origins};
+use super::cost::REPLY_TOKENS;
 use super::events::{Event, EventLog};
 use super::feed::{Entry, Fresh, compose};
 use super::followers::{Extras, Followers};
-use super::memory::words_of;
+use super::memory::{RECALLED, words_of};
 use super::outcome::{Opinions, Sketch, Turn};
 use super::view::{FeedLine, View};
 use super::world::{Deed, World, quoted};
 use super::{Conditions, Society};
 use crate::Result;
 use crate::backend::Reply;
-use crate::caller::{Caller, Need, Question};
+use crate::caller::{Caller, Question};
 use crate::prompt::Gap;
 
-const RECALLED: usize = 5;
-const REFLECTED_ON: usize = 20;
 /// The report can browse this many agents through this many rounds.
 const DIARIES: usize = 8;
 const DIARY_ROUNDS: usize = 30;
-/// Guesses at a feed entry or a memory, and at a reply, in tokens.
-const LINE_TOKENS: u64 = 30;
-const REPLY_TOKENS: u64 = 50;
 
 /// An arm's history so far.
 pub(crate) struct Played<'a> {
@@ -62,29 +58,6 @@ struct Taken {
 }
 
 impl Society {
-    /// About how many calls an arm makes from `round` on, and their tokens.
-    pub fn expected(&self, arm: &Conditions, round: usize) -> Need {
-        let live = self.live_count(arm);
-        let turns = (live * (self.rounds + 1).saturating_sub(round.max(1))) as f64 * arm.activity;
-        let lines = arm.feed_size.min(2 * self.network.ties().count() / self.network.nodes() + 1);
-        let reflects = (arm.memory && arm.reflection) || arm.planning;
-        let reflections =
-            f64::from(reflects) * turns * (2.0 * lines as f64 / f64::from(self.reflect_after)).min(1.0);
-        let questions =
-            live * self.questions.iter().flat_map(|own| &own.rounds).filter(|&&own| own >= round).count();
-        let answers = (turns + reflections).ceil() as usize + questions;
-        let bare =
-            self.sample().map_or(0, |(system, prompt)| crate::backend::message_tokens(&(system + &prompt)));
-        let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
-            .min(self.prompt_tokens);
-        Need {
-            answers,
-            input_tokens: answers as u64 * tokens,
-            output_tokens: answers as u64 * REPLY_TOKENS,
-            ..Need::default()
-        }
-    }
-
     /// Plays an arm; `extras` are needed unless everyone is live. While replaying, it stops at the
     /// first round that the journal lacks, and tells `caller` what the rest would take.
     ///
@@ -180,7 +153,7 @@ impl<'a> Played<'a> {
             - self.gaps.get(Gap::Failed.name()).unwrap_or(&0)
     }
 
-    fn event(&self, round: usize, event: &'a str, node: u32) -> Event<'a> {
+    pub(super) fn event(&self, round: usize, event: &'a str, node: u32) -> Event<'a> {
         let society = self.society;
         let persona = society
             .is_live(self.arm, node as usize)
@@ -233,13 +206,13 @@ impl<'a> Played<'a> {
         Ok(())
     }
 
-    fn view(&self, agent: &Agent, round: usize) -> View {
+    pub(super) fn view(&self, agent: &Agent, round: usize) -> View {
         let (you, adopted) = (self.world.name(agent.node), self.world.adopted[agent.node as usize]);
         View { round, you, adopted, plan: agent.plan.clone(), ..View::default() }
     }
 
     /// Every call stands alone: what an agent knows of its past is only what the prompt shows.
-    async fn ask<T>(
+    pub(super) async fn ask<T>(
         &self,
         caller: &Caller,
         agent: &Agent,
@@ -374,86 +347,5 @@ impl<'a> Played<'a> {
             feed: feed.iter().map(|entry| self.society.label(entry.author)).collect(),
             ..self.event(round, decision.action.name(), node)
         })
-    }
-
-    /// Agents to whom enough has happened draw conclusions and revise their plans, in one call.
-    async fn reflect(&mut self, round: usize, caller: &Caller) -> Result<()> {
-        let (wants_insights, wants_plan) = (self.arm.memory && self.arm.reflection, self.arm.planning);
-        let is_due = |place: &usize| {
-            (wants_insights || wants_plan)
-                && self.agents[*place].memories.unreflected >= self.society.reflect_after
-        };
-        let due: Vec<usize> = (0..self.agents.len()).filter(is_due).collect();
-        let reflect = async |number: usize| {
-            let agent = &self.agents[due[number]];
-            let memories =
-                agent.memories.latest().take(REFLECTED_ON).map(|own| own.passage.text.clone()).collect();
-            let mut view = View { memories, wants_insights, wants_plan, ..self.view(agent, round) };
-            let prompt = self.society.fit("society-reflect", &agent.system, &mut view)?;
-            let read =
-                |reply: &Reply| read_reflection(reply, view.memories.len(), wants_insights, wants_plan);
-            Ok((
-                self.ask(caller, agent, format!("reflection in round {round}"), prompt, read).await?,
-                view.memories,
-            ))
-        };
-        let reflections = caller.side_by_side(due.len(), reflect).await?;
-        for (place, (reflection, shown)) in due.into_iter().zip(reflections) {
-            let node = self.agents[place].node;
-            self.agents[place].memories.unreflected = 0;
-            self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(reflection.is_err())];
-            let Ok(reflection) = reflection else {
-                self.events.add(&Event { gap: reflection.err(), ..self.event(round, "reflection", node) })?;
-                continue;
-            };
-            self.agents[place].conclude(&reflection, round);
-            for (text, cited) in &reflection.insights {
-                let evidence = cited.iter().map(|&place| &*shown[place]).collect();
-                self.events.add(&Event {
-                    text: Some(text),
-                    evidence,
-                    ..self.event(round, "insight", node)
-                })?;
-            }
-            if let Some(plan) = &reflection.plan {
-                self.events.add(&Event { text: Some(plan), ..self.event(round, "plan", node) })?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Nothing here changes an agent, so asking cannot change what happens.
-    async fn ask_privately(&mut self, round: usize, caller: &Caller) -> Result<()> {
-        let society = self.society;
-        for question in society.questions.iter().filter(|own| own.rounds.contains(&round)) {
-            let ask = async |place: usize| {
-                let agent = &self.agents[place];
-                let recalled = agent.memories.recall(
-                    words_of(&question.text),
-                    round,
-                    RECALLED * usize::from(self.arm.memory),
-                );
-                let memories = recalled.iter().map(|own| own.passage.text.clone()).collect();
-                let mut view =
-                    View { memories, question: Some(question.text.clone()), ..self.view(agent, round) };
-                let prompt = society.fit("society-question", &agent.system, &mut view)?;
-                self.ask(caller, agent, format!("question in round {round}"), prompt, read_opinion).await
-            };
-            let (answers, mut counts) =
-                (caller.side_by_side(self.agents.len(), ask).await?, [0; SCALE_POINTS]);
-            for (place, answer) in answers.into_iter().enumerate() {
-                answer.iter().for_each(|point| counts[point - 1] += 1);
-                self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(answer.is_err())];
-                let event = self.event(round, "answer", self.agents[place].node);
-                self.events.add(&Event {
-                    text: Some(&question.text),
-                    value: answer.ok(),
-                    gap: answer.err(),
-                    ..event
-                })?;
-            }
-            self.opinions.push(Opinions::new(&question.text, round, counts));
-        }
-        Ok(())
     }
 }

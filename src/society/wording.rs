@@ -63,6 +63,26 @@ impl Outcome {
         [per_cent(arm.adopters[last][0] as f64 / self.nodes as f64), per_cent_interval(arm.forecast[last])]
     }
 
+    /// What became of the forecast, and in which arms it went otherwise.
+    pub fn headline(&self) -> String {
+        let main = &self.arms[0];
+        let others: Vec<&ArmOutcome> = self
+            .arms
+            .iter()
+            .filter(|arm| {
+                arm.forecast_held.is_some() && arm.forecast_held == main.forecast_held.map(|held| !held)
+            })
+            .collect();
+        let otherwise = others.first().map(|arm| {
+            format!(", but {} with {}", arm.verdict(), listed(others.iter().map(|arm| &arm.name)))
+        });
+        format!(
+            "In a simulated society, the threshold forecast {}{}.",
+            main.verdict(),
+            otherwise.unwrap_or_default()
+        )
+    }
+
     /// The finding of the first arm.
     pub fn sentence(&self) -> String {
         let (arm, rounds) = (&self.arms[0], self.arms[0].adopters.len() - 1);

@@ -4,6 +4,7 @@ mod asking;
 mod audit;
 mod check;
 mod collect;
+mod findings;
 mod fit;
 mod load;
 mod population;

@@ -28,7 +28,7 @@ fn blocks<'t>(page: &'t str, language: &str) -> Vec<&'t str> {
 
 /// A whole study around a snippet, whose tables replace the study's own.
 fn around(snippet: &str) -> String {
-    let base = study(9, &["people", "human", "haiku"].map(|name| population(name, "mock/people")).concat());
+    let base = study(300, &["people", "human", "haiku"].map(|name| population(name, "mock/people")).concat());
     let snippet = if snippet.contains("# in a population") {
         population("own", "mock/people") + snippet
     } else {

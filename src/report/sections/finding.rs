@@ -149,7 +149,10 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
             text += &format!(" It takes {}.", listed(others));
         }
         match cells.is_empty() {
-            true => blocks.push(Block::Headline(text)),
+            true => match report.society {
+                Some(society) => blocks.extend([Block::Headline(society.headline()), Block::Text(text)]),
+                None => blocks.push(Block::Headline(text)),
+            },
             false => blocks.extend([
                 Block::Headline(spread_headline(report, &cells)),
                 Block::Text(spread_text(report, &cells)),
