@@ -34,10 +34,11 @@ pub(super) enum Block {
     Verbatim(String),
     Table(Listing),
     Figure(Figure),
+    /// Each population that it concerns, with what was found there.
     Warning {
         code: String,
-        about: String,
-        message: String,
+        findings: Vec<(String, String)>,
+        advice: String,
     },
     /// Closed until the reader opens it.
     Folded {

@@ -1,6 +1,7 @@
 //! The finding in plain words, and then the reasons to doubt it.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use super::{ends, two_places};
 use crate::audit::{ArmResult, Audit};
@@ -100,22 +101,33 @@ fn figure(report: &Report, thresholds: &[(&str, Interval)], cells: &[&SpreadCell
     figure
 }
 
-/// What the checks on the answers and the audit's arms found, where it is not a warning already.
-fn failed_checks(report: &Report) -> Vec<Block> {
-    let warning = |population: &str, code: &str, message| Block::Warning {
-        code: code.to_owned(),
-        about: report.label(population),
-        message,
+/// The warnings, the other failed checks and the audit's failed arms, with one block for each code.
+fn warnings(report: &Report) -> Vec<Block> {
+    let mut by_code: BTreeMap<String, Vec<(String, String)>> = BTreeMap::new();
+    let mut add = |population: &str, code: &str, message: &str| {
+        by_code.entry(code.to_owned()).or_default().push((report.label(population), message.to_owned()));
     };
-    let checks = report.fitted.iter().flat_map(|own| {
-        own.quiet_failures().map(|check| warning(&own.note.name, &check.name, check.verdict.reason.clone()))
-    });
+    for own in report.fitted {
+        own.summary()
+            .warnings
+            .iter()
+            .for_each(|warning| add(&own.note.name, &warning.code, &warning.message));
+        own.quiet_failures().for_each(|check| add(&own.note.name, &check.name, &check.verdict.reason));
+    }
     let has_failure =
         |arms: &&[ArmResult]| arms.iter().flat_map(|arm| &arm.verdict).any(|own| own.status == Status::Fail);
-    let audited = report.audit.into_iter().flat_map(Audit::by_population).filter(has_failure);
-    checks
-        .chain(audited.map(|arms| warning(&arms[0].population, "audit", Audit::arms_finding(arms))))
-        .collect()
+    for arms in report.audit.into_iter().flat_map(Audit::by_population).filter(has_failure) {
+        add(&arms[0].population, "audit", &Audit::arms_finding(arms));
+    }
+    let block = |(code, mut findings): (String, Vec<(String, String)>)| {
+        // Closing sentences that all share are said once.
+        let first = findings[0].1.clone();
+        let mut endings = first.match_indices(". ").map(|(at, _)| &first[at + 1..]);
+        let advice = endings.find(|ending| findings.iter().all(|own| own.1.ends_with(ending))).unwrap_or("");
+        findings.iter_mut().for_each(|own| own.1.truncate(own.1.len() - advice.len()));
+        Block::Warning { code, findings, advice: advice.trim().to_owned() }
+    };
+    by_code.into_iter().map(block).collect()
 }
 
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
@@ -202,15 +214,7 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
                 .to_owned(),
         ));
     }
-    for own in report.fitted {
-        let about = report.label(&own.note.name);
-        blocks.extend(own.summary().warnings.into_iter().map(|own| Block::Warning {
-            code: own.code,
-            about: about.clone(),
-            message: own.message,
-        }));
-    }
-    blocks.extend(failed_checks(report));
+    blocks.extend(warnings(report));
     blocks.extend((!thresholds.is_empty()).then(|| Block::Figure(figure(report, &thresholds, &cells))));
     blocks
 }
