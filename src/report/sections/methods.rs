@@ -97,6 +97,7 @@ fn design(report: &Report) -> String {
     )
 }
 
+/// Where a population's answers came from, as the end of a sentence.
 fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
     let (name, respondents) = (&note.name, count(note.summary.respondents));
     let Some(Asking { model, sampling, reasks, repeats, .. }) =
@@ -104,7 +105,7 @@ fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
     else {
         let what =
             if note.summary.iterations.is_some() { "answers" } else { "part-worths, fitted elsewhere," };
-        return format!("For {name}, the {what} of {respondents} respondents were read from a file.");
+        return format!("the {what} of {respondents} respondents were read from a file.");
     };
     let details = [
         Some(
@@ -117,10 +118,7 @@ fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
         (*repeats > 1).then(|| format!("{repeats} repeats")),
         Some(format!("up to {}", counted(*reasks, "re-ask"))),
     ];
-    format!(
-        "For {name}, {model} answered as {respondents} personas, with {}.",
-        listed(details.into_iter().flatten())
-    )
+    format!("{model} answered as {respondents} personas, with {}.", listed(details.into_iter().flatten()))
 }
 
 fn asking(report: &Report) -> Option<String> {
@@ -260,7 +258,10 @@ fn provenance(report: &Report) -> Vec<Block> {
 }
 
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
-    let sources = report.fitted.iter().map(|own| source(report, own));
+    let sources: Vec<_> = report.fitted.iter().map(|own| (&own.note.name, source(report, own))).collect();
+    let sources = sources
+        .chunk_by(|a, b| a.1 == b.1)
+        .map(|alike| format!("For {}, {}", listed(alike.iter().map(|own| own.0)), alike[0].1));
     let survey: Vec<String> = std::iter::once(design(report)).chain(sources).chain(asking(report)).collect();
     let mut blocks = vec![Block::Text(survey.join(" ")), Block::Text(estimation(report))];
     if let Some((sweep, spread)) = report.spread {

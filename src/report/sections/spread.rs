@@ -7,10 +7,11 @@ use crate::experiment::percent;
 use crate::report::draw::{Axis, Figure, Plot};
 use crate::report::page::Choice;
 use crate::report::{Block, Report};
+use crate::stats;
 use crate::sweep::{Scenario, Spread, SpreadCell, Sweep};
 use crate::words::{Listing, count, or_dash, per_cent_interval};
 
-/// Curves are drawn until all are this close to their end, and no further than this round.
+/// Curves are drawn until nearly all are this close to their end, and no further than this round.
 const SETTLED: f32 = 0.004;
 const MAX_ROUNDS: usize = 60;
 /// Past this many points the reader gets no choice of network for the curves or the bands.
@@ -40,7 +41,9 @@ impl<'a> Explorer<'a> {
         let settled = |curve: &Vec<f32>| {
             curve.iter().position(|own| curve[curve.len() - 1] - own < SETTLED).unwrap_or(0)
         };
-        let rounds = 0..=networks.iter().flatten().map(settled).max().unwrap_or(0).clamp(1, MAX_ROUNDS);
+        let lengths =
+            stats::sorted(&networks.iter().flatten().map(|curve| settled(curve) as f64).collect::<Vec<_>>());
+        let rounds = 0..=(stats::quantile(&lengths, 0.95) as usize + 2).min(MAX_ROUNDS);
         let mean_of = |networks: &[Vec<Vec<f32>>]| -> Vec<Vec<u16>> {
             let at = |cell: usize, round: usize| {
                 thousandths(
@@ -255,14 +258,15 @@ impl<'a> Explorer<'a> {
         };
         vec![
             Block::Text(format!(
-                "Agents take the places of some of {}, and each product spreads from a few seeds.{first}",
+                "The baseline is {}. Agents take some of its places, and each product spreads from a few seeds. Where populations spread alike, their lines lie on top of each other.{first}",
                 spread.baseline
             )),
             Block::Choices(self.choices()),
             Block::Figure(picked),
+            Block::Heading("By seeding policy".to_owned()),
             match self.policies {
                 1 => Block::Folded {
-                    summary: "The same, as it is saved for a paper".to_owned(),
+                    summary: "The one policy, as it is saved for a paper".to_owned(),
                     blocks: vec![Block::Figure(adoption)],
                 },
                 _ => Block::Figure(adoption),
