@@ -73,7 +73,8 @@ fn every_study_snippet_is_sound_but_for_the_files_that_it_names() {
             checked += 1;
         }
     }
-    assert!(checked > 15);
+    let written: usize = pages().iter().map(|(_, page)| page.matches("```toml").count()).sum();
+    assert!(written > 0 && checked == written, "{checked} of {written} snippets were checked");
 }
 
 #[test]
