@@ -2,9 +2,9 @@
 
 use super::{Comparison, Group, Paired, Party, SMALL_GROUP};
 use crate::caller::dollars;
-use crate::estimate::{Evidence, Score};
+use crate::estimate::Evidence;
 use crate::stats::Interval;
-use crate::words::{Listing, count, or_dash, per_cent, per_cent_interval};
+use crate::words::{Listing, count, or_dash, per_cent};
 
 fn signed(own: Interval) -> String {
     format!("{own:+}")
@@ -12,10 +12,6 @@ fn signed(own: Interval) -> String {
 
 fn in_points(own: Interval) -> String {
     format!("{:+.1} points ({:+.1} to {:+.1})", 100.0 * own.mean, 100.0 * own.low, 100.0 * own.high)
-}
-
-fn score(own: Option<Score>) -> String {
-    or_dash(own.map(|own| format!("{}, log density {:.2}", per_cent(own.hit_rate), own.log_density)))
 }
 
 impl Comparison {
@@ -104,15 +100,21 @@ impl Comparison {
             row("same choice in shared tasks", neither(), text);
         }
         row("same choice when asked again", each(&|own| own.agreement_with_itself.map(per_cent)), blank());
+        let scores = [self.choices.first_predicts_second, self.choices.second_predicts_first];
         row(
             "predicts the other's choices",
-            [self.choices.first_predicts_second, self.choices.second_predicts_first].map(score),
+            scores.map(|own| or_dash(own.map(|own| per_cent(own.hit_rate)))),
+            blank(),
+        );
+        row(
+            "with a log density of",
+            scores.map(|own| or_dash(own.map(|own| format!("{:.2}", own.log_density)))),
             blank(),
         );
         if let Some(own) = self.simulated_adoption {
             row(
                 "simulated adoption",
-                [own.first, own.second].map(per_cent_interval),
+                [own.first.mean, own.second.mean].map(per_cent),
                 format!("× {:.2}", own.ratio),
             );
         }
