@@ -43,7 +43,11 @@ fn merged_journals_replay_as_one_and_merging_again_adds_nothing() {
 #[test]
 fn show_prints_one_personas_conversation_in_order() {
     let lab = Lab::new("openai", 2, "");
-    lab.server.behave(|call| if call.number < 2 { call.say("\u{1b}[2JHmm") } else { call.answer() });
+    // Each persona's first try, whichever of them arrives first.
+    let is_opening = |texts: Vec<&str>| texts.len() == 2 && !texts[1].contains("keep exactly to that format");
+    lab.server.behave(move |call| {
+        if is_opening(call.texts().unwrap()) { call.say("\u{1b}[2JHmm") } else { call.answer() }
+    });
     lab.elicit("").ok();
     let shown = lab.scratch.run("journal show out p2 --population bot").ok();
     let last = lab.server.calls().into_iter().rfind(|call| call.persona() == "p2").unwrap();
