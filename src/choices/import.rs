@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Choice, Choices, Respondent};
-use crate::experiment::{Experiment, Kind, Task};
+use crate::experiment::{Experiment, Task};
 use crate::persona::ID_COLUMNS;
 use crate::table::{Header, Row, Table, is_missing, natural_order, same_name};
 use crate::{Error, Result};
@@ -239,8 +239,9 @@ impl Import<'_> {
             let (cells, readable) = match (experiment.attributes.get(place), &experiment.social) {
                 (Some(own), _) => (
                     own.cells(),
-                    own.kind == Kind::Numeric
-                        || texts.iter().all(|text| own.cell_of(text, header.notation).is_some()),
+                    texts.iter().all(|text| {
+                        own.cell_of(text, header.notation).is_some_and(|cell| own.cells().contains(&cell))
+                    }),
                 ),
                 (None, social) => (social.as_ref()?.levels.clone(), false),
             };

@@ -51,6 +51,11 @@ fn shape(rows: &[Row], is_named: bool) -> Option<Shape> {
     {
         return Some(Shape::Matrix { has_header: true, has_row_names: true });
     }
+    // A small 0/1 matrix with one bad cell must be refused as a matrix, and not pass for three ties.
+    let odd_cells = body.iter().flat_map(Row::iter).filter(|cell| !["0", "1"].contains(cell));
+    if width > 2 && body.len() == width && !first.iter().any(is_number) && odd_cells.count() <= 1 {
+        return Some(Shape::Matrix { has_header: true, has_row_names: false });
+    }
     // The preview may not reach the end of a large matrix, so its rows cannot always be counted.
     let counts_up = |start: usize| first.iter().zip(start..).all(|(cell, place)| cell.parse() == Ok(place));
     let has_header = !first.iter().all(is_number)

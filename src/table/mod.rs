@@ -149,8 +149,8 @@ impl Table {
         Ok(Self { header, rows })
     }
 
-    /// The ids in `column`, which must all be there and differ.
-    pub fn ids(&self, column: usize) -> Result<Vec<&str>> {
+    /// Fails if the last row's id says that it sums up the others.
+    pub fn refuse_total(&self, column: usize) -> Result<()> {
         let is_total = |row: &&Row| {
             ["total", "totals", "sum", "mean", "average"].iter().any(|word| same_name(word, row.get(column)))
         };
@@ -161,6 +161,12 @@ impl Table {
                 "remove it, or give it another id",
             ));
         }
+        Ok(())
+    }
+
+    /// The ids in `column`, which must all be there and differ.
+    pub fn ids(&self, column: usize) -> Result<Vec<&str>> {
+        self.refuse_total(column)?;
         let mut lines = std::collections::HashMap::new();
         (self.rows.iter())
             .map(|row| {

@@ -162,6 +162,22 @@ fn networks_and_thresholds_read_the_same_in_every_form() {
 }
 
 #[test]
+fn level_numbers_a_spoilt_matrix_and_a_total_are_not_taken_at_face_value() {
+    let experiment = "[experiment]\ntasks = 1\nalternatives = 2\nattributes = [{ name = 'price', kind = 'numeric', levels = [5, 9] }]\n";
+    let rest = "[[populations]]\nname = 'own'\nchoices = 'choices.csv'\n[[audit.observed]]\nnetwork = 'ties.csv'\nadoption = 'times.csv'";
+    let scratch = Scratch::with_study(&[experiment, rest].concat());
+    scratch.write("choices.csv", "id,task,alt,chosen,price\n1,1,1,0,2\n1,1,2,1,1\n");
+    scratch.write("ties.csv", "V1,V2,V3\n0,x,0\n1,0,1\n0,1,0\n");
+    scratch.write("times.csv", "id,time\nV1,1\nV2,2\nV3,3\nTotal,6\n");
+    scratch.run("check study.toml").fails(2, &["ties.csv:2:"]);
+    scratch.write("ties.csv", "V1,V2,V3\n0,1,0\n1,0,1\n0,1,0\n");
+    scratch.run("check study.toml").fails(2, &["times.csv:5:", "looks like a total"]);
+    scratch.write("times.csv", "id,time\nV1,1\nV2,2\nV3,3\n");
+    scratch.run("elicit study.toml").ok();
+    assert_eq!(scratch.rows("out/populations/own/choices.csv")[0]["price"], "9");
+}
+
+#[test]
 fn inputs_past_a_limit_are_refused() {
     let scratch = asked("count = 3");
     let sound = scratch.read("study.toml");

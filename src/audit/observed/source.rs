@@ -50,7 +50,9 @@ impl ObservedSource {
             node_file: Some(path.clone()),
             ..Reading::default()
         };
-        let (networks, Table { header, rows }) = (reading.read(&ties)?, Table::read(&path, &NODE_COLUMNS)?);
+        let (networks, table) = (reading.read(&ties)?, Table::read(&path, &NODE_COLUMNS)?);
+        table.refuse_total(table.header.require(&NODE_COLUMNS)?)?;
+        let Table { header, rows } = table;
         let column = |name: &Option<String>, usual: &[&str]| {
             name.as_ref().map_or_else(|| header.require(usual), |name| header.require(&[name]))
         };
