@@ -1,6 +1,6 @@
 //! An entry of a study's `networks`: a file, a pattern of files, or a generator.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use crate::error::suggest;
 use crate::persona::{self, Persona};
 use crate::seed::Seed;
 use crate::settings::Settings;
+use crate::table::Rows;
 use crate::{Error, Result, files};
 
 const MAX_DOCUMENT_BYTES: u64 = 2 << 30;
@@ -40,9 +41,11 @@ pub(crate) struct Reading {
 impl Reading {
     /// Every network in a file, with its value in the `split` column.
     pub fn read(&self, path: &Path) -> Result<Vec<(String, Network)>> {
-        let mut start = Vec::new();
-        files::open(path)?.take(1 << 14).read_to_end(&mut start).map_err(|e| Error::unreadable(path, e))?;
-        let start = files::decode(&start).to_lowercase();
+        let (mut source, mut opening) = (files::open(path)?, Vec::new());
+        (&mut source).take(1 << 14).read_to_end(&mut opening).map_err(|e| Error::unreadable(path, e))?;
+        let start = files::decode(&opening).to_lowercase();
+        // A pipe that is opened again would go on where this left off.
+        let whole = Cursor::new(opening).chain(source);
         let opens_line = |word: &str| start.lines().any(|line| line.trim_start().starts_with(word));
         let parse: Option<Parser> = match () {
             () if start.trim_start().starts_with('<') => Some(graphml::parse),
@@ -55,10 +58,11 @@ impl Reading {
         let mut builders = match parse {
             Some(parse) => {
                 self.refuse_columns(path, "not a table", &None)?;
-                let text = files::decode(&files::read_limited(files::open(path)?, path, MAX_DOCUMENT_BYTES)?);
+                let text = files::decode(&files::read_limited(whole, path, MAX_DOCUMENT_BYTES)?);
                 vec![(String::new(), parse(path, &text, self)?)]
             }
-            None => tabular::read(path, self)?,
+            None if path.is_file() => tabular::read(path, Rows::open_spaced(path)?, self)?,
+            None => tabular::read(path, Rows::of_whole(path, whole, true)?, self)?,
         };
         if let Some(nodes) = &self.node_file {
             tabular::add_nodes(nodes, self, &mut builders)?;

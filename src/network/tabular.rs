@@ -32,8 +32,8 @@ fn names_match(column: &str, row: &str) -> bool {
 
 fn shape(rows: &[Row], is_named: bool) -> Option<Shape> {
     let (first, width) = (&rows[0], rows[0].width());
-    if is_named {
-        return Some(Shape::Edges { has_header: true });
+    if is_named || (width == 3 && first.get(2).starts_with('{')) {
+        return Some(Shape::Edges { has_header: is_named });
     }
     let body = &rows[1..];
     let is_binary = |rows: &[Row]| {
@@ -81,8 +81,7 @@ fn shape(rows: &[Row], is_named: bool) -> Option<Shape> {
     }
 }
 
-pub(super) fn read(path: &Path, reading: &Reading) -> Result<Vec<(String, Builder)>> {
-    let mut rows = Rows::open_spaced(path)?;
+pub(super) fn read(path: &Path, mut rows: Rows, reading: &Reading) -> Result<Vec<(String, Builder)>> {
     let given = [&reading.source, &reading.target].into_iter().flatten().map(String::as_str);
     let expected: Vec<&str> = given.chain(SOURCE).chain(TARGET).collect();
     let preview = rows.preview(&expected)?;
@@ -127,7 +126,7 @@ fn edges(mut rows: Rows, header: &Header, reading: &Reading) -> Result<Vec<(Stri
     let mut usual_width = None;
     while rows.next(&mut row)? {
         let (from, to) = (row.get(source), row.get(target));
-        // Without a header there is only the first row to compare with; networkx writes `{}` after a tie.
+        // Without a header there is only the first row to compare with.
         let is_ragged = header.names.is_empty()
             && (row.width() > 3 || *usual_width.get_or_insert(row.width()) != row.width());
         if from.is_empty()
@@ -139,9 +138,9 @@ fn edges(mut rows: Rows, header: &Header, reading: &Reading) -> Result<Vec<(Stri
             return Err(header.error(&row, "this row is not a tie", remedy));
         }
         let weight = match weight {
-            Some(column) if !header.names.is_empty() || !matches!(row.get(column), "" | "{}") => {
-                header.number(&row, column)?
-            }
+            Some(column) if !header.names.is_empty() => header.number(&row, column)?,
+            Some(column) if row.get(column).starts_with('{') => listed_weight(header, &row, column)?,
+            Some(column) if !row.get(column).is_empty() => header.number(&row, column)?,
             _ => 1.0,
         };
         let part = split.map_or(Ok(""), |column| header.filled(&row, column))?;
@@ -157,6 +156,17 @@ fn edges(mut rows: Rows, header: &Header, reading: &Reading) -> Result<Vec<(Stri
         builders.push(Default::default());
     }
     Ok(builders)
+}
+
+/// The weight among a tie's attributes as networkx lists them, `{'since': 2019, 'weight': 2}`; 1 if there is none.
+fn listed_weight(header: &Header, row: &Row, column: usize) -> Result<f64> {
+    let Some((_, rest)) = row.get(column).split_once("'weight':") else { return Ok(1.0) };
+    let value = rest.split([',', '}']).next().unwrap_or(rest).trim();
+    // NumPy's numbers print as `np.float64(2.0)`.
+    let number = value.strip_prefix("np.").and_then(|own| own.split(['(', ')']).nth(1)).unwrap_or(value);
+    number
+        .parse()
+        .map_err(|_| header.error(row, format!("the weight `{value}` is not a number"), "correct it"))
 }
 
 fn matrix(mut rows: Rows, has_header: bool, has_row_names: bool) -> Result<Builder> {

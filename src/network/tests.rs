@@ -52,6 +52,21 @@ fn every_format_gives_the_same_network_gzipped_or_not() {
 }
 
 #[test]
+fn edge_lists_are_read_as_networkx_and_r_write_them() {
+    for text in [
+        "a b {'weight': 2}\nb c {}\n",
+        "a b {'kind': 'kin, near', 'weight': np.float64(2.0)}\nb c {'kind': \"a friend's\", 'weight': 1}\n",
+        "a,b,{'weight': 2, 'since': 2019}\nb,c,{'since': 2020}\n",
+    ] {
+        let expected = [("a".into(), "b".into(), 2.0), ("b".into(), "c".into(), 1.0)];
+        assert_eq!(weighted_ties(&read(text).unwrap()), expected, "{text}");
+    }
+    let spaced = read("\"from\" \"to\"\n\"Ann Lee\" \"Bo\"\n").unwrap();
+    assert_eq!(weighted_ties(&spaced), [("Ann Lee".into(), "Bo".into(), 1.0)]);
+    assert!(read("a b {'weight': 'high'}\n").unwrap_err().to_string().contains("net.txt:1: the weight"));
+}
+
+#[test]
 fn a_square_of_zeros_and_ones_is_a_matrix() {
     for text in ["\"V1\",\"V2\",\"V3\"\n0,1,1\n1,0,0\n1,0,0\n", "0,1,1\n1,0,0\n1,0,0\n"] {
         assert_eq!(read(text).unwrap().ties().collect::<Vec<_>>(), [(0, 1), (0, 2)], "{text}");

@@ -47,3 +47,22 @@ pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
         .position(|row| spans_table(row) || (most == 1 && matches(row) == 1 && row.width() > 1))
         .unwrap_or(0)
 }
+
+/// The cells of a line that spaces part. Quotes keep a cell with spaces whole.
+pub(super) fn spaced_cells(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        let text = Some(rest.trim_start()).filter(|text| !text.is_empty())?;
+        let quoted = text.strip_prefix('"').and_then(|inside| inside.split_once('"'));
+        let cell;
+        (cell, rest) = quoted.or_else(|| text.split_once(char::is_whitespace)).unwrap_or((text, ""));
+        Some(cell)
+    })
+}
+
+/// A line without the `{'weight': 2}` that networkx ends a tie with, and that ending, which is one cell.
+pub(super) fn split_braces(line: &str) -> (&str, Option<&str>) {
+    let start = line.trim_end().ends_with('}').then(|| line.find("{'").or(line.find("{}"))).flatten();
+    let tie = start.and_then(|start| line[..start].strip_suffix([' ', '\t', ',', ';', '|']));
+    tie.map_or((line, None), |tie| (tie, Some(&line[tie.len() + 1..])))
+}

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use calamine::{DataRef, Reader};
 
-use super::{Header, Notation, Row, layout, same_name};
+use super::layout::{self, split_braces};
+use super::{Header, Notation, Row, same_name};
 use crate::error::clip;
 use crate::{Error, Result, files};
 
@@ -60,7 +61,12 @@ impl Rows {
         if path.is_file() && is_plain_utf8(path)? {
             return Self::of_stream(path, files::open(path)?, spaced);
         }
-        let bytes = files::read_limited(files::open(path)?, path, MAX_DECODED_BYTES)?;
+        Self::of_whole(path, files::open(path)?, spaced)
+    }
+
+    /// Reads all of `source`, which came from `path`, before it looks at any row.
+    pub fn of_whole(path: &Path, source: impl Read, spaced: bool) -> Result<Self> {
+        let bytes = files::read_limited(source, path, MAX_DECODED_BYTES)?;
         if bytes.starts_with(b"PK\x03\x04") {
             let rows = sheet_rows(path, bytes).map_err(|cause| {
                 Error::input(format!("cannot read this workbook: {cause}"))
@@ -90,6 +96,12 @@ impl Rows {
         let separator = match sample[..] {
             // Excel's hint, which is then passed over like a title.
             [b's', b'e', b'p', b'=', hint, b'\r' | b'\n', ..] if hint.is_ascii() => Some(hint),
+            _ if spaced => {
+                let text = String::from_utf8_lossy(&sample);
+                layout::separator(
+                    &text.lines().map(|line| split_braces(line).0).collect::<Vec<_>>().join("\n"),
+                )
+            }
             _ => layout::separator(&String::from_utf8_lossy(&sample)),
         };
         let whole: Box<dyn Read> = Box::new(Cursor::new(sample).chain(source));
@@ -185,12 +197,13 @@ impl Text {
             }
             row.cells.clear();
             let separator = self.separator.map_or('\0', char::from);
+            let (line, braces) = if self.spaced { split_braces(&self.buffer) } else { (&*self.buffer, None) };
             if self.separator.is_none() && self.spaced {
-                self.buffer.split_whitespace().for_each(|cell| row.cells.push_field(cell.trim_matches('"')));
-            } else if self.buffer.contains('"') {
+                layout::spaced_cells(line).chain(braces).for_each(|cell| row.cells.push_field(cell));
+            } else if line.contains('"') {
                 self.read_quoted(path, separator, row)?;
             } else {
-                self.buffer.split(separator).for_each(|cell| row.cells.push_field(cell));
+                line.split(separator).chain(braces).for_each(|cell| row.cells.push_field(cell));
             }
             if row.width() > 0 {
                 return Ok(true);

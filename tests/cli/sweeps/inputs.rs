@@ -40,6 +40,19 @@ fn cascade_follows_weights_direction_and_parts() {
     cascade(parted, thresholds, "--seeds a --split wave").fails(2, &["2 network(s)", "--part"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_network_from_a_pipe_loses_no_tie() {
+    let (scratch, nodes) = (Scratch::new(), 5_000);
+    let ties: String = (1..nodes).map(|node| format!("{},{node}\n", node - 1)).collect();
+    scratch.write("thresholds.csv", (0..nodes).map(|node| format!("{node},0.5\n")).collect::<String>());
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::thread::spawn(move || std::io::Write::write_all(&mut writer, ties.as_bytes()));
+    let mut command = scratch.command("cascade /dev/stdin --thresholds thresholds.csv --seeds 0");
+    let printed = crate::support::Ended::of(command.stdin(reader)).ok();
+    assert_eq!(printed.lines().count(), 1 + nodes);
+}
+
 #[test]
 fn cascade_names_what_is_wrong() {
     let ties = "source,target\n007,7\n";
