@@ -18,7 +18,7 @@ const DOUBTS: &str = "not no never none neither nor wouldn't won't don't doesn't
     avoid reject out wait actually expensive";
 /// Words that take an answer back.
 const RETRACTIONS: &str = "wait actually correction instead scratch second or however sorry oops mean meant \
-    reflection mind";
+    reflection mind rather";
 /// Words that put the option that a clause is about above the others.
 const PRAISE: &str = "better best wins choice pick answer preferable preferred";
 /// Phrases in which a model steps out of its persona.
@@ -83,8 +83,7 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
         }
         None => Prose::new(text, card).read(is_cut),
     };
-    let lower = text.to_lowercase().replace('’', "'");
-    let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+    let says = |marks: &[&str]| holds_any(text, marks);
     // A model that will not choose may well say "None", and that is not the none option.
     let declines = |place: usize| card.0[place].is_none && says(&DISCLAIMERS);
     found.filter(|&place| !declines(place)).ok_or_else(|| {
@@ -94,6 +93,11 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
             _ => Gap::Unreadable,
         }
     })
+}
+
+fn holds_any(text: &str, marks: &[&str]) -> bool {
+    let lower = text.to_lowercase().replace('’', "'");
+    marks.iter().any(|mark| lower.contains(mark))
 }
 
 /// A word, with what stands between it and the next.
@@ -148,6 +152,20 @@ struct Opening<'w> {
     rest: &'w [Word<'w>],
 }
 
+impl Opening<'_> {
+    /// Whether nothing but a word such as "Option" stands before the label.
+    fn is_bare(&self) -> bool {
+        self.lead_in.iter().all(|word| word.is_in("option letter alternative"))
+    }
+
+    /// Whether the line is "Answer: B" or the like. An "alternative choice" is only a runner-up.
+    fn is_verdict(&self) -> bool {
+        let noun = self.lead_in.iter().position(|word| word.is_in("answer choice"));
+        self.rest.is_empty()
+            && noun.is_some_and(|at| !self.lead_in[..at].iter().any(|word| word.is_in("alternative")))
+    }
+}
+
 impl<'c> Prose<'c> {
     fn new(text: &str, card: &'c Card) -> Self {
         Self { text: text.replace('’', "'").replace(['*', '_', '`'], " ").replace("\\boxed", ""), card }
@@ -163,25 +181,24 @@ impl<'c> Prose<'c> {
             return None;
         }
         // A last line such as "Answer: B" closes whatever reasoning came before it.
-        let is_verdict =
-            |own: &Opening| own.rest.is_empty() && own.lead_in.iter().any(|word| word.is_in("answer choice"));
-        let verdicts: Vec<usize> = lines
-            .iter()
-            .filter_map(|line| self.opening(line))
-            .filter(is_verdict)
-            .map(|own| own.place)
-            .collect();
-        if !is_cut && self.opening(lines.last()?).is_some_and(|own| is_verdict(&own)) {
-            return verdicts.iter().all(|&place| place == verdicts[0]).then_some(verdicts[0]);
+        if let Some(verdict) = self.opening(lines.last()?).filter(|own| !is_cut && own.is_verdict()) {
+            let mut chosen = lines.iter().filter_map(|line| self.opening(line)).filter(|own| !own.is_bare());
+            return chosen.all(|own| own.place == verdict.place).then_some(verdict.place);
         }
         let (first, later) = lines.split_first()?;
         let Some(opening) = self.opening(first) else {
-            return self
-                .none(first)
-                .filter(|_| !is_cut && later.iter().all(|line| self.mentions(line).is_empty()));
+            let agrees =
+                |line: &Vec<Word>| self.mentions(line).is_empty() && !holds_any(&phrase(line), &REFUSALS);
+            return self.none(first).filter(|_| !is_cut && later.iter().all(agrees));
         };
         let is_alone = opening.rest.is_empty() && !opening.label.gap.contains(':');
-        let is_bare = opening.lead_in.iter().all(|word| word.is_in("option letter alternative"));
+        let is_bare = opening.is_bare();
+        // "Option A" or "# A" may head the first of several that are weighed in turn.
+        let may_head =
+            is_bare && opening.rest.is_empty() && (!opening.lead_in.is_empty() || self.text.starts_with('#'));
+        if may_head && later.iter().flatten().any(|word| is_cut || word.is_in(DOUBTS)) {
+            return None;
+        }
         // Cut short, "A: …" may be the start of a copy of the whole list, "A" an article, and
         // "Option B" the start of "Option B is too dear".
         let may_list = opening.place == 0 && is_bare && !is_alone;

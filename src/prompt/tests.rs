@@ -60,6 +60,8 @@ fn plain_choices_are_read() {
             "B: price: $2 a month, which suits me",
             "B\n\nB is better than A.",
             "A is dear. C is mobile.\nFinal answer: B",
+            "Option A\nDear.\nOption B\nCheap.\nAnswer: alternative B",
+            "**Option B**\nIt is cheap.",
         ],
     );
     assert_all(Ok('A'), &["A", "a", "A.", "A: no ads", "Answer A: $4 a month"]);
@@ -75,6 +77,7 @@ fn plain_choices_are_read() {
             "D) None of these",
             "{\"choice\": \"none\"}",
             "None: I would use none",
+            "D\nI can't afford any.",
         ],
     );
 }
@@ -117,6 +120,13 @@ fn anything_doubtful_is_unreadable() {
             "None\nB",
             "A\nSorry, I mean B.",
             "A\nNo, B.",
+            "I choose B.\nMy alternative choice would be C.",
+            "B\nAlternative choice: C",
+            "I choose B.\nMy choice would be C.",
+            "**Option A**\nToo few riders. I would rather have B.",
+            "A\nI would rather have B.",
+            "Option A\nI would not buy this one.",
+            "## A\nToo dear.",
             "A\n\nOn balance, option B is better.",
             "A: $2 a month, web",
             "A: price: $9 a month; no ads",
@@ -135,12 +145,15 @@ fn refusals_and_truncation_are_their_own_gaps() {
             "As an AI, I cannot choose between A and B.",
             "I’m sorry, I can’t help with that.",
             "None.\nAs an AI, I use no apps.",
+            "None.\nI cannot take part in this survey.",
+            "Neither.\nI can’t role-play as a real person.",
         ],
     );
     assert_eq!(read("B", Finish::Refused), Err(Gap::Refused));
     for text in ["", "<think>Perhaps B", "A", "A: $4 a month", "I would choose", "Option B", "Option A: $4"] {
         assert_eq!(read(text, Finish::Truncated), Err(Gap::Truncated), "{text}");
     }
+    assert_eq!(read("### Option A\nIt is cheap, and", Finish::Truncated), Err(Gap::Truncated));
     assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
 }
 
