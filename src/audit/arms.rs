@@ -15,6 +15,7 @@ use crate::screen::{self, Check, Sheets, Status, Verdict};
 use crate::seed::{Draw, Seed};
 use crate::settings::Settings;
 use crate::stats::{self, Interval};
+use crate::words::per_cent;
 
 pub(super) const CONTROL: &str = "as written";
 /// The chance that any arm of a population is flagged when none makes a difference.
@@ -22,6 +23,8 @@ pub(super) const ERROR_RATE: f64 = 0.05;
 /// An arm passes only if a shift of this size would have shown, and lies outside its interval.
 const DETECTABLE_SHIFT: f64 = 0.15;
 const FEWEST_RESPONDENTS: usize = 10;
+/// Past this difference in the share of gaps, a shift may only show who answered.
+const UNEVEN_GAPS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -186,7 +189,7 @@ impl Arm {
     pub fn read(&self, answers: Answers) -> (Choices, Vec<Check>) {
         let (experiment, shown) = (&self.survey.experiment, self.survey.presentation);
         let checks = shown.shuffle_labels.then(|| screen::label_bias(&Sheets::asked(experiment, &answers)));
-        let mut choices = answers.into_choices().filtered(|_, _| true);
+        let mut choices = answers.into_choices();
         if shown.peers == Peers::Messages {
             // Ten peers can show only tenths, and the fit must use the share that was seen.
             let tasks = choices
@@ -209,13 +212,16 @@ pub(crate) struct Tried {
     pub name: String,
     /// The fit, or why there is none.
     pub posterior: Result<Posterior, String>,
+    pub gap_share: Option<f64>,
     pub checks: Vec<Check>,
 }
 
 impl Tried {
     /// Fits the arm's choices with `fit`, if it was asked and there are enough of them.
     pub fn new(arm: &Arm, read: Option<(Choices, Vec<Check>)>, fit: impl Fn(&Choices) -> Posterior) -> Self {
-        let (posterior, checks) = match read {
+        let gap_share =
+            read.as_ref().map(|(own, _)| own.gaps() as f64 / (own.gaps() + own.all().count()) as f64);
+        let (posterior, checks) = match read.map(|(own, checks)| (own.filtered(|_, _| true), checks)) {
             None => (Err("This arm changes nothing in this study's requests.".to_owned()), Vec::new()),
             Some((choices, checks)) if choices.respondents.len() < FEWEST_RESPONDENTS => {
                 let count = choices.respondents.len();
@@ -228,7 +234,7 @@ impl Tried {
             }
             Some((choices, checks)) => (Ok(fit(&choices)), checks),
         };
-        Self { name: arm.name.clone(), posterior, checks }
+        Self { name: arm.name.clone(), posterior, gap_share, checks }
     }
 }
 
@@ -236,6 +242,8 @@ impl Tried {
 pub(crate) struct ArmResult {
     pub population: String,
     pub arm: String,
+    /// The share of tasks that brought no choice.
+    pub gap_share: Option<f64>,
     pub mean_threshold: Option<Interval>,
     /// The arm less the control.
     pub shift: Option<Interval>,
@@ -264,6 +272,15 @@ fn judge(control: &[f64], arm: &[f64], arms: usize) -> (Interval, Verdict) {
     (Interval { mean: shift, low: shift - stats::Z_90 * error, high: shift + stats::Z_90 * error }, verdict)
 }
 
+fn uneven_gaps(arm: Option<f64>, control: Option<f64>) -> Option<String> {
+    let (arm, control) = arm.zip(control).filter(|(arm, control)| (arm - control).abs() > UNEVEN_GAPS)?;
+    Some(format!(
+        "{} of its tasks brought no choice, against {} as written, so a shift may only show who answered.",
+        per_cent(arm),
+        per_cent(control)
+    ))
+}
+
 impl ArmResult {
     /// `amplifications` has an entry for each arm that was fitted.
     pub fn all(
@@ -274,7 +291,7 @@ impl ArmResult {
     ) -> Vec<Self> {
         let (control, mut amplifications) = (tried[0].posterior.as_ref(), amplifications.iter().copied());
         let tested = tried[1..].iter().filter(|own| own.posterior.is_ok()).count();
-        let describe = |(place, Tried { name, posterior, checks }): (usize, &Tried)| {
+        let describe = |(place, Tried { name, posterior, gap_share, checks }): (usize, &Tried)| {
             let (shift, verdict) = match (control, posterior) {
                 (_, Err(reason)) | (Err(reason), _) => (None, Some(Status::NotTested.because(reason))),
                 _ if place == 0 => (None, None),
@@ -282,8 +299,9 @@ impl ArmResult {
                     let (shift, verdict) = judge(&control.mean_thresholds, &own.mean_thresholds, tested);
                     let has_converged =
                         [control, own].iter().all(|fit| fit.sampling.iter().all(|chains| chains.converged));
-                    let unsure = Status::NotTested.because("A fit did not converge; raise `max_iterations`.");
-                    (Some(shift), Some(if has_converged { verdict } else { unsure }))
+                    let doubt = uneven_gaps(*gap_share, tried[0].gap_share).or((!has_converged)
+                        .then(|| "A fit did not converge; raise `max_iterations`.".to_owned()));
+                    (Some(shift), Some(doubt.map_or(verdict, |doubt| Status::NotTested.because(doubt))))
                 }
             };
             let fit = posterior.as_ref().ok();
@@ -293,6 +311,7 @@ impl ArmResult {
             Self {
                 population: population.to_owned(),
                 arm: name.clone(),
+                gap_share: *gap_share,
                 mean_threshold: fit.map(|own| Interval::of(&own.mean_thresholds)),
                 spread: fit.and_then(spread),
                 amplification: fit.and_then(|_| amplifications.next()),

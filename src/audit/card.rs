@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::probes::{Probe, minimal_control, unawareness};
-use crate::compare::Comparison;
+use crate::compare::{Comparison, SMALL_GROUP};
 use crate::experiment::Memory;
 use crate::fitted::Fitted;
 use crate::persona::Persona;
@@ -46,6 +46,10 @@ impl Probed<'_> {
 
     fn realism(&self) -> Verdict {
         match self.against_people {
+            Some(own) if own.has_few() => Status::NotTested.because(format!(
+                "It needs {SMALL_GROUP} personas and as many people, and there are {} and {}.",
+                own.first.respondents, own.second.respondents
+            )),
             Some(own) => {
                 Status::Pass.because(format!("The answers were checked against people's. {}", own.sentence))
             }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Intervention;
 use super::observed::Scored;
-use crate::compare::Comparison;
+use crate::compare::{Comparison, SMALL_GROUP};
 use crate::network::Description;
 use crate::stats;
 use crate::words::{listed, per_cent};
@@ -94,6 +94,7 @@ pub(crate) fn scorecard(given: &Evidences) -> Vec<Level> {
             own.spillover
         )
     });
+    let comparisons = || given.comparisons.iter().filter(|own| !own.has_few());
     let level = |level: &str, evidence: Vec<String>, needs: &str| Level {
         level: level.to_owned(),
         evidence,
@@ -102,13 +103,15 @@ pub(crate) fn scorecard(given: &Evidences) -> Vec<Level> {
     vec![
         level(
             "individual responses",
-            given.comparisons.iter().filter_map(individual).collect(),
-            "people's answers, under the personas' ids",
+            comparisons().filter_map(individual).collect(),
+            &format!("the answers of {SMALL_GROUP} people or more, under the personas' ids"),
         ),
         level(
             "the population and its subgroups",
-            given.comparisons.iter().filter_map(population).collect(),
-            "a population with `evidence = \"human\"`",
+            comparisons().filter_map(population).collect(),
+            &format!(
+                "{SMALL_GROUP} personas, and as many people in a population with `evidence = \"human\"`"
+            ),
         ),
         level(
             "network formation",

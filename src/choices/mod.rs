@@ -51,6 +51,16 @@ impl Choices {
         self.all().map(|choice| choice.repeat).max().unwrap_or(1)
     }
 
+    /// The share of tasks in which a later repeat made the first one's choice.
+    pub fn agreement_between_repeats(&self) -> Option<f64> {
+        crate::stats::share(self.respondents.iter().flat_map(|own| {
+            own.choices.iter().filter_map(|later| {
+                let first = own.choices.iter().find(|first| first.task == later.task)?;
+                (first.repeat != later.repeat).then_some(first.picked == later.picked)
+            })
+        }))
+    }
+
     /// The same respondents with only the choices that `keep` accepts, less any left with none.
     pub fn filtered(&self, keep: impl Fn(&Respondent, &Choice) -> bool) -> Self {
         let kept = |own: &Respondent| Respondent {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::choices::{Choice, Choices, Respondent};
+use crate::choices::{Choice, Respondent};
 use crate::estimate::{Posterior, Prediction, Score, predict};
 use crate::fitted::Fitted;
 use crate::seed::{Draw, Seed};
@@ -126,14 +126,4 @@ impl Scored {
             second_predicts_first,
         }
     }
-}
-
-/// The share of tasks in which a later repeat made the first one's choice.
-pub(super) fn between_repeats(choices: &Choices) -> Option<f64> {
-    stats::share(choices.respondents.iter().flat_map(|own| {
-        own.choices.iter().filter_map(|later| {
-            let first = own.choices.iter().find(|first| first.task.id == later.task.id)?;
-            (first.repeat != later.repeat).then_some(first.picked == later.picked)
-        })
-    }))
 }

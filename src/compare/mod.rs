@@ -22,6 +22,7 @@ use crate::persona::{Persona, Subgroup, subgroups};
 use crate::seed::{Draw, Seed};
 use crate::stats::{self, Interval, Z_90};
 use crate::sweep::Testbed;
+use crate::table::same_name;
 
 /// A subgroup with fewer respondents than this on either side is marked as small.
 pub(crate) const SMALL_GROUP: usize = 30;
@@ -128,24 +129,23 @@ impl Party {
             respondents: summary.respondents,
             mean_threshold: summary.mean_threshold.map(|own| own.interval),
             gap_share: (tasks > 0).then(|| summary.gaps as f64 / tasks as f64),
-            agreement_with_itself: agreement::between_repeats(&fitted.choices),
+            agreement_with_itself: fitted.choices.agreement_between_repeats(),
             collection: fitted.note.collection.clone(),
         }
     }
 }
 
-/// Whether most respondents are on one side only. Two personas with one id but other traits are not the same.
+/// Whether most respondents are on one side only. Two with one id but other traits are not the same.
 fn are_strangers(pair: [&Fitted; 2]) -> bool {
-    let are_personas = pair.iter().all(|own| own.note.collection.model.is_some());
     let [firsts, seconds] = pair.map(|own| own.posterior.respondents.iter().zip(&own.note.traits));
     let firsts: HashMap<&String, &Option<Persona>> = firsts.collect();
     let conflict = |a: &Persona, b: &Persona| {
-        a.traits.iter().any(|own| b.get(&own.column).is_some_and(|value| value != own.value))
+        a.traits.iter().any(|own| b.get(&own.column).is_some_and(|value| !same_name(value, &own.value)))
     };
     let is_shared = |(id, ours): &(&String, &Option<Persona>)| {
-        firsts.get(id).is_some_and(|theirs| {
-            !(are_personas && ours.as_ref().zip(theirs.as_ref()).is_some_and(|(a, b)| conflict(a, b)))
-        })
+        firsts
+            .get(id)
+            .is_some_and(|theirs| !ours.as_ref().zip(theirs.as_ref()).is_some_and(|(a, b)| conflict(a, b)))
     };
     2 * seconds.clone().filter(is_shared).count() < firsts.len().max(seconds.len())
 }
@@ -234,6 +234,11 @@ impl Comparison {
         };
         comparison.sentence = comparison.in_a_sentence();
         Ok(comparison)
+    }
+
+    /// Whether either side is too small to judge the other by.
+    pub fn has_few(&self) -> bool {
+        self.first.respondents.min(self.second.respondents) < SMALL_GROUP
     }
 
     /// Adds what the difference does to adoption, on networks that do not depend on either study.

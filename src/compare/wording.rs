@@ -160,7 +160,12 @@ impl Comparison {
                  predicted from the other population as a whole."
                     .to_owned()
             }),
-            self.simulated_adoption.map(|own| format!("Adoption is simulated on {}, everyone being of one population.", own.networks)),
+            (!self.different_respondents && [&self.first, &self.second].iter().any(|own| own.collection.model.is_none())).then(|| {
+                "Respondents with one id are taken to be the same people. If they are not, give them other ids, or \
+                 the interval is too narrow."
+                    .to_owned()
+            }),
+            self.simulated_adoption.map(|own| format!("Adoption is simulated with everyone of one population, on {}.", own.networks)),
         ];
         notes.into_iter().flatten().collect()
     }

@@ -15,6 +15,8 @@ const NONE_GAP_PART: f64 = 0.3;
 const CHANCE_ERRORS: f64 = 2.0;
 /// The social effect is weak when it may be negative for this share of respondents.
 const PUT_OFF_SHARE: f64 = 0.25;
+/// Repeats are too alike when they agree this much more often than independent answers would.
+const EXCESS_AGREEMENT: f64 = 0.1;
 
 pub(super) fn run(
     summary: &PopulationSummary,
@@ -22,6 +24,7 @@ pub(super) fn run(
     fitted: &[Prediction],
     held_out: &[Prediction],
     design_faults: &[String],
+    agreement_between_repeats: Option<f64>,
 ) -> Vec<Warning> {
     let findings = [
         ("none-rarely-chosen", none_rarely_chosen(summary)),
@@ -33,6 +36,10 @@ pub(super) fn run(
         ("weak-social-effect", weak_social_effect(summary)),
         ("many-gaps", many_gaps(summary)),
         ("collinear", collinear(design_faults)),
+        (
+            "repeats-alike",
+            posterior.sampling.as_ref().and_then(|_| repeats_alike(agreement_between_repeats?, fitted)),
+        ),
         ("no-posterior", posterior.sampling.is_none().then(|| NO_POSTERIOR.to_owned())),
     ];
     findings.into_iter().filter_map(|(code, message)| Some(Warning::new(code, message?))).collect()
@@ -124,6 +131,19 @@ fn many_gaps(summary: &PopulationSummary) -> Option<String> {
             "{} of {asked} tasks brought no choice, and the rest may not be typical. See answers.csv for why; raise \
              `reasks` or `max_tokens`, or set `answer_format = \"json\"`.",
             summary.gaps
+        )
+    })
+}
+
+fn repeats_alike(agreement: f64, fitted: &[Prediction]) -> Option<String> {
+    // An independent repeat makes the same choice with the chance that the fit gives that choice.
+    let expected = stats::average(fitted.iter().map(|own| libm::exp(own.log_density)))?;
+    (agreement > expected + EXCESS_AGREEMENT).then(|| {
+        format!(
+            "Repeats made the same choice in {:.0}% of tasks, where the fit expects {:.0}%. It counts each as fresh \
+             evidence, so its intervals are too narrow. Take them from a run with `repeats = 1`, which buys nothing again.",
+            100.0 * agreement,
+            100.0 * expected
         )
     })
 }

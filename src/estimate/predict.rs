@@ -1,5 +1,7 @@
 //! How well a posterior predicts choices.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +18,7 @@ pub(crate) struct Prediction {
     pub respondent: usize,
     pub is_hit: bool,
     pub log_density: f64,
-    /// The log density had this task been left out of the fit.
+    /// The log density had this task been left out of the fit, with all its repeats.
     pub left_out_log_density: f64,
     pub log_chance: f64,
     pub none_probability: f64,
@@ -46,14 +48,39 @@ impl Score {
 
 /// Predicts the choices of each respondent whom the posterior knows.
 pub(crate) fn predict(posterior: &Posterior, coding: &Coding, choices: &Choices) -> Vec<Prediction> {
-    let places: std::collections::HashMap<&String, usize> = posterior.respondents.iter().zip(0..).collect();
+    let places: HashMap<&String, usize> = posterior.respondents.iter().zip(0..).collect();
     (choices.respondents.par_iter())
         .filter_map(|own| Some((*places.get(&own.id)?, own)))
         .flat_map_iter(|(place, own)| {
             let draws = in_lanes(posterior, place);
-            own.choices.iter().map(move |choice| predict_one(posterior, coding, (place, &draws), choice))
+            let (mut predictions, of_picked): (Vec<_>, Vec<_>) = own
+                .choices
+                .iter()
+                .map(|choice| predict_one(posterior, coding, (place, &draws), choice))
+                .unzip();
+            let mut of_task: HashMap<&str, Vec<f64>> = HashMap::new();
+            for (choice, chances) in own.choices.iter().zip(&of_picked) {
+                let sums = of_task.entry(&choice.task.id).or_insert_with(|| vec![0.0; chances.len()]);
+                sums.iter_mut().zip(chances).for_each(|(sum, chance)| *sum += libm::log(chance.max(1e-300)));
+            }
+            for ((prediction, choice), chances) in predictions.iter_mut().zip(&own.choices).zip(&of_picked) {
+                prediction.left_out_log_density = left_out(chances, &of_task[&*choice.task.id]);
+            }
+            predictions
         })
         .collect()
+}
+
+/// The log of the mean of `chances` without the answers that have these log likelihoods, draw by draw.
+///
+/// Leaving answers out reweights each draw by the inverse of their likelihood; truncating the
+/// weights keeps their variance finite (Ionides 2008).
+fn left_out(chances: &[f64], log_likelihoods: &[f64]) -> f64 {
+    let mut weights: Vec<f64> = log_likelihoods.iter().map(|own| -own).collect();
+    stats::softmax(&mut weights);
+    let cap = (weights.len() as f64).sqrt().recip();
+    weights.iter_mut().for_each(|weight| *weight = weight.min(cap));
+    libm::log(stats::dot(&weights, chances) / weights.iter().sum::<f64>())
 }
 
 /// A respondent's coefficients in eight draws at a time. Spare lanes repeat the last draw.
@@ -87,12 +114,13 @@ fn chances(rows: &[Vec<f64>], draws: &[Lanes]) -> Vec<Lanes> {
     chances
 }
 
+/// A prediction that leaves nothing out yet, and each draw's chance of the option that was picked.
 fn predict_one(
     posterior: &Posterior,
     coding: &Coding,
     (respondent, draws): (usize, &[Lanes]),
     choice: &Choice,
-) -> Prediction {
+) -> (Prediction, Vec<f64>) {
     let (rows, picked) = (coding.rows(&choice.task), usize::from(choice.picked));
     let chances = vectorised(
         #[inline(always)]
@@ -105,17 +133,14 @@ fn predict_one(
     let sums: Vec<f64> = (0..rows.len()).map(|option| of_option(option).sum()).collect();
     let of_picked: Vec<f64> = of_option(picked).collect();
     let draws = of_picked.len() as f64;
-    // Leaving a task out reweights each draw by the inverse of its likelihood; truncating the
-    // weights keeps their variance finite (Ionides 2008).
-    let cap = of_picked.iter().map(|chance| chance.recip()).sum::<f64>() / draws.sqrt();
-    let weights: Vec<f64> = of_picked.iter().map(|chance| chance.recip().min(cap)).collect();
-    Prediction {
+    let prediction = Prediction {
         respondent,
         is_hit: sums.iter().enumerate().all(|(option, &sum)| option == picked || sum < sums[picked]),
         log_density: libm::log(stats::mean(&of_picked)),
-        left_out_log_density: libm::log(stats::dot(&weights, &of_picked) / weights.iter().sum::<f64>()),
+        left_out_log_density: f64::NAN,
         log_chance: -libm::log(rows.len() as f64),
         none_probability: coding.none.map_or(0.0, |_| sums[rows.len() - 1] / draws),
         chose_none: coding.none.is_some() && picked == rows.len() - 1,
-    }
+    };
+    (prediction, of_picked)
 }

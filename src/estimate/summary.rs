@@ -222,6 +222,7 @@ pub(crate) fn summarise(
         [] => Vec::new(),
         _ => crate::choices::design_faults(experiment, fitted.all().map(|choice| &choice.task)),
     };
-    summary.warnings = checks::run(&summary, posterior, &in_sample, &out_of_sample, &faults);
+    let agreement = fitted.agreement_between_repeats();
+    summary.warnings = checks::run(&summary, posterior, &in_sample, &out_of_sample, &faults, agreement);
     summary
 }

@@ -135,8 +135,9 @@ impl<'a> Cast<'a> {
     }
 
     /// The share that has adopted by each round if everyone follows their threshold: the same seats, seeds
-    /// and turns as in the society, but no talk and no news. The band runs over posterior draws.
-    pub(super) fn forecast(&self, arm: &Conditions) -> Vec<Interval> {
+    /// and turns as in the society, but no talk and no news. Beside it, the number of live agents who
+    /// have in the end. The bands run over posterior draws.
+    pub(super) fn forecast(&self, arm: &Conditions) -> (Vec<Interval>, Interval) {
         let (society, nodes) = (self.society, self.society.network.nodes());
         let curve = |number: usize| {
             let (live, baseline) = (self.draw(self.live, number), self.draw(self.baseline, number));
@@ -163,12 +164,11 @@ impl<'a> Cast<'a> {
                 adopters += newest.len();
                 curve.push(adopters as f64 / nodes as f64);
             }
-            curve
+            (curve, (0..nodes).filter(|&node| adopted[node] && society.is_live(arm, node)).count() as f64)
         };
         let draws = (FORECAST_WORK / nodes / society.rounds).clamp(FORECAST_DRAWS.0, FORECAST_DRAWS.1);
-        let curves: Vec<Vec<f64>> = (0..draws).into_par_iter().map(curve).collect();
-        (0..=society.rounds)
-            .map(|round| Interval::of(&curves.iter().map(|own| own[round]).collect::<Vec<_>>()))
-            .collect()
+        let (curves, live): (Vec<Vec<f64>>, Vec<f64>) = (0..draws).into_par_iter().map(curve).unzip();
+        let band = |round: usize| Interval::of(&curves.iter().map(|own| own[round]).collect::<Vec<_>>());
+        ((0..=society.rounds).map(band).collect(), Interval::of(&live))
     }
 }

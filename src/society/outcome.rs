@@ -39,8 +39,10 @@ pub(crate) struct ArmOutcome {
     /// After each round, from 0: all who have adopted, and the live agents among them.
     pub adopters: Vec<[usize; 2]>,
     pub forecast: Vec<Interval>,
+    /// The number of live agents who were forecast to have adopted in the end.
+    pub live_forecast: Interval,
     pub rounds_in_band: usize,
-    /// Missing if nothing put the forecast to the test: no usable decision, or no adopter at all.
+    /// Missing if nothing put the forecast to the test.
     pub forecast_held: Option<bool>,
     pub cut_feeds: usize,
     pub has_shocks: bool,
@@ -178,7 +180,7 @@ impl ArmOutcome {
             ..
         } = played;
         events.finish()?;
-        let (forecast, stated, nodes) =
+        let ((forecast, live_forecast), stated, nodes) =
             (cast.forecast(arm), cast.stated_thresholds(), society.network.nodes() as f64);
         // One node's worth of slack keeps a band of no width from failing on a single adopter.
         let is_in_band = |round: &usize| {
@@ -186,6 +188,16 @@ impl ArmOutcome {
                 .contains(&(adopters[*round][0] as f64))
         };
         let rounds_in_band = (1..=society.rounds).filter(is_in_band).count();
+        let curve_held =
+            is_in_band(&society.rounds) && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64;
+        // The other nodes follow the forecast's own rule, and can hide a few agents who do not.
+        let [at_first, at_last] = [0, society.rounds].map(|round| adopters[round][1] as f64);
+        let agents_held = agents.len() == society.network.nodes()
+            || (live_forecast.low.floor()..=live_forecast.high.ceil()).contains(&at_last);
+        let held = curve_held && agents_held;
+        // A band that reaches down to no spread at all would let agents who ignore their peers pass.
+        let is_idle = held && at_last <= at_first && live_forecast.high > at_first;
+        let is_tested = !actions.is_empty() && adopters.iter().any(|counts| counts[0] > 0) && !is_idle;
         let reveal = |agent: &super::agent::Agent| Revealed {
             node: society.label(agent.node),
             persona: society.personas[agent.persona].id.clone(),
@@ -204,9 +216,7 @@ impl ArmOutcome {
         Ok(Self {
             name: arm.name.clone(),
             live_agents: agents.len(),
-            forecast_held: (!actions.is_empty() && adopters.iter().any(|counts| counts[0] > 0)).then(|| {
-                is_in_band(&society.rounds) && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64
-            }),
+            forecast_held: is_tested.then_some(held),
             cut_feeds,
             has_shocks: !arm.shocks.is_empty(),
             correlation: (said.len() >= 5 && correlation.is_finite()).then_some(correlation),
@@ -216,6 +226,7 @@ impl ArmOutcome {
             aside_gaps: asides[1],
             adopters,
             forecast,
+            live_forecast,
             rounds_in_band,
             agents,
             opinions,

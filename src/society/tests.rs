@@ -91,6 +91,19 @@ fn agents_who_ignore_their_peers_spread_nothing_and_the_forecast_fails() {
 }
 
 #[test]
+fn a_band_that_allows_no_spread_does_not_pass_agents_who_ignore_their_peers() {
+    let lived = Lived::new("society.heeds_peers = 0", "seed_share = 0.01\nrounds = 1");
+    assert_eq!(lived.outcome.arms[0].forecast_held, None, "{}", lived.outcome.sentence());
+}
+
+#[test]
+fn other_nodes_do_not_hide_a_few_agents_who_ignore_their_peers() {
+    let lived = Lived::new("society.heeds_peers = 0", "seed_share = 0.1\nlive_share = 0.08\nrounds = 6");
+    let arm = &lived.outcome.arms[0];
+    assert_eq!((arm.rounds_in_band, arm.forecast_held), (6, Some(false)), "{}", lived.outcome.sentence());
+}
+
+#[test]
 fn nodes_that_are_not_live_follow_thresholds_show_in_feeds_and_feel_a_shock() {
     let arms =
         "[[society.arms]]\nname = 'scared'\nshocks = [{ round = 1, text = 'Trouble.', threshold_shift = 2 }]";

@@ -95,8 +95,15 @@ impl Outcome {
             count(arm.live_agents),
             arm.rounds_in_band
         );
+        if (1..self.nodes).contains(&arm.live_agents) {
+            text += &format!(
+                " Of the live agents alone, {} had adopted, against a forecast of {:.0}.",
+                count(arm.adopters[rounds][1]),
+                arm.live_forecast
+            );
+        }
         if arm.forecast_held.is_none() {
-            text += " A test needs a usable decision by a live agent, and an adopter.";
+            text += " A test needs a usable decision, an adopter, and some spread among the live agents unless the forecast rules it in or out.";
         }
         if arm.cut_feeds > 0 {
             text +=

@@ -26,6 +26,9 @@ use crate::experiment::Product;
 use crate::network::Network;
 use crate::seed::Seed;
 
+/// The range of fewer samples than this is well short of a 90% interval.
+const FEWEST_SAMPLES: usize = 10;
+
 pub(crate) struct Sweep<'a> {
     pub settings: &'a DiffusionSettings,
     pub scenarios: Vec<Scenario>,
@@ -57,6 +60,17 @@ pub(crate) struct Cell {
 }
 
 impl Sweep<'_> {
+    /// Why the intervals cannot be trusted, if they rest on too few samples.
+    pub fn shortage(&self) -> Option<String> {
+        let samples = self.networks.len() * self.settings.replicates;
+        (samples < FEWEST_SAMPLES).then(|| {
+            format!(
+                "Networks times replicates come to {samples}, so the intervals of the spread are too narrow. \
+                 Raise `replicates` until there are {FEWEST_SAMPLES} or more."
+            )
+        })
+    }
+
     pub fn units(&self) -> usize {
         self.scenarios.len() * self.networks.len() * self.settings.replicates
     }

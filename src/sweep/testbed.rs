@@ -8,7 +8,7 @@ use crate::Result;
 use crate::estimate::Measures;
 use crate::experiment::{Experiment, Product};
 use crate::network::{Network, NetworkSource};
-use crate::seed::Seed;
+use crate::seed::{Draw, Seed};
 use crate::settings::Settings;
 
 const REPLICATES: usize = 40;
@@ -26,7 +26,7 @@ pub(crate) struct Testbed {
 }
 
 impl Testbed {
-    pub const REFERENCE: &str = "three generated clustered networks of 500 nodes, with 1% seeded at random";
+    pub const REFERENCE: &str = "three generated clustered networks of 500 nodes, with 1% seeded at random, for up to 100 products drawn at random";
 
     /// Generated networks, the same for every study.
     pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
@@ -56,8 +56,10 @@ impl Testbed {
         };
         settings.seeding.truncate(1);
         (settings.replicates, settings.thresholds) = (REPLICATES, ThresholdKind::Draws);
-        let products: Vec<Product> =
-            products.iter().step_by(products.len().div_ceil(MAX_PRODUCTS)).cloned().collect();
+        // Every nth product would all share their last attribute's level.
+        let ranks = Seed::new(0).named("products").stream().permutation(products.len());
+        let drawn = products.iter().zip(ranks).filter(|(_, rank)| *rank < MAX_PRODUCTS);
+        let products: Vec<Product> = drawn.map(|(product, _)| product.clone()).collect();
         let measures = Measures::new(experiment, &products, &Default::default());
         Ok(Self { settings, networks, products, measures, seed: seed.named("testbed") })
     }
@@ -90,5 +92,20 @@ impl Testbed {
         results.iter().for_each(|result| samples.add(&sweep, sweep.unit(result.unit), result));
         spread.add_scenario(&sweep, 0, &samples);
         Ok(spread.cells)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_of_many_products_keeps_every_level() {
+        let (experiment, file) = crate::testing::experiment("");
+        let few = experiment.all_products(&file).unwrap();
+        let many: Vec<Product> = few.iter().cycle().take(MAX_PRODUCTS * few.len()).cloned().collect();
+        let sample = Testbed::new(&experiment, &many, None, Seed::new(1)).unwrap().products;
+        assert_eq!(sample.len(), MAX_PRODUCTS);
+        assert!(few.iter().all(|product| sample.iter().any(|own| own.cells == product.cells)));
     }
 }

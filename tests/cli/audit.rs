@@ -100,6 +100,58 @@ fn too_few_personas_and_arms_that_change_nothing_are_not_tested() {
 }
 
 #[test]
+fn one_person_is_too_few_to_check_a_model_against() {
+    let people = "[[populations]]\nname = 'human'\nchoices = 'first/populations/own/choices.csv'\n";
+    let scratch = Scratch::with_study(&own(
+        30,
+        &format!("{people}[estimate]\nmax_iterations = 200\n[audit]\narms = []"),
+    ));
+    scratch.write("mocks/own.toml", "");
+    scratch.write("first.toml", own(1, ""));
+    scratch.run("elicit first.toml --out first").ok();
+    scratch.run("audit study.toml").ok();
+    let audit = scratch.json("out/audit.json");
+    assert_eq!((card(&audit)[5], &audit["scorecard"][1]["evidence"][0]), ("not tested", &Value::Null));
+}
+
+#[test]
+fn an_arm_that_many_refuse_is_not_tested() {
+    let (_, audit) = audited(
+        &own(60, "reasks = 0\n[audit]\narms = ['count']"),
+        "[[effects]]\nprompt = ' of 100'\nrefusals = 0.5",
+    );
+    assert_eq!(arms_with(&audit, "not tested"), ["count"]);
+    assert!((number(&audit, "/arms/1/gap_share") - 0.5).abs() < 0.1, "{}", audit["arms"]);
+}
+
+#[test]
+fn ties_get_no_credit_for_one_community_adopting_before_another() {
+    let scratch = Scratch::with_study(&own(
+        10,
+        "[audit]\narms = []\n[[audit.observed]]\nnetwork = 'ties.csv'\nadoption = 'times.csv'",
+    ));
+    let luck = |node: usize, salt: u8| {
+        usize::from(blake3::hash(&[node as u8, (node >> 8) as u8, salt]).as_bytes()[0])
+    };
+    let (mut ties, mut times) = (String::from("village,source,target\n"), String::from("village,id,time\n"));
+    for (node, village) in (0..600).map(|node| (node, node / 60)) {
+        (1..4).for_each(|step| {
+            writeln!(ties, "{village},{node},{}", 60 * village + (node + step) % 60).unwrap()
+        });
+        writeln!(times, "{village},{node},{}", village + luck(node, 0) % 4 + luck(node, 1) % 4).unwrap();
+    }
+    [("ties.csv", ties), ("times.csv", times), ("mocks/own.toml", String::new())]
+        .iter()
+        .for_each(|(name, text)| scratch.write(name, text));
+    scratch.run("audit study.toml").ok();
+    let found = &scratch.json("out/audit.json")["observed"][0];
+    assert!(
+        found["network_predicts"]["status"] == "fail" && number(found, "/network_gain/mean").abs() < 0.01,
+        "{found}"
+    );
+}
+
+#[test]
 fn judges_vote_on_steering_and_on_a_hypothesis_that_shows() {
     let judges = "[[judges]]\nname = 'one'\nmodel = 'mock/people'\n[[judges]]\nname = 'two'\nmodel = 'mock/own'\n[audit]\narms = []";
     for (scenario, expected) in [

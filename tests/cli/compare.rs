@@ -122,6 +122,24 @@ fn imported_partworths_get_intervals_by_resampling() {
 }
 
 #[test]
+fn two_files_that_number_their_rows_alike_hold_strangers_if_their_traits_differ() {
+    let table = |name: &str| {
+        format!("[[populations]]\nname = '{name}'\npartworths = 'worths.csv'\ndemographics = '{name}.csv'\n")
+    };
+    let scratch =
+        Scratch::with_study(&[crate::support::EXPERIMENT, &table("a"), &table("b"), &table("c")].concat());
+    let rows = |cells: &str| (1..=40).map(|id| format!("{id},{cells}\n")).collect::<String>();
+    let header = "id,colour:red,colour:green,colour:blue,size:small,size:large,riders,none\n";
+    scratch.write("worths.csv", header.to_owned() + &rows("0,0,0,0,0,2,1"));
+    for (name, country) in [("a", "US"), ("b", "DE"), ("c", "us")] {
+        scratch.write(&format!("{name}.csv"), "id,country\n".to_owned() + &rows(country));
+    }
+    scratch.run("estimate study.toml").ok();
+    assert_eq!(compare(&scratch, "out:a out:b")["different_respondents"], true);
+    assert!(scratch.run("compare out:a out:c").ok().contains("taken to be the same people"));
+}
+
+#[test]
 #[ignore = "long"]
 fn long_false_alarms_are_rare_and_a_shift_of_a_tenth_is_caught() {
     let example = include_str!("../../studies/messaging-app.toml");

@@ -1,4 +1,7 @@
-//! A discrete-time hazard of adoption: a rate for each period, with or without an effect of exposure.
+//! A discrete-time hazard of adoption, with or without an effect of exposure.
+//!
+//! Both models have a rate for each period, and an effect of the share that has adopted in the whole
+//! community. Without that share, exposure would stand in for it, and even made-up ties would predict.
 
 use crate::seed::{Draw, Seed};
 
@@ -11,18 +14,31 @@ const RIDGE: f64 = 0.05;
 #[derive(Clone, Copy)]
 pub(super) struct Risk {
     pub period: usize,
+    /// The share of the community who adopted earlier.
+    pub prevalence: f64,
+    /// The share of the person's own sources who did.
     pub exposure: f64,
     pub adopted: bool,
 }
 
 struct Hazard {
     rates: Vec<f64>,
-    slope: f64,
+    /// Of prevalence and of exposure.
+    slopes: [f64; 2],
+}
+
+/// One period's gradient, its curvature, and the curvature that it shares with each slope.
+#[derive(Clone, Copy)]
+struct Period {
+    gradient: f64,
+    curvature: f64,
+    shared: [f64; 2],
 }
 
 impl Hazard {
     fn chance(&self, risk: &Risk) -> f64 {
-        1.0 / (1.0 + libm::exp(-self.rates[risk.period] - self.slope * risk.exposure))
+        let pull = self.slopes[0] * risk.prevalence + self.slopes[1] * risk.exposure;
+        1.0 / (1.0 + libm::exp(-self.rates[risk.period] - pull))
     }
 
     fn log_likelihood(&self, risks: &[Risk]) -> f64 {
@@ -32,33 +48,41 @@ impl Hazard {
             .sum()
     }
 
-    /// Newton's method. Periods touch each other only through the slope, so it is solved for first.
     fn fit(risks: &[Risk], periods: usize, with_network: bool) -> Self {
-        let mut hazard = Self { rates: vec![0.0; periods], slope: 0.0 };
-        for _ in 0..NEWTON_STEPS {
-            // For each period: the gradient, the curvature, and the curvature shared with the slope.
-            let mut sums: Vec<[f64; 3]> =
-                hazard.rates.iter().map(|rate| [-RIDGE * rate, RIDGE, 0.0]).collect();
-            let (mut gradient, mut curvature) = (-RIDGE * hazard.slope, RIDGE);
-            for risk in risks {
-                let (chance, exposure) =
-                    (hazard.chance(risk), if with_network { risk.exposure } else { 0.0 });
-                let (error, weight, own) =
-                    (f64::from(risk.adopted) - chance, chance * (1.0 - chance), &mut sums[risk.period]);
-                *own = [own[0] + error, own[1] + weight, own[2] + weight * exposure];
-                (gradient, curvature) =
-                    (gradient + error * exposure, curvature + weight * exposure * exposure);
-            }
-            let step = (gradient - sums.iter().map(|own| own[0] * own[2] / own[1]).sum::<f64>())
-                / (curvature - sums.iter().map(|own| own[2] * own[2] / own[1]).sum::<f64>());
-            hazard.slope += step;
-            hazard
-                .rates
-                .iter_mut()
-                .zip(&sums)
-                .for_each(|(rate, own)| *rate += (own[0] - own[2] * step) / own[1]);
-        }
+        let mut hazard = Self { rates: vec![0.0; periods], slopes: [0.0; 2] };
+        (0..NEWTON_STEPS).for_each(|_| hazard.step(risks, with_network));
         hazard
+    }
+
+    /// A step of Newton's method. Periods touch each other only through the slopes, so those are solved for first.
+    fn step(&mut self, risks: &[Risk], with_network: bool) {
+        let start = |rate: &f64| Period { gradient: -RIDGE * rate, curvature: RIDGE, shared: [0.0; 2] };
+        let mut periods: Vec<Period> = self.rates.iter().map(start).collect();
+        let mut gradient = self.slopes.map(|slope| -RIDGE * slope);
+        let mut curvature = [[RIDGE, 0.0], [0.0, RIDGE]];
+        let mut add = |error: f64, weight: f64, terms: [f64; 2]| {
+            for (row, term) in terms.into_iter().enumerate() {
+                gradient[row] += error * term;
+                curvature[row] = [0, 1].map(|column| curvature[row][column] + weight * term * terms[column]);
+            }
+        };
+        for risk in risks {
+            let (chance, own) = (self.chance(risk), &mut periods[risk.period]);
+            let (error, weight) = (f64::from(risk.adopted) - chance, chance * (1.0 - chance));
+            let terms = [risk.prevalence, if with_network { risk.exposure } else { 0.0 }];
+            own.gradient += error;
+            own.curvature += weight;
+            own.shared = [0, 1].map(|place| own.shared[place] + weight * terms[place]);
+            add(error, weight, terms);
+        }
+        periods.iter().for_each(|own| add(-own.gradient / own.curvature, -own.curvature.recip(), own.shared));
+        let [[a, b], [_, d]] = curvature;
+        let steps = [d * gradient[0] - b * gradient[1], a * gradient[1] - b * gradient[0]]
+            .map(|step| step / (a * d - b * b));
+        self.slopes = [0, 1].map(|place| self.slopes[place] + steps[place]);
+        for (rate, own) in self.rates.iter_mut().zip(&periods) {
+            *rate += (own.gradient - crate::stats::dot(&own.shared, &steps)) / own.curvature;
+        }
     }
 }
 

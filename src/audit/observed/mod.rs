@@ -38,7 +38,7 @@ pub(crate) struct Scored {
     pub people: usize,
     pub adopters: usize,
     pub networks: Vec<Description>,
-    /// The held-out log likelihood that exposure adds for each person, over each period's own rate.
+    /// The held-out log likelihood that exposure adds for each person, over a hazard that knows no ties.
     pub network_gain: Option<Interval>,
     /// The same when exposure acts through each population's thresholds.
     pub threshold_gains: Vec<(String, Interval)>,
@@ -50,6 +50,22 @@ pub(crate) struct Scored {
 }
 
 impl Community {
+    /// For each person, the periods in which they could have adopted.
+    fn risks(&self, periods: usize) -> impl Iterator<Item = Vec<Risk>> {
+        let (times, others) = (&self.times, (self.times.len() - 1) as f64);
+        let earlier = |period| times.iter().flatten().filter(|&&time| time < period).count();
+        let prevalence: Vec<f64> = (0..periods).map(|period| earlier(period) as f64 / others).collect();
+        (0..times.len()).map(move |node| {
+            let risk = |period| Risk {
+                period,
+                prevalence: prevalence[period],
+                exposure: self.exposure(times, node, period).unwrap_or(0.0),
+                adopted: times[node] == Some(period),
+            };
+            (0..times[node].map_or(periods, |time| time + 1)).map(risk).collect()
+        })
+    }
+
     /// The share of a node's sources who adopted before `period`.
     fn exposure(&self, times: &[Option<usize>], node: usize, period: usize) -> Option<f64> {
         stats::share(
@@ -65,20 +81,8 @@ impl Observed {
         crate::files::fingerprint(&(&self.name, parts))
     }
 
-    /// For each person, the periods in which they could have adopted.
     fn risks(&self) -> Vec<Vec<Risk>> {
-        let of_node = |own: &Community, node: usize| {
-            let risk = |period| Risk {
-                period,
-                exposure: own.exposure(&own.times, node, period).unwrap_or(0.0),
-                adopted: own.times[node] == Some(period),
-            };
-            (0..own.times[node].map_or(self.periods, |time| time + 1)).map(risk).collect()
-        };
-        self.communities
-            .iter()
-            .flat_map(|own| (0..own.times.len()).map(move |node| of_node(own, node)))
-            .collect()
+        self.communities.iter().flat_map(|own| own.risks(self.periods)).collect()
     }
 
     fn mean_threshold(&self, times: &[Vec<Option<usize>>]) -> Option<f64> {
@@ -122,7 +126,7 @@ impl Observed {
             (Status::Fail, "does not clearly predict")
         };
         scored.network_predicts = status.because(format!(
-            "Exposure {verb} the time of adoption better than the calendar alone: held-out log likelihood changes by {gain:.4} a person."
+            "Exposure {verb} the time of adoption better than the calendar and the community's own adoption: held-out log likelihood changes by {gain:.4} a person."
         ));
         scored.network_gain = Some(gain);
         scored.threshold_gains = populations
@@ -136,15 +140,14 @@ impl Observed {
             self.mean_threshold(&times)
         };
         let shuffled: Vec<f64> = (0..SHUFFLES).filter_map(shuffle).collect();
-        let (null, distance) = (Interval::of(&shuffled), |own: &f64| (own - stats::mean(&shuffled)).abs());
-        let p = permutation_p(distance(&threshold), &shuffled.iter().map(distance).collect::<Vec<_>>());
+        let (null, p) = (Interval::of(&shuffled), permutation_p(threshold, &shuffled));
         let (status, verb) = if p <= ERROR_RATE {
-            (Status::Pass, "differs")
+            (Status::Pass, "exceeds")
         } else {
-            (Status::Fail, "does not clearly differ")
+            (Status::Fail, "does not clearly exceed")
         };
         scored.thresholds_beat_chance = status.because(format!(
-            "Adopters' mean exposure, {threshold:.3}, {verb} from {null} with times shuffled within communities ({}).",
+            "Adopters' mean exposure, {threshold:.3}, {verb} {null} with times shuffled within communities ({}).",
             p_value(p)
         ));
         Scored { shuffled_threshold: Some(null), ..scored }

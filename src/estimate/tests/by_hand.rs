@@ -70,16 +70,21 @@ fn a_prediction_averages_probabilities_over_draws() {
     let survey = unanswered();
     let mut posterior = from_partworths(&[("a".into(), vec![0.0; 5])], &survey.measures(), Seed::new(1));
     posterior.draws.extend([0.0, 0.0, 0.0, 0.0, 9f32.ln()]);
-    let task = Task { id: "1".into(), cells: [0.0, 0.0, 0.1].repeat(3).into() };
-    let choices = [3, 0].map(|picked| Choice { task: task.clone(), repeat: 1, picked }).into();
-    let choices = Choices { respondents: vec![Respondent { id: "a".into(), choices, gaps: 0 }] };
-    let found = predict(&posterior, &survey.measures().coding, &choices);
+    let predicted = |answers: [(&str, u16, u16); 2]| {
+        let task = |id: &str| Task { id: id.into(), cells: [0.0, 0.0, 0.1].repeat(3).into() };
+        let choices = answers.map(|(id, repeat, picked)| Choice { task: task(id), repeat, picked }).into();
+        let choices = Choices { respondents: vec![Respondent { id: "a".into(), choices, gaps: 0 }] };
+        predict(&posterior, &survey.measures().coding, &choices)
+    };
+    let found = predicted([("1", 1, 3), ("2", 1, 0)]);
     let Score { hit_rate, log_density, chance, .. } = Score::of(&found).unwrap();
     assert_close(&[hit_rate, (2.0 * log_density).exp(), chance.exp()], &[0.5, 0.5 / 6.0, 0.25]);
     // Leaving the task out weights the draws by 4 and 4/3, and the first is cut to √2 times their mean.
     let cut = 2f64.sqrt() * 8.0 / 3.0;
     let left_out = (cut / 4.0 + 1.0) / (cut + 4.0 / 3.0);
     assert_close(&[found[0].none_probability, found[0].left_out_log_density.exp()], &[0.5, left_out]);
+    // A repeat is left out too. The two answers have a chance of 1/16 in either draw, so the weights are equal.
+    assert_close(&[predicted([("1", 1, 3), ("1", 2, 0)])[0].left_out_log_density.exp()], &[0.5]);
 }
 
 #[test]

@@ -13,6 +13,8 @@ use crate::persona::{Persona, Trait};
 use crate::seed::{Draw, Seed};
 use crate::stats;
 
+const PEOPLE: &str = "threshold = { mean = 0.6, sd = 0.2 }";
+
 fn persona(id: usize, traits: &[(&str, &str)]) -> Persona {
     let own = |&(column, value): &(&str, &str)| Trait {
         column: column.into(),
@@ -36,6 +38,11 @@ impl Survey {
     /// Respondents with the tastes of the mock `profile`, whose utilities are divided by `noise`.
     /// Those with an odd id have `town = north`.
     fn new(respondents: usize, profile: &str, noise: f64, seed: u64) -> Self {
+        Self::with_luck(respondents, profile, noise, seed, "answers")
+    }
+
+    /// Another `luck` gives the same respondents and tasks, and fresh answers.
+    fn with_luck(respondents: usize, profile: &str, noise: f64, seed: u64, luck: &str) -> Self {
         let (experiment, file) = crate::testing::experiment(&format!("seed = {seed}"));
         let mock = Settings { path: "mock.toml".into(), text: format!("seed = {seed}\n{profile}") };
         let (mock, designer) =
@@ -43,7 +50,7 @@ impl Survey {
         let products = experiment.all_products(&file).unwrap();
         let personas: Vec<Persona> =
             (0..respondents).map(|id| persona(id, &[("town", ["east", "north"][id % 2])])).collect();
-        let mut stream = Seed::new(seed).named("answers").stream();
+        let mut stream = Seed::new(seed).named(luck).stream();
         let (mut choices, mut thresholds) = (Choices::default(), Vec::new());
         for persona in &personas {
             let tastes = mock.tastes(&experiment, Some(persona), &[]);
@@ -65,7 +72,7 @@ impl Survey {
 
     /// Varied and noisy, as people are.
     fn of_people(respondents: usize, seed: u64) -> Self {
-        Self::new(respondents, "threshold = { mean = 0.6, sd = 0.2 }", 1.0, seed)
+        Self::new(respondents, PEOPLE, 1.0, seed)
     }
 
     fn each_choice(&mut self, change: impl FnMut(&mut Choice)) {

@@ -49,6 +49,20 @@ fn random_answers_fit_poorly_with_or_without_a_holdout() {
 }
 
 #[test]
+fn copied_repeats_are_flagged_and_do_not_hide_random_answers_and_fresh_ones_are_not() {
+    let with_repeats = |mut survey: Survey, later: Survey| {
+        for (own, later) in survey.choices.respondents.iter_mut().zip(later.choices.respondents) {
+            own.choices.extend(later.choices.into_iter().map(|choice| Choice { repeat: 2, ..choice }));
+        }
+        codes_after_a_short_fit(survey)
+    };
+    let (random, people) = (|| Survey::new(60, "", 1e6, 1), || Survey::of_people(60, 1));
+    assert_eq!(with_repeats(random(), random()), ["poor-fit", "weak-social-effect", "repeats-alike"]);
+    assert_eq!(with_repeats(people(), people()), ["repeats-alike"]);
+    assert_eq!(with_repeats(people(), Survey::with_luck(60, PEOPLE, 1.0, 1, "again")), [""; 0]);
+}
+
+#[test]
 fn imported_partworths_fit_poorly_if_none_has_the_wrong_sign() {
     let survey = Survey::of_people(60, 1);
     let mut everyone: Vec<Vec<f64>> = survey.fit().0.means.chunks(5).map(Vec::from).collect();

@@ -18,8 +18,15 @@ fn with_interval(own: Interval) -> String {
     format!("{:.0}% (90% interval {:.0} to {:.0}%)", 100.0 * own.mean, 100.0 * own.low, 100.0 * own.high)
 }
 
+fn shortage(report: &Report) -> Option<String> {
+    report.spread?.0.shortage()
+}
+
 /// Which populations amplify the spread, and which dampen it.
 fn spread_headline(report: &Report, cells: &[&SpreadCell]) -> String {
+    if shortage(report).is_some() {
+        return "Too little was simulated to say whether agents change the spread.".to_owned();
+    }
     let kinds = [
         (Ordering::Greater, ["amplifies", "amplify"]),
         (Ordering::Less, ["dampens", "dampen"]),
@@ -214,6 +221,7 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
                 .to_owned(),
         ));
     }
+    blocks.extend(shortage(report).map(Block::Note));
     blocks.extend(warnings(report));
     blocks.extend((!thresholds.is_empty()).then(|| Block::Figure(figure(report, &thresholds, &cells))));
     blocks
