@@ -19,10 +19,17 @@ use crate::words::Listing;
 use crate::{Error, Result};
 
 pub(crate) const FILE: &str = "posterior.bin";
+pub(crate) const SUMMARY: &str = "summary.json";
 
 /// The folder that holds a population's results.
 pub(crate) fn folder_of(out: &Path, name: &str) -> PathBuf {
     out.join("populations").join(name)
+}
+
+/// Whether the folder's latest summary leaves out a population, as it does after a rename.
+pub(crate) fn has_left(out: &Path, name: &str) -> bool {
+    let summary: Option<serde_json::Value> = files::saved_json(&out.join(SUMMARY));
+    summary.is_some_and(|own| own["populations"][name].is_null())
 }
 
 /// How a population's answers were got.

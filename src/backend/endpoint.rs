@@ -141,6 +141,10 @@ impl Endpoint {
         self.origin == Origin::Vendor
     }
 
+    pub fn is_written_in_study(&self) -> bool {
+        self.origin == Origin::Study
+    }
+
     pub fn is_loopback(&self) -> bool {
         let host = self.base.host_str().unwrap_or("");
         host == "localhost"

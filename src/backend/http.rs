@@ -66,6 +66,22 @@ impl HttpBackend {
         Ok(Self { client, endpoint, url, model: model.to_owned(), sampling, key, key_variable })
     }
 
+    /// Adds what the status of a response says about its fault.
+    fn in_context(&self, fault: Fault, status: u16) -> Fault {
+        const CHECK: &str =
+            "check the model's name, and that the address ends as the server expects, often in /v1";
+        match (fault, status) {
+            (Fault::Wait(message, after), 200..300) => Fault::Lost(message, after),
+            (Fault::Stop(message), 401 | 403) if self.key.is_none() => {
+                Fault::Stop(format!("{message} (no key was sent, since {} is not set)", self.key_variable))
+            }
+            (Fault::Stop(message), 404) => {
+                Fault::Stop(format!("{message} (at {}; {CHECK})", self.url.path()))
+            }
+            (other, _) => other,
+        }
+    }
+
     /// Servers sometimes echo a key, most often in an error.
     fn without_key(&self, text: &str) -> String {
         let key = self.key.as_ref().map(ExposeSecret::expose_secret);
@@ -90,7 +106,7 @@ impl Backend for HttpBackend {
             if error.is_connect() {
                 Fault::Unreachable(format!("the server cannot be reached; is it running? {message}"))
             } else {
-                Fault::Wait(message, None)
+                Fault::Lost(message, None)
             }
         };
         let mut response = self.client.post(self.url.clone()).body(body).send().await.map_err(lost)?;
@@ -106,15 +122,7 @@ impl Backend for HttpBackend {
         }
         let text = self.without_key(&String::from_utf8_lossy(&bytes));
         let status = response.status().as_u16();
-        interpret(vendor, status, response.headers(), &text).map_err(|fault| match fault {
-            Fault::Stop(message) if matches!(status, 401 | 403) && self.key.is_none() => {
-                Fault::Stop(format!("{message} (no key was sent, since {} is not set)", self.key_variable))
-            }
-Fault::Stop(message) if status == 404 => Fault::Stop(format!(
-                "{message} (at {}; check the model's name, and that the address ends as the server expects, often in /v1)",
-                self.url.path()
-            )),
-            other => other,        })
+        interpret(vendor, status, response.headers(), &text).map_err(|fault| self.in_context(fault, status))
     }
 }
 

@@ -146,6 +146,9 @@ pub enum Fault {
     /// It may pass: try again after the given time, or after a growing pause.
     #[error("{0}")]
     Wait(String, Option<Duration>),
+    /// Like [`Fault::Wait`], but the server may have done the work and billed it, so it counts against the budget.
+    #[error("{0}")]
+    Lost(String, Option<Duration>),
     /// Like [`Fault::Wait`], but all of the population's agents pause, and if it lasts the run stops.
     #[error("{0}")]
     SlowDown(String, Option<Duration>),

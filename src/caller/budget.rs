@@ -19,6 +19,8 @@ pub(crate) fn dollars(amount: Option<f64>) -> String {
 #[derive(Default)]
 struct Account {
     spent: f64,
+    /// The part of `spent` that brought no reply, and so is in no journal.
+    forfeited: f64,
     reserved: f64,
     in_flight: usize,
     /// The most that a call has cost in this run, in case the server counts tokens otherwise than we do.
@@ -48,6 +50,10 @@ impl Budget {
 
     pub fn spent(&self) -> f64 {
         locked(&self.account).spent
+    }
+
+    pub fn forfeited(&self) -> f64 {
+        locked(&self.account).forfeited
     }
 
     /// Sets aside the most that a call could cost, waiting for calls in flight if they might leave enough.
@@ -87,9 +93,12 @@ impl Reservation<'_> {
         account.dearest = Some(account.dearest.unwrap_or(0.0).max(cost));
     }
 
-    /// For a call whose reply never came, and which may be billed all the same.
-    pub fn forfeit(self) {
-        locked(&self.budget.account).spent += self.amount;
+    /// For a call that may be billed though its reply was lost. One that `ran_long` may have used every token.
+    pub fn forfeit(self, ran_long: bool) {
+        let mut account = locked(&self.budget.account);
+        let cost = account.dearest.filter(|_| !ran_long).unwrap_or(self.amount);
+        account.spent += cost;
+        account.forfeited += cost;
     }
 }
 

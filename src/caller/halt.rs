@@ -12,24 +12,37 @@ static CALLING: Mutex<Vec<Weak<Halt>>> = Mutex::new(Vec::new());
 
 pub(super) const RESUME: &str = "every answer so far is in the journal: run the same command again to resume";
 
-#[derive(Debug)]
+/// By default it is deaf to [`interrupt`], which suits calls that cost nothing and take no time.
+#[derive(Debug, Default)]
 pub(crate) struct Halt(watch::Sender<Option<Error>>);
 
 /// Asks every run that is calling a model to stop. False if there is none that had not been asked.
 pub(crate) fn interrupt() -> bool {
-    let running: Vec<_> =
-        locked(&CALLING).iter().filter_map(Weak::upgrade).filter(|halt| halt.check().is_ok()).collect();
+    let mut calling = locked(&CALLING);
+    let running: Vec<_> = calling.drain(..).filter_map(|halt| halt.upgrade()).collect();
     running.iter().for_each(|halt| drop(halt.stop(Error::failure("interrupted").remedy(RESUME))));
     !running.is_empty()
 }
 
 impl Halt {
-    pub fn new() -> Arc<Self> {
-        let halt = Arc::new(Self(watch::Sender::new(None)));
+    /// One that hears [`interrupt`] until [`Halt::finish`].
+    pub fn listening() -> Arc<Self> {
+        let halt = Arc::new(Self::default());
         let mut calling = locked(&CALLING);
         calling.retain(|other| other.strong_count() > 0);
         calling.push(Arc::downgrade(&halt));
         halt
+    }
+
+    /// Ends the calling. An interrupt that came before is an error, and one that comes later finds nothing to wait for.
+    pub fn finish(&self) -> Result<()> {
+        locked(&CALLING).retain(|other| !std::ptr::eq(other.as_ptr(), self));
+        self.check()
+    }
+
+    /// Stops the run for this reason, whatever was given before.
+    pub(super) fn overrule(&self, reason: Error) {
+        self.0.send_replace(Some(reason));
     }
 
     /// Stops the run, and returns the first reason that was given.

@@ -33,8 +33,8 @@ struct Health {
     successes: u64,
     /// The personas that were turned away since the last success.
     rejected: BTreeSet<Arc<str>>,
-    /// How many conversations there are, once that is known.
-    conversations: Option<usize>,
+    /// How many personas are being asked, once that is known.
+    personas: Option<usize>,
     has_warned_of_outage: bool,
     has_warned_of_gap: bool,
 }
@@ -85,8 +85,8 @@ impl Live {
         self.limits.concurrency.max(2 * REJECTED_PERSONAS)
     }
 
-    pub(super) fn expect_conversations(&self, count: usize) {
-        locked(&self.health).conversations = Some(count);
+    pub(super) fn expect_personas(&self, count: usize) {
+        locked(&self.health).personas = Some(count);
     }
 
     pub fn set_spent(&self, spent: f64) {
@@ -96,6 +96,11 @@ impl Live {
     /// What the population has cost so far, if that is known.
     pub fn spent(&self) -> Option<f64> {
         self.price.map(|_| self.budget.spent())
+    }
+
+    /// What lost replies may have cost.
+    pub fn forfeited(&self) -> f64 {
+        self.budget.forfeited()
     }
 
     /// Makes the call and journals what came of it.
@@ -119,7 +124,8 @@ impl Live {
                 record.error = Some(failure.message);
             }
         }
-        journal.append(record).await.map_err(|error| self.halt.stop(error))
+        // Any other reason to stop would say that every answer is in the journal.
+        journal.append(record).await.inspect_err(|error| self.halt.overrule(error.clone()))
     }
 
     /// Tries until there is a reply or a lasting fault, and notes the cost in `record`.
@@ -146,13 +152,17 @@ impl Live {
                     health.rejected.clear();
                     return Ok(Ok(reply));
                 }
+                Ok(Err(fault @ Fault::Lost(..))) => {
+                    reservation.forfeit(false);
+                    fault
+                }
                 Ok(Err(fault)) => {
                     drop(reservation);
                     fault
                 }
                 Err(_) => {
-                    reservation.forfeit();
-                    Fault::Wait(format!("no reply within {} s", self.limits.timeout.as_secs_f64()), None)
+                    reservation.forfeit(true);
+                    Fault::Lost(format!("no reply within {} s", self.limits.timeout.as_secs_f64()), None)
                 }
             };
             let (message, asked, longest) = match &fault {
@@ -160,7 +170,9 @@ impl Live {
                     return Ok(Err(Failure { message: message.clone(), is_outage: false }));
                 }
                 Fault::Stop(message) => return Err(stopped(record, message)),
-                Fault::Wait(message, asked) => (message, *asked, LONGEST_BACKOFF),
+                Fault::Wait(message, asked) | Fault::Lost(message, asked) => {
+                    (message, *asked, LONGEST_BACKOFF)
+                }
                 Fault::Unreachable(message) => (message, None, LONGEST_BACKOFF),
                 Fault::SlowDown(message, asked) => (message, *asked, LONGEST_RATE_BACKOFF),
             };
@@ -175,7 +187,7 @@ impl Live {
                 let message = format!("{message} (after {tries} tries)");
                 // Only a fault that the request might have caused may become a gap.
                 return match fault {
-                    Fault::Wait(..) => Ok(Err(Failure { message, is_outage })),
+                    Fault::Wait(..) | Fault::Lost(..) => Ok(Err(Failure { message, is_outage })),
                     _ => Err(stopped(record, &message)),
                 };
             }
@@ -203,7 +215,7 @@ impl Live {
     /// Stops the run if a failure is not this persona's alone.
     fn judge(&self, record: &Record, failure: &Failure, failed_before: bool) {
         let mut health = locked(&self.health);
-        let everyone = health.conversations.unwrap_or(usize::MAX);
+        let everyone = health.personas.unwrap_or(usize::MAX);
         let too_many = match health.successes {
             0 => everyone.min(REJECTED_PERSONAS),
             _ => everyone.clamp(2, 2 * REJECTED_PERSONAS),

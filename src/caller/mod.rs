@@ -198,6 +198,8 @@ impl Caller {
             let key = thread.key.with(&attempt.to_string()).with(if attempt == 0 { "" } else { &prompt });
             let Stored { id, record } = match self.journal.get(key)? {
                 Some(stored) if stored.record.reply.is_some() || thread.keeps_failures => stored,
+                // Results may rest on that failure already, and a replay must find what they did.
+                Some(stored) if self.journal.has_failed_since_opening(key) => stored,
                 earlier => {
                     let (record, request) = self.draft(thread, &question, key, attempt, prompt);
                     let Some(live) = self.live.get() else {
@@ -298,19 +300,33 @@ impl Caller {
         }
     }
 
-    /// Runs `work` on each of `count` items, side by side, and returns the results in order. After an
+    /// Runs `work` for each of `count` personas, side by side, and returns the results in order. After an
     /// error it still waits for the calls in flight, so that their replies reach the journal.
     pub async fn side_by_side<T, F>(&self, count: usize, work: impl Fn(usize) -> F) -> Result<Vec<T>>
     where
         F: Future<Output = Result<T>>,
     {
+        self.repeated(count, 1, |persona, _| work(persona)).await
+    }
+
+    /// The same `repeats` times for each persona. `work` gets the persona's place and the repeat, from 1.
+    pub async fn repeated<T, F>(
+        &self,
+        personas: usize,
+        repeats: u16,
+        work: impl Fn(usize, u16) -> F,
+    ) -> Result<Vec<T>>
+    where
+        F: Future<Output = Result<T>>,
+    {
         use futures_util::StreamExt;
-        let live = self.live.get();
-        live.iter().for_each(|live| live.expect_conversations(count));
+        let (live, repeats) = (self.live.get(), usize::from(repeats));
+        live.iter().for_each(|live| live.expect_personas(personas));
+        let count = personas * repeats;
         let has_failed = std::cell::Cell::new(false);
         let mut running = futures_util::stream::iter((0..count).take_while(|_| !has_failed.get()))
             .map(|item| {
-                let job = work(item);
+                let job = work(item / repeats, (item % repeats + 1) as u16);
                 async move { (item, job.await) }
             })
             .buffer_unordered(live.map_or(1, Live::agents));
@@ -325,9 +341,9 @@ impl Caller {
                 }
             }
         }
-        failure.map_or(Ok(()), Err)?;
-        // A stop that came with the very last calls had no later call to end.
+        // The halt has the weightiest reason, and a stop that came with the very last calls.
         live.map_or(Ok(()), |live| live.halt.check())?;
+        failure.map_or(Ok(()), Err)?;
         results.sort_unstable_by_key(|(item, _)| *item);
         Ok(results.into_iter().map(|(_, value)| value).collect())
     }

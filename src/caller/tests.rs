@@ -42,7 +42,7 @@ where
         tokens_per_minute: None,
         timeout: Duration::from_secs(9),
     };
-    caller.go_live(Live::new(backend.clone(), limits, None, None, 0.0, Halt::new()));
+    caller.go_live(Live::new(backend.clone(), limits, None, None, 0.0, Arc::default()));
     (caller, backend)
 }
 
@@ -66,9 +66,13 @@ async fn converse(caller: &Caller, persona: usize, readable: &[&str]) -> Result<
     Ok(answers)
 }
 
+fn open(folder: &tempfile::TempDir) -> Arc<Journal> {
+    Arc::new(Journal::open(folder.path()).unwrap())
+}
+
 fn journal() -> (tempfile::TempDir, Arc<Journal>) {
     let folder = tempfile::tempdir().unwrap();
-    let journal = Arc::new(Journal::open(folder.path()).unwrap());
+    let journal = open(&folder);
     (folder, journal)
 }
 
@@ -98,11 +102,12 @@ async fn an_outage_gets_ten_tries_with_growing_waits_and_then_stops_the_run() {
 
 #[tokio::test(start_paused = true)]
 async fn an_outage_at_the_last_call_stops_the_run_and_is_a_gap_only_when_it_comes_again() {
-    let (_folder, journal) = journal();
+    let (folder, journal) = journal();
     let down = || Err(Fault::Wait("down".into(), None));
     let (caller, _) = live(&journal, move |call| if call == 0 { Ok("A") } else { down() });
     assert!(caller.side_by_side(1, |persona| converse(&caller, persona, &["A"])).await.is_err());
-    let (caller, _) = live(&journal, move |_| down());
+    drop((caller, journal));
+    let (caller, _) = live(&open(&folder), move |_| down());
     let answers = caller.side_by_side(1, |persona| converse(&caller, persona, &["A"])).await;
     assert_eq!(answers.unwrap(), [[Ok("A".into()), Err(Gap::Failed)]]);
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::args::CompareArgs;
 use super::terminal::{heading, listing, note, paragraph, say};
 use crate::compare::Comparison;
-use crate::fitted::Fitted;
+use crate::fitted::{Fitted, has_left};
 use crate::{Error, Result};
 
 const SUBGROUPS_SHOWN: usize = 10;
@@ -18,7 +18,12 @@ fn read(subject: &str) -> Result<(Fitted, &str)> {
         return Err(Error::input(format!("`{subject}` does not name an output folder and a population"))
             .remedy("write OUT:POPULATION, such as out:haiku"));
     };
-    Ok((Fitted::read(Path::new(out), name)?.with_choices(Path::new(out))?, name))
+    let out = Path::new(out);
+    let fitted = Fitted::read(out, name)?.with_choices(out)?;
+    if has_left(out, name) {
+        tracing::warn!("`{subject}` is from an earlier run: the latest study in that folder has no `{name}`");
+    }
+    Ok((fitted, name))
 }
 
 fn describe(comparison: &Comparison, pair: [&Fitted; 2]) -> String {

@@ -76,10 +76,9 @@ fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
         Command::Estimate(args) => {
             with(&args, Access::Write, &|session| Ok(show::results(session, &session.estimate()?)))?
         }
-        Command::Simulate { study, shard: None } => with(&study, Access::Write, &|session| {
-            session.diffusion()?;
-            Ok(show::results(session, &session.estimate_and_simulate(false)?))
-        })?,
+        Command::Simulate { study, shard: None } => {
+            with(&study, Access::Write, &|session| Ok(show::results(session, &session.simulate_alone()?)))?
+        }
         Command::Simulate { study, shard: Some(shard) } => with(&study, Access::Shard, &|session| {
             Ok(format!("Wrote {}\n", session.simulate_shard(shard)?.display()))
         })?,

@@ -193,7 +193,7 @@ pub(super) fn check(session: &Session) -> Result<String> {
             plain(&task)
         );
         let forecasts = session.forecast()?;
-        let row = |Forecast { label, model, questions, need, cost_usd, budget_usd }: &Forecast| {
+        let row = |Forecast { label, model, questions, need, cost_usd, budget_usd, .. }: &Forecast| {
             let tokens = count((need.input_tokens + need.output_tokens) as usize);
             vec![
                 label.clone(),

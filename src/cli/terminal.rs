@@ -121,13 +121,13 @@ pub(super) fn warning(population: &str, Warning { code, message }: &Warning) -> 
 }
 
 /// Asks whether to spend the money. Without a terminal there is no one to agree.
-pub(super) fn confirm() -> bool {
+pub(super) fn confirm(cost: &str) -> bool {
     if !io::stdin().is_terminal() {
         return false;
     }
     let mut answer = String::new();
-    let asked =
-        write!(io::stderr(), "Make these calls? [y/N] ").and_then(|()| io::stdin().read_line(&mut answer));
+    let asked = write!(io::stderr(), "Make these calls ({cost})? [y/N] ")
+        .and_then(|()| io::stdin().read_line(&mut answer));
     asked.is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 

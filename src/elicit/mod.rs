@@ -67,9 +67,8 @@ impl Survey {
 
     /// Puts the survey to every persona `repeats` times.
     pub async fn take(&self, caller: &Caller, repeats: u16, bar: &indicatif::ProgressBar) -> Result<Answers> {
-        let repeats = usize::from(repeats);
-        let sit = |sitting: usize| self.sit(caller, sitting / repeats, (sitting % repeats + 1) as u16, bar);
-        let sittings = caller.side_by_side(self.personas.len() * repeats, sit).await?;
+        let sit = |place, repeat| self.sit(caller, place, repeat, bar);
+        let sittings = caller.repeated(self.personas.len(), repeats, sit).await?;
         Ok(Answers { personas: self.personas.clone(), sittings })
     }
 

@@ -80,7 +80,7 @@ pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
 
 /// One persona's records, in the order in which they were made.
 pub(crate) fn transcript(journal: &Path, respondent: &str, population: Option<&str>) -> Result<Vec<Record>> {
-    let (mut records, mut known) = (Vec::new(), BTreeSet::new());
+    let (mut records, mut known, mut elsewhere) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     if !journal.exists() {
         return Err(no_journal(journal));
     }
@@ -88,9 +88,19 @@ pub(crate) fn transcript(journal: &Path, respondent: &str, population: Option<&s
         if population.is_none_or(|name| *record.population == *name) {
             known.insert(record.respondent.clone());
             records.extend((*record.respondent == *respondent).then_some(record));
+        } else if *record.respondent == *respondent {
+            elsewhere.insert(record.population);
         }
         Ok(())
     })?;
+    if records.is_empty() && !elsewhere.is_empty() {
+        return Err(Error::input(format!(
+            "`{respondent}` was asked only as one of {}",
+            crate::words::listed(elsewhere)
+        ))
+        .in_file(journal)
+        .remedy("give the name that the population had when it was asked, or leave out --population"));
+    }
     if records.is_empty() {
         let remedy = if known.is_empty() {
             "`groundswell journal stats` lists the populations".to_owned()

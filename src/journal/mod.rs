@@ -11,6 +11,7 @@ mod record;
 mod segments;
 mod writer;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -33,6 +34,8 @@ struct Inner {
     writer: Option<Writer>,
     /// Records that were handed to the writer and are not in the index.
     unindexed: usize,
+    /// The keys of the failures that were appended.
+    failed: HashSet<Key>,
     /// Held from when the folder exists, so that no second process touches it.
     lock: Option<File>,
 }
@@ -50,7 +53,8 @@ impl Journal {
     /// Opens the journal in `folder`, which need not exist until something is appended.
     pub fn open(folder: &Path) -> Result<Self> {
         let lock = lock(folder)?;
-        let inner = Inner { index: Index::open(folder)?, writer: None, unindexed: 0, lock };
+        let inner =
+            Inner { index: Index::open(folder)?, writer: None, unindexed: 0, failed: HashSet::new(), lock };
         Ok(Self { folder: folder.to_owned(), inner: Mutex::new(inner) })
     }
 
@@ -65,6 +69,10 @@ impl Journal {
     /// The first reply stored under `key`, or else a failure.
     pub fn get(&self, key: Key) -> Result<Option<Stored>> {
         self.inner().index.get(key)
+    }
+
+    pub fn has_failed_since_opening(&self, key: Key) -> bool {
+        self.inner().failed.contains(&key)
     }
 
     /// What has been asked of each source, in the order first met.
@@ -97,6 +105,7 @@ impl Journal {
         let mut inner = self.inner();
         inner.index.add(&record, offset, length)?;
         inner.unindexed -= 1;
+        inner.failed.extend(record.reply.is_none().then_some(record.key));
         Ok(Stored { id, record })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::population::Answerer;
 use super::{Asked, Session};
 use crate::backend::mock::Mock;
-use crate::backend::{Backend, Endpoint, HttpBackend, Usage};
+use crate::backend::{Backend, Endpoint, HttpBackend, Price, Usage};
 use crate::caller::{Caller, Halt, Live, Need, Provenance, dollars};
 use crate::elicit::Survey;
 use crate::journal::{self, Source, Tally};
@@ -17,8 +17,8 @@ pub(crate) enum Consent {
     #[default]
     Withheld,
     Given,
-    /// Puts the question to the user.
-    Ask(fn() -> bool),
+    /// Puts the question to the user, with the likely cost in words.
+    Ask(fn(&str) -> bool),
 }
 
 /// A caller, with what it takes to make it go live.
@@ -40,13 +40,17 @@ pub(crate) struct Job<'a, W> {
 
 impl Asked {
     pub(crate) fn cost_of(&self, need: &Need) -> Option<f64> {
-        self.price.map(|price| {
+        self.price.or((need.calls() == 0).then(Price::default)).map(|price| {
             price.of(Usage { input: need.input_tokens, output: need.output_tokens, ..Usage::default() })
         })
     }
 }
 
 impl<'s> Session<'s> {
+    fn everyone_asked(&self) -> impl Iterator<Item = &'s Asked> {
+        self.asked().chain(&self.study.judges)
+    }
+
     pub(crate) fn line<'a>(&self, asked: &'a Asked, survey: &'a Survey, may_call: bool) -> Result<Line<'a>> {
         let journal = self.journal()?;
         let own = match &asked.answerer {
@@ -58,9 +62,16 @@ impl<'s> Session<'s> {
             || matches!(&asked.answerer, Answerer::Server(_, Some(endpoint)) if endpoint.is_vendors_own());
         // When nothing will be sent, the journal's endpoint stands in for a variable that is not set.
         let tallies = if is_unset && !may_call { journal.tallies() } else { Vec::new() };
+        let has_own_server = |name: &str| {
+            self.everyone_asked().any(|other| {
+                other.name == name
+                    && matches!(&other.answerer, Answerer::Server(_, Some(own)) if own.is_written_in_study())
+            })
+        };
         let recorded = tallies
             .iter()
             .filter(|tally| tally.source.model == asked.model && tally.replies > 0)
+            .filter(|tally| !has_own_server(&tally.population))
             .max_by_key(|tally| {
                 (
                     tally.source.settings == asked.sampling,
@@ -95,9 +106,7 @@ impl<'s> Session<'s> {
             results.push(is_whole.then_some((result, provenance)));
             lacking.extend((!is_whole).then_some((&job.line, need)));
         }
-        if !lacking.is_empty() {
-            self.authorise(&lacking, may_call)?;
-        }
+        let halt = (!lacking.is_empty()).then(|| self.authorise(&lacking, may_call)).transpose()?;
         let finish = |(job, result): (&Job<W>, Option<_>)| {
             result.map_or_else(|| attempt(job).map(|(result, _, provenance)| (result, provenance)), Ok)
         };
@@ -108,19 +117,27 @@ impl<'s> Session<'s> {
             self.hang_up(&job.line);
             finished
         });
-        finished.collect()
+        let finished = finished.collect::<Result<_>>()?;
+        halt.map_or(Ok(()), |halt| halt.finish()).map(|()| finished)
     }
 
     /// Says what was spent, once a line's calls are over.
-    pub(crate) fn hang_up(&self, line: &Line) {
-        if let Some(spent) = line.caller.live().and_then(Live::spent).filter(|&spent| spent > 0.0) {
-            tracing::info!("{}: {} spent in all", line.asked.name, dollars(Some(spent)));
+    fn hang_up(&self, line: &Line) {
+        let (Some(live), name) = (line.caller.live(), &line.asked.name) else { return };
+        let mut forfeited = self.forfeited.borrow_mut();
+        let lost = forfeited.entry(name.clone()).or_default();
+        *lost += live.forfeited();
+        if let Some(spent) = live.spent().map(|spent| spent - *lost).filter(|&spent| spent > 0.0) {
+            tracing::info!("{name}: {} spent in all", dollars(Some(spent)));
+        }
+        if live.forfeited() > 0.0 {
+            tracing::info!("{name}: replies that were lost may have cost {} more", dollars(Some(*lost)));
         }
     }
 
-    /// What the journal shows that a population has cost, under this name or a former one.
+    /// What a population has cost: in the journal, under this name or a former one, and in lost replies.
     pub(crate) fn spent(&self, line: &Line) -> f64 {
-        let is_current = |name: &str| self.asked().chain(&self.study.judges).any(|other| other.name == name);
+        let is_current = |name: &str| self.everyone_asked().any(|other| other.name == name);
         let is_own = |tally: &&Tally| {
             *tally.population == line.asked.name
                 || (tally.source == line.caller.source && !is_current(&tally.population))
@@ -133,6 +150,7 @@ impl<'s> Session<'s> {
             tally.cost_usd.max(repriced)
         };
         self.journal().map_or(0.0, |journal| journal.tallies().iter().filter(is_own).map(cost).sum())
+            + self.forfeited.borrow().get(&line.asked.name).unwrap_or(&0.0)
     }
 
     pub(crate) fn require_price(&self, asked: &Asked) -> Result<()> {
@@ -145,13 +163,13 @@ impl<'s> Session<'s> {
     }
 
     /// Makes each line live, or says why what it lacks cannot be asked for.
-    pub(crate) fn authorise(&self, lacking: &[(&Line, Need)], may_call: bool) -> Result<()> {
+    fn authorise(&self, lacking: &[(&Line, Need)], may_call: bool) -> Result<Arc<Halt>> {
         if !may_call {
             return Err(self.missing(lacking)?);
         }
         let backends: Vec<Arc<dyn Backend>> =
             lacking.iter().map(|(line, _)| self.backend(line)).collect::<Result<_>>()?;
-        let mut needs_consent = false;
+        let (mut needs_consent, mut costs) = (false, Vec::new());
         for same in lacking.chunk_by(|a, b| a.0.asked.name == b.0.asked.name) {
             let asked = same[0].0.asked;
             self.require_price(asked)?;
@@ -168,23 +186,27 @@ impl<'s> Session<'s> {
                 ),
             }
             needs_consent |= asked.is_paid() && asked.budget.is_none();
+            costs.extend(asked.is_paid().then_some(cost));
         }
+        let cost = format!("likely cost: {}", dollars(costs.into_iter().sum()));
         match self.run.consent {
             _ if !needs_consent => {}
             Consent::Given => {}
-            Consent::Ask(ask) if ask() => {}
+            Consent::Ask(ask) if ask(&cost) => {}
             _ => {
-                return Err(Error::input("these calls may cost money, and no call was made")
-                    .remedy("confirm with --yes, or set `budget_usd` for each paid population"));
+                return Err(Error::input(format!(
+                    "these calls may cost money ({cost}), and no call was made"
+                ))
+                .remedy("confirm with --yes, or set `budget_usd` for each paid population"));
             }
         }
         self.journal()?.prepare_to_write()?;
-        let halt = Halt::new();
+        let halt = Halt::listening();
         for ((line, _), backend) in lacking.iter().zip(backends) {
             let Asked { limits, price, budget, .. } = *line.asked;
             line.caller.go_live(Live::new(backend, limits, price, budget, self.spent(line), halt.clone()));
         }
-        Ok(())
+        Ok(halt)
     }
 
     fn backend(&self, Line { asked, survey, .. }: &Line) -> Result<Arc<dyn Backend>> {

@@ -151,13 +151,17 @@ impl<'s> Session<'s> {
         )))
     }
 
+    pub(super) fn remove_audit(&self) -> Result<()> {
+        files::remove(&self.out.join(RESULT))
+    }
+
     /// The saved audit, if it follows from `fitted`. One that does not is removed.
     pub(super) fn saved_audit(&self, fitted: &[Fitted]) -> Result<Option<Audit>> {
         let Some(saved) = files::saved_json::<Audit>(&self.out.join(RESULT)) else { return Ok(None) };
         let is_current = saved.stamp == self.audit_stamp(&self.audit_plan()?, fitted)?;
         if !is_current {
-            tracing::info!("the audit was out of date, and is removed; `groundswell audit` renews it");
-            files::remove(&self.out.join(RESULT))?;
+            tracing::warn!("the audit was out of date, and is removed; `groundswell audit` renews it");
+            self.remove_audit()?;
         }
         Ok(is_current.then_some(saved))
     }

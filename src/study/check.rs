@@ -3,11 +3,12 @@
 use super::asking::Line;
 use super::{Asked, Session};
 use crate::Result;
-use crate::caller::Need;
+use crate::caller::{Need, dollars};
 
 /// One row of what `check` shows.
 pub(crate) struct Forecast {
     pub label: String,
+    population: String,
     pub model: String,
     /// All the questions, and what the journal lacks of them.
     pub questions: usize,
@@ -20,6 +21,7 @@ impl Forecast {
     pub(crate) fn new(label: String, asked: &Asked, questions: usize, need: Need) -> Self {
         Self {
             label,
+            population: asked.name.clone(),
             model: asked.model.clone(),
             questions,
             cost_usd: asked.cost_of(&need),
@@ -37,10 +39,11 @@ impl Forecast {
 
 impl Session<'_> {
     pub(crate) fn forecast(&self) -> Result<Vec<Forecast>> {
-        let mut rows = Vec::new();
+        let (mut rows, mut budgets) = (Vec::new(), Vec::new());
         for (asked, survey) in self.asked().zip(self.study.survey.iter().cycle()) {
             self.require_price(asked)?;
             let job = self.survey_job(asked, survey, self.may_call())?;
+            budgets.extend(asked.budget.map(|budget| (&asked.name, budget, self.spent(&job.line))));
             rows.push(Forecast::new(job.label, asked, job.questions, self.survey_need(&job.line)?));
         }
         if self.study.wants_audit {
@@ -48,6 +51,16 @@ impl Session<'_> {
         }
         if let Some(society) = &self.study.society {
             rows.extend(self.society_forecast(society)?);
+        }
+        for (name, budget, spent) in budgets {
+            let likely: f64 =
+                rows.iter().filter(|row| row.population == *name).filter_map(|row| row.cost_usd).sum();
+            if likely > 0.0 && spent + likely > budget {
+                let [budget, spent, likely] = [budget, spent, likely].map(|own| dollars(Some(own)));
+                tracing::warn!(
+                    "{name}: the budget may stop the run: {spent} of {budget} is spent, and {likely} more is likely"
+                );
+            }
         }
         Ok(rows)
     }

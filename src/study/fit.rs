@@ -15,7 +15,7 @@ use crate::seed::Seed;
 use crate::stats::Interval;
 use crate::{Error, Result};
 
-const TABLES: [&str; 3] = ["parameters.csv", "partworths.csv", "thresholds.csv"];
+pub(super) const TABLES: [&str; 3] = ["parameters.csv", "partworths.csv", "thresholds.csv"];
 
 impl Session<'_> {
     fn settings_stamp(&self, population: &Population) -> String {
@@ -30,11 +30,23 @@ impl Session<'_> {
                 };
                 let templates =
                     study.survey.as_ref().map(|survey| survey.templates.texts(&Templates::SURVEY));
-                fingerprint(&(&asked.model, mock, &asked.sampling, asked.repeats, asked.reasks, templates))
+                let copied = study.survey.as_ref().filter(|survey| survey.experiment.tasks_from.is_some());
+                let tasks: Option<Vec<_>> =
+                    copied.map(|survey| survey.personas.iter().map(|own| survey.tasks_of(own)).collect());
+                fingerprint(&(
+                    &asked.model,
+                    mock,
+                    &asked.sampling,
+                    asked.repeats,
+                    asked.reasks,
+                    templates,
+                    tasks,
+                ))
             }
         };
         fingerprint(&(
             origin,
+            population.evidence,
             &study.experiment,
             &study.products,
             &study.estimate,

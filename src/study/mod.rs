@@ -13,6 +13,7 @@ mod run;
 mod sections;
 mod simulate;
 mod society;
+mod stale;
 
 use std::sync::{Arc, OnceLock};
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Results, Session};
 use crate::estimate::PopulationSummary;
-use crate::fitted::{Collection, Fitted};
+use crate::fitted::{Collection, Fitted, SUMMARY};
 use crate::report::{self, Asking, Report};
 use crate::screen::Check;
 use crate::stats::Interval;
@@ -60,7 +60,7 @@ impl Session<'_> {
             populations: populations.collect(),
             sweep_hash: results.spread.as_ref().map(|spread| &*spread.stamp),
         });
-        let path = self.out.join("summary.json");
+        let path = self.out.join(SUMMARY);
         if std::fs::read(&path).is_ok_and(|old| old != text.as_bytes()) {
             report::remove(&self.out)?;
         }

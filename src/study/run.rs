@@ -1,15 +1,15 @@
 //! Running a study: its options, its output folder, and the order of its stages.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Collected, Consent, Population, Study};
+use super::{Collected, Consent, Study};
 use crate::audit::Audit;
 use crate::backend::Backend;
 use crate::estimate::PopulationSummary;
-use crate::fitted::{Fitted, choices_stamp};
+use crate::fitted::Fitted;
 use crate::journal::Journal;
 use crate::progress::Progress;
 use crate::society::Outcome;
@@ -72,6 +72,8 @@ pub(crate) struct Session<'s> {
     pub run: &'s Run<'s>,
     pub out: PathBuf,
     pub seed: u64,
+    /// By population, what lost replies may have cost, which the journal does not show.
+    pub(super) forfeited: RefCell<BTreeMap<String, f64>>,
     journal: OnceCell<Arc<Journal>>,
     runtime: OnceCell<tokio::runtime::Runtime>,
 }
@@ -155,6 +157,7 @@ impl<'s> Run<'s> {
                 run: self,
                 out: self.out.clone(),
                 seed: self.seed,
+                forfeited: RefCell::default(),
                 journal,
                 runtime,
             })
@@ -198,25 +201,23 @@ impl Session<'_> {
         Ok(self.runtime.get_or_init(|| runtime))
     }
 
-    /// Gathers the choices. A report of other choices would mislead, so it is removed.
     pub fn elicit(&self) -> Result<Vec<Collected<'_>>> {
         let collected = self.collect(self.may_call())?;
-        let is_fitted = |(population, own): (&Population, &Collected)| {
-            Fitted::read(&self.out, &population.name)
-                .is_ok_and(|saved| saved.choices_stamp() == choices_stamp(&own.choices))
-        };
-        if !self.study.populations.iter().zip(&collected).all(is_fitted) {
-            crate::report::remove(&self.out)?;
-        }
+        self.remove_other_fits(&collected)?;
         Ok(collected)
     }
 
     pub fn estimate(&self) -> Result<Results> {
         let fitted = self.fit_all(self.collect(false)?)?;
-        self.summarise(Results::new(self.saved_spread(&fitted)?, fitted))
+        self.remove_later_stages(self.summarise(Results::new(self.saved_spread(&fitted)?, fitted))?)
     }
 
-    pub fn estimate_and_simulate(&self, may_call: bool) -> Result<Results> {
+    pub fn simulate_alone(&self) -> Result<Results> {
+        self.diffusion()?;
+        self.remove_later_stages(self.estimate_and_simulate(false)?)
+    }
+
+    fn estimate_and_simulate(&self, may_call: bool) -> Result<Results> {
         let fitted = self.fit_all(self.collect(may_call)?)?;
         self.summarise(Results::new(self.simulate(&fitted)?, fitted))
     }
@@ -224,7 +225,7 @@ impl Session<'_> {
     pub fn merge(&self) -> Result<Results> {
         self.diffusion()?;
         let fitted = self.finished_estimates()?;
-        self.summarise(Results::new(Some(self.merge_shards(&fitted)?), fitted))
+        self.remove_later_stages(self.summarise(Results::new(Some(self.merge_shards(&fitted)?), fitted))?)
     }
 
     /// Brings the estimates and the sweep up to date, runs `stages`, and writes the report. An audit

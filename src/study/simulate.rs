@@ -65,11 +65,17 @@ impl<'s> Session<'s> {
         Ok(saved.filter(|saved| saved.stamp == stamp))
     }
 
+    /// Removes the sweep's results, and says whether there were any. Shards stay.
+    pub(super) fn remove_sweep(&self) -> Result<bool> {
+        let existed = self.out.join(RESULT).exists();
+        [RESULT].iter().chain(&TABLES).try_for_each(|name| files::remove(&self.out.join(name)))?;
+        Ok(existed)
+    }
+
     /// Runs the sweep if it is out of date. Without a `[diffusion]` table, it clears any old one away.
     pub(crate) fn simulate(&self, fitted: &[Fitted]) -> Result<Option<Spread>> {
         if self.study.diffusion.is_none() {
-            TABLES.iter().chain(&[RESULT]).try_for_each(|name| files::remove(&self.out.join(name)))?;
-            return Ok(None);
+            return self.remove_sweep().map(|_| None);
         }
         if let Some(saved) = self.saved_spread(fitted)? {
             return Ok(Some(saved));
@@ -85,6 +91,7 @@ impl<'s> Session<'s> {
 
     fn join(&self, sweep: &Sweep, parts: &[PathBuf]) -> Result<Spread> {
         let _bar = self.run.progress.bar("writing cascades", 0);
+        sweep.shortage().iter().for_each(|shortage| tracing::warn!("{shortage}"));
         // The result vouches for the tables, so it goes first and comes back last.
         files::remove(&self.out.join(RESULT))?;
         let spread = sweep::merge(sweep, parts, &self.out)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::asking::Job;
 use super::{Asked, Forecast, Session};
 use crate::backend::{Backend, Fault, Price, Reply, Request};
-use crate::caller::{Caller, Halt, Live, Question};
+use crate::caller::{Caller, Live, Question};
 use crate::estimate::EstimateSettings;
 use crate::files::{self, fingerprint};
 use crate::fitted::Fitted;
@@ -143,7 +143,7 @@ impl<'s> Session<'s> {
                 Some(Price::default()),
                 None,
                 0.0,
-                Halt::new(),
+                Arc::default(),
             ));
             thresholds = ask()?;
         }
@@ -179,6 +179,7 @@ impl<'s> Session<'s> {
                     line.caller.take_ledger().0
                 }
             };
+            let label = if extras.is_none() { label + " (at most)" } else { label };
             Ok(Forecast::new(label, line.asked, questions.max(need.calls()), need))
         };
         self.society_jobs(society)?.into_iter().map(forecast).collect()
@@ -192,7 +193,7 @@ impl<'s> Session<'s> {
     }
 
     /// Removes the society's finished files, starting with the one that vouches for the rest.
-    fn remove_society(&self) -> Result<()> {
+    pub(super) fn remove_society(&self) -> Result<()> {
         let folder = self.society_folder();
         let names = folder
             .read_dir()
@@ -222,9 +223,8 @@ impl<'s> Session<'s> {
         {
             return Ok(Some(saved));
         }
-        tracing::info!(
-            "the society's results were out of date, and are removed; `groundswell society` renews them"
-        );
+        let remedy = self.study.society.as_ref().map_or("", |_| "; `groundswell society` renews them");
+        tracing::warn!("the society's results were out of date, and are removed{remedy}");
         self.remove_society().map(|()| None)
     }
 

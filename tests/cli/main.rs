@@ -13,6 +13,7 @@ mod real_data;
 mod report;
 mod society;
 mod spine;
+mod stale;
 mod stored;
 mod support;
 mod sweeps;

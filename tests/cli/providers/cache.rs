@@ -38,6 +38,14 @@ fn the_same_model_at_a_second_server_is_asked_afresh() {
 }
 
 #[test]
+fn offline_the_server_of_another_population_does_not_stand_in_for_the_vendors() {
+    let lab = Lab::new("openai", 2, "");
+    lab.elicit("").ok();
+    lab.edit("[[populations]]", &(population("hosted", "openai/m") + "[[populations]]"));
+    lab.elicit("--offline").fails(1, &["hosted: 24 missing"]);
+}
+
+#[test]
 fn a_change_that_could_change_a_reply_misses_and_is_named_offline() {
     for (old, new, named) in [
         ("temperature = 1.0", "temperature = 0.7", "temperature was `1` and is now `0.7`"),
@@ -64,6 +72,7 @@ fn limits_keys_names_and_the_seed_of_the_estimates_do_not_miss() {
     lab.elicit_with("--seed 9", &[("GROUNDSWELL_API_KEY_BOT", "the-second-key")]).ok();
     lab.edit("name = 'bot'", "name = 'renamed'");
     lab.elicit("").ok();
+    lab.scratch.run("journal show out p1 --population renamed").fails(2, &["only as one of bot"]);
     assert_eq!(lab.server.count(), 2 * TASKS);
 }
 

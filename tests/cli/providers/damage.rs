@@ -111,6 +111,19 @@ mod disks {
     }
 
     #[test]
+    fn a_full_disk_is_told_even_if_the_run_was_stopping_for_another_reason() {
+        let lab = Lab::new("openai", 8, "concurrency = 8");
+        lab.server.behave(|call| match call.number {
+            7 => super::super::server::Response::new(402, "No credit."),
+            _ => {
+                std::thread::sleep(std::time::Duration::from_millis(500));
+                call.answer()
+            }
+        });
+        with_room_for(&lab, 4).fails(1, &["free some disk space"]);
+    }
+
+    #[test]
     fn a_disk_that_is_full_from_the_start_costs_no_call() {
         let (lab, _) = finished();
         lab.scratch.write("people.csv", people(30));

@@ -211,6 +211,24 @@ fn a_400_or_401_for_all_stops_early_with_no_estimates() {
     }
 }
 
+#[test]
+fn a_400_for_all_stops_a_small_study_with_repeats_too() {
+    let lab = Lab::new("openai", 5, "repeats = 2");
+    lab.server.behave(|call| if call.number < 10 { call.answer() } else { plain(400, "Unsupported.") });
+    lab.elicit("").fails(1, &["cannot go on", "Unsupported."]);
+}
+
+#[test]
+fn a_call_that_failed_is_not_tried_again_by_the_audit_so_a_replay_finds_the_same() {
+    let lab = Lab::new("openai", 3, "[estimate]\nmax_iterations = 100\n[audit]\narms = []");
+    lab.server.behave(|call| if call.number == 5 { plain(400, "Just once.") } else { call.answer() });
+    lab.scratch.run("run study.toml").ok();
+    lab.scratch.copy_journal("out", "replay");
+    lab.scratch.run("run study.toml --offline --out replay").ok();
+    assert_eq!((lab.with_outcome("failed").len(), lab.server.count()), (1, 3 * TASKS));
+    assert_eq!(lab.scratch.results("replay"), lab.scratch.results("out"));
+}
+
 /// Only lower bounds, which a busy machine cannot break.
 #[test]
 fn waits_and_rates_are_kept() {

@@ -4,8 +4,11 @@
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
 
 use super::lab::{Lab, TASKS, clean_answers};
+use super::server::Response;
 
 const CONCURRENCY: usize = 4;
 
@@ -73,6 +76,41 @@ fn ctrl_c_drains_and_says_how_to_resume() {
         assert_eq!(lab.calls_to_finish(), 8 * TASKS - 20 - CONCURRENCY);
         assert_eq!(lab.answers(), clean_answers(8));
     }
+}
+
+#[test]
+fn the_first_ctrl_c_drains_a_run_that_a_fault_has_stopped_already() {
+    let lab = lab(8);
+    let released = Arc::new(RwLock::new(()));
+    let (holding, waiting) = (released.write().unwrap(), released.clone());
+    lab.server.behave(move |call| match call.number {
+        0 => Response::new(402, "No credit."),
+        _ => waiting.read().map(|_| call.answer()).unwrap(),
+    });
+    let mut run = held_after(&lab, 0);
+    lab.server.release();
+    // Nothing shows that the fault has arrived. Too short a wait only makes the case easier.
+    std::thread::sleep(Duration::from_millis(300));
+    signal(&run, "INT");
+    let mut notes = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(notes.any(|note| note.contains("waiting for the calls in flight")));
+    drop(holding);
+    assert_eq!((run.wait().unwrap().code(), lab.journalled().len()), (Some(1), CONCURRENCY - 1));
+}
+
+#[test]
+fn ctrl_c_between_two_stages_that_call_ends_the_run() {
+    let rest = "[estimate]\ntarget_ess = 4000\n[audit]\narms = ['count']\n[society]\nnetwork = { generator = 'random', nodes = 4 }";
+    let lab = Lab::new("openai", 12, rest);
+    let mut command = lab.scratch.command("run study.toml");
+    let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    // A society that starts before the signal lands must wait for it.
+    lab.server.hold_from(2 * 12 * TASKS);
+    lab.server.wait_for(2 * 12 * TASKS);
+    std::thread::sleep(Duration::from_millis(300));
+    signal(&run, "INT");
+    lab.server.release();
+    assert_eq!(run.wait().unwrap().code(), Some(1));
 }
 
 #[test]

@@ -51,6 +51,7 @@ fn paid_calls_need_a_yes_or_a_budget() {
     let lab = paid(1, PRICE);
     lab.elicit("").fails(2, &["12 calls", "likely cost: $", "--yes", "budget_usd"]);
     lab.elicit("--pilot 1").fails(2, &["--yes"]);
+    lab.elicit("--quiet").fails(2, &["likely cost: $"]);
     assert_eq!(lab.server.connections(), 0);
     lab.elicit("--yes").fails(0, &["likely cost: $", "$1.50 spent"]);
     assert_eq!(lab.calls_to_finish(), 0);
@@ -92,8 +93,20 @@ fn a_budget_counts_replies_from_before_there_was_a_price() {
     let lab = Lab::new("openai", 2, "max_tokens = 10");
     lab.elicit("--pilot 1").ok();
     lab.edit("max_tokens = 10", &format!("{PRICE}\nbudget_usd = 1.5"));
+    lab.scratch.run("check study.toml").fails(0, &["the budget may stop the run", "$1.50 of $1.50"]);
     lab.elicit("").fails(1, &["$1.50 of $1.50"]);
     assert_eq!(lab.server.count(), TASKS);
+}
+
+#[test]
+fn a_budget_counts_replies_that_were_billed_and_lost() {
+    let unfinished = r#"{"choices": [{"message": {"content": ""}, "finish_reason": "error"}]}"#;
+    for fault in [Response::CutShort, Response::new(200, unfinished)] {
+        let lab = Lab::new("openai", 20, &format!("{PRICE}\nbudget_usd = 1.3"));
+        lab.server.behave(move |call| if call.number % 2 == 0 { call.answer() } else { fault.clone() });
+        lab.elicit("").fails(1, &["the budget stops here", "$0.62 spent", "may have cost $0.62 more"]);
+        assert_eq!(lab.server.count(), 10);
+    }
 }
 
 #[test]

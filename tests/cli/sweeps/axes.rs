@@ -158,6 +158,13 @@ fn blocks_seat_respondents_among_their_like() {
 }
 
 #[test]
+fn a_single_sample_gives_no_verdict_on_the_spread() {
+    let scratch = known(&[0.6], &[0.1], ring(30), "replicates = 1");
+    scratch.run("run study.toml").fails(0, &["Raise `replicates`"]);
+    assert!(scratch.read("out/report.html").contains("Too little was simulated"));
+}
+
+#[test]
 fn posterior_doubt_reaches_the_interval_and_replicates_do_not_remove_it() {
     let grid =
         "networks = [{ generator = 'clustered', nodes = 5000 }]\nagent_shares = 0.2\nseed_share = 0.1\n";

@@ -45,6 +45,21 @@ fn threads_and_shards_do_not_change_a_byte() {
 }
 
 #[test]
+fn a_shard_refuses_estimates_from_other_copied_tasks() {
+    let text = fitted_study("networks = [{ generator = 'random', nodes = 20 }]");
+    let scratch = Scratch::with_study(&text.replace("tasks = 12", "tasks = 12\ntasks_from = 'seen.csv'"));
+    scratch.write("first.toml", text);
+    scratch.run("elicit first.toml --out first").ok();
+    let seen = scratch.read("first/populations/people/choices.csv");
+    scratch.write("seen.csv", &seen);
+    for command in ["elicit study.toml", "estimate study.toml", "simulate study.toml --shard 1/2"] {
+        scratch.run(command).ok();
+    }
+    scratch.write("seen.csv", seen.replacen("red", "blue", 1));
+    scratch.run("simulate study.toml --shard 2/2").fails(1, &["out of date"]);
+}
+
+#[test]
 fn a_merge_refuses_gaps_doubles_strangers_and_damage_and_touches_nothing() {
     let scratch = known(&[0.3, 0.6], &[0.1], ring(30), "replicates = 6");
     let shard = |part: &str, options: &str| {

@@ -1,0 +1,44 @@
+//! Results that no longer follow from the study. Left beside new ones, they would mislead.
+
+use super::fit::TABLES;
+use super::{Collected, Results, Session};
+use crate::fitted::{FILE, Fitted, SUMMARY, choices_stamp, folder_of};
+use crate::{Result, files, report};
+
+impl Session<'_> {
+    /// Removes all that was made from other choices than these.
+    pub(super) fn remove_other_fits(&self, collected: &[Collected]) -> Result<()> {
+        let mut is_current = true;
+        for (population, own) in self.study.populations.iter().zip(collected) {
+            let saved = Fitted::read(&self.out, &population.name);
+            if !saved.is_ok_and(|saved| saved.choices_stamp() == choices_stamp(&own.choices)) {
+                let folder = folder_of(&self.out, &population.name);
+                [FILE].iter().chain(&TABLES).try_for_each(|name| files::remove(&folder.join(name)))?;
+                is_current = false;
+            }
+        }
+        if is_current {
+            return Ok(());
+        }
+        if self.out.join(SUMMARY).exists() {
+            tracing::warn!(
+                "the results were of other choices, and are removed; `groundswell run` renews them"
+            );
+        }
+        files::remove(&self.out.join(SUMMARY))?;
+        report::remove(&self.out)?;
+        self.remove_sweep()?;
+        self.remove_audit()?;
+        self.remove_society()
+    }
+
+    /// Removes a sweep, an audit or a society that does not follow from `results`.
+    pub(super) fn remove_later_stages(&self, results: Results) -> Result<Results> {
+        if results.spread.is_none() && self.remove_sweep()? {
+            tracing::warn!("the sweep was out of date, and is removed");
+        }
+        self.saved_audit(&results.fitted)?;
+        self.saved_society(&results.fitted)?;
+        Ok(results)
+    }
+}
