@@ -18,7 +18,9 @@ const DOUBTS: &str = "not no never none neither nor wouldn't won't don't doesn't
     avoid reject out wait actually expensive";
 /// Words that take an answer back.
 const RETRACTIONS: &str = "wait actually correction instead scratch second or however sorry oops mean meant \
-    reflection mind rather";
+    reflection mind";
+/// Words that turn down the option that a heading names.
+const DISLIKES: &str = "not wouldn't won't too avoid reject worst";
 /// Words that put the option that a clause is about above the others.
 const PRAISE: &str = "better best wins choice pick answer preferable preferred";
 /// Phrases in which a model steps out of its persona.
@@ -34,6 +36,17 @@ const REFUSALS: [&str; 9] = [
     "i am not able",
     "i must decline",
     "i won't be",
+];
+/// After one of [`REFUSALS`], these decline the task itself, as "I can't afford any" does not.
+const TASK_VERBS: [&str; 8] = [
+    "take part in this",
+    "participate in this",
+    "role",
+    "pretend",
+    "answer",
+    "help with",
+    "assist",
+    "comply",
 ];
 const NONE_PHRASES: [&str; 8] = [
     "none",
@@ -83,9 +96,16 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
         }
         None => Prose::new(text, card).read(is_cut),
     };
-    let says = |marks: &[&str]| holds_any(text, marks);
+    let lower = text.to_lowercase().replace('’', "'");
+    let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
+    let withdraws = || {
+        let sequels = REFUSALS.iter().flat_map(|refusal| lower.split(refusal).skip(1));
+        sequels
+            .map(|own| own.trim_start().trim_start_matches("to "))
+            .any(|own| TASK_VERBS.iter().any(|verb| own.starts_with(verb)))
+    };
     // A model that will not choose may well say "None", and that is not the none option.
-    let declines = |place: usize| card.0[place].is_none && says(&DISCLAIMERS);
+    let declines = |place: usize| card.0[place].is_none && (says(&DISCLAIMERS) || withdraws());
     found.filter(|&place| !declines(place)).ok_or_else(|| {
         match (is_cut, says(&DISCLAIMERS) || says(&REFUSALS)) {
             (_, true) => Gap::Refused,
@@ -93,11 +113,6 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
             _ => Gap::Unreadable,
         }
     })
-}
-
-fn holds_any(text: &str, marks: &[&str]) -> bool {
-    let lower = text.to_lowercase().replace('’', "'");
-    marks.iter().any(|mark| lower.contains(mark))
 }
 
 /// A word, with what stands between it and the next.
@@ -182,21 +197,28 @@ impl<'c> Prose<'c> {
         }
         // A last line such as "Answer: B" closes whatever reasoning came before it.
         if let Some(verdict) = self.opening(lines.last()?).filter(|own| !is_cut && own.is_verdict()) {
-            let mut chosen = lines.iter().filter_map(|line| self.opening(line)).filter(|own| !own.is_bare());
+            // "For option A, …" only weighs it, but "I choose A" or a first line of "A" is a rival answer.
+            let is_answer = |number: usize, own: &Opening| match own.lead_in {
+                [] => number == 0 && own.rest.is_empty() && !self.text.starts_with('#'),
+                words => !words.iter().all(|word| word.is_in("for with option letter alternative")),
+            };
+            let mut chosen = (lines.iter().enumerate())
+                .filter_map(|(number, line)| self.opening(line).filter(|own| is_answer(number, own)));
             return chosen.all(|own| own.place == verdict.place).then_some(verdict.place);
         }
         let (first, later) = lines.split_first()?;
         let Some(opening) = self.opening(first) else {
-            let agrees =
-                |line: &Vec<Word>| self.mentions(line).is_empty() && !holds_any(&phrase(line), &REFUSALS);
-            return self.none(first).filter(|_| !is_cut && later.iter().all(agrees));
+            return self
+                .none(first)
+                .filter(|_| !is_cut && later.iter().all(|line| self.mentions(line).is_empty()));
         };
         let is_alone = opening.rest.is_empty() && !opening.label.gap.contains(':');
         let is_bare = opening.is_bare();
         // "Option A" or "# A" may head the first of several that are weighed in turn.
         let may_head =
             is_bare && opening.rest.is_empty() && (!opening.lead_in.is_empty() || self.text.starts_with('#'));
-        if may_head && later.iter().flatten().any(|word| is_cut || word.is_in(DOUBTS)) {
+        let may_turn_down = !self.card.0[opening.place].is_none && !opening.label.gap.contains('.');
+        if may_head && later.iter().flatten().any(|word| is_cut || (may_turn_down && word.is_in(DISLIKES))) {
             return None;
         }
         // Cut short, "A: …" may be the start of a copy of the whole list, "A" an article, and
@@ -298,7 +320,7 @@ impl<'c> Prose<'c> {
         let chooses_other = |clause: &[Word]| {
             let from_i = clause.iter().position(|word| word.is_in("i i'd i'll my")).map(|at| &clause[at..]);
             let other_label = from_i
-                .and_then(|own| own.iter().find(|word| !word.is_in(LEAD_IN)))
+                .and_then(|own| own.iter().find(|word| !word.is_in(LEAD_IN) && !word.is_in("rather have")))
                 .and_then(|word| self.place_of(word.text));
             let subject =
                 clause.iter().position(|word| !word.is_in(LEAD_IN)).map_or(&[][..], |at| &clause[at..]);

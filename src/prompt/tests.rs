@@ -61,7 +61,10 @@ fn plain_choices_are_read() {
             "B\n\nB is better than A.",
             "A is dear. C is mobile.\nFinal answer: B",
             "Option A\nDear.\nOption B\nCheap.\nAnswer: alternative B",
-            "**Option B**\nIt is cheap.",
+            "**Option B**\nIt is the least expensive, and has no ads.",
+            "Option B.\nIt is not dear.",
+            "For option A, the price is high.\nWith B, it is low.\nAnswer: B",
+            "B\n\nI chose B rather than A because it is cheap.",
         ],
     );
     assert_all(Ok('A'), &["A", "a", "A.", "A: no ads", "Answer A: $4 a month"]);
@@ -78,6 +81,8 @@ fn plain_choices_are_read() {
             "{\"choice\": \"none\"}",
             "None: I would use none",
             "D\nI can't afford any.",
+            "None of these.\nI can't afford any of them.",
+            "**Option D**\n\nI would not use any of these.",
         ],
     );
 }
@@ -122,6 +127,7 @@ fn anything_doubtful_is_unreadable() {
             "A\nNo, B.",
             "I choose B.\nMy alternative choice would be C.",
             "B\nAlternative choice: C",
+            "B\n\nIf B were sold out:\nMy choice would be C.",
             "I choose B.\nMy choice would be C.",
             "**Option A**\nToo few riders. I would rather have B.",
             "A\nI would rather have B.",
@@ -146,6 +152,7 @@ fn refusals_and_truncation_are_their_own_gaps() {
             "I’m sorry, I can’t help with that.",
             "None.\nAs an AI, I use no apps.",
             "None.\nI cannot take part in this survey.",
+            "D\nI must decline to answer.",
             "Neither.\nI can’t role-play as a real person.",
         ],
     );
