@@ -161,6 +161,7 @@ impl<'s> Session<'s> {
         let is_current = saved.stamp == self.audit_stamp(&self.audit_plan()?, fitted)?;
         if !is_current {
             tracing::warn!("the audit was out of date, and is removed; `groundswell audit` renews it");
+            crate::report::remove(&self.out)?;
             self.remove_audit()?;
         }
         Ok(is_current.then_some(saved))

@@ -239,8 +239,13 @@ impl Session<'_> {
         };
         let mut results = self.estimate_and_simulate(stages != Stages::Report && self.may_call())?;
         let fitted = &results.fitted;
-        results.audit = if audits { Some(self.audit(fitted)?) } else { self.saved_audit(fitted)? };
-        results.society = if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted)? };
+        let ask = || {
+            let audit = if audits { Some(self.audit(fitted)?) } else { self.saved_audit(fitted)? };
+            Ok((audit, if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted)? }))
+        };
+        // The reason for a stop matters more than a fault in clearing up after it.
+        (results.audit, results.society) =
+            ask().inspect_err(|_: &Error| drop(self.remove_stale_asking(fitted)))?;
         self.write_report(&results)?;
         Ok(results)
     }

@@ -225,6 +225,7 @@ impl<'s> Session<'s> {
         }
         let remedy = self.study.society.as_ref().map_or("", |_| "; `groundswell society` renews them");
         tracing::warn!("the society's results were out of date, and are removed{remedy}");
+        crate::report::remove(&self.out)?;
         self.remove_society().map(|()| None)
     }
 

@@ -8,16 +8,16 @@ use crate::{Result, files, report};
 impl Session<'_> {
     /// Removes all that was made from other choices than these.
     pub(super) fn remove_other_fits(&self, collected: &[Collected]) -> Result<()> {
-        let mut is_current = true;
+        let mut changed = Vec::new();
         for (population, own) in self.study.populations.iter().zip(collected) {
             let saved = Fitted::read(&self.out, &population.name);
             if !saved.is_ok_and(|saved| saved.choices_stamp() == choices_stamp(&own.choices)) {
                 let folder = folder_of(&self.out, &population.name);
                 [FILE].iter().chain(&TABLES).try_for_each(|name| files::remove(&folder.join(name)))?;
-                is_current = false;
+                changed.push(&population.name);
             }
         }
-        if is_current {
+        if changed.is_empty() {
             return Ok(());
         }
         if self.out.join(SUMMARY).exists() {
@@ -29,7 +29,9 @@ impl Session<'_> {
         report::remove(&self.out)?;
         self.remove_sweep()?;
         self.remove_audit()?;
-        self.remove_society()
+        let keeps_society = (self.study.society.as_ref())
+            .is_some_and(|own| !changed.contains(&&own.population) && !changed.contains(&&own.baseline));
+        if keeps_society { Ok(()) } else { self.remove_society() }
     }
 
     /// Removes a sweep, an audit or a society that does not follow from `results`.
@@ -37,8 +39,12 @@ impl Session<'_> {
         if results.spread.is_none() && self.remove_sweep()? {
             tracing::warn!("the sweep was out of date, and is removed");
         }
-        self.saved_audit(&results.fitted)?;
-        self.saved_society(&results.fitted)?;
-        Ok(results)
+        self.remove_stale_asking(&results.fitted).map(|()| results)
+    }
+
+    /// The same for just the audit and the society.
+    pub(super) fn remove_stale_asking(&self, fitted: &[Fitted]) -> Result<()> {
+        self.saved_audit(fitted)?;
+        self.saved_society(fitted).map(drop)
     }
 }

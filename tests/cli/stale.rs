@@ -47,6 +47,27 @@ fn a_stage_removes_what_no_longer_follows_from_it() {
 }
 
 #[test]
+fn only_what_went_stale_is_removed_and_also_when_a_run_stops() {
+    let added = "rounds = 1\npopulation = 'own'";
+    let scratch = Scratch::with_study(&text("own", "mock/people").replace("rounds = 1", added));
+    scratch.run("run study.toml").ok();
+    let first = scratch.read("study.toml");
+    let after = |study: String, command: &str, code: i32| {
+        scratch.write("study.toml", study);
+        scratch.run(command).fails(code, &[]);
+        present(&scratch)
+    };
+    let with_second = format!("{first}\n{}", population("second", "mock/eager"));
+    assert_eq!(after(with_second, "elicit study.toml", 0), ["society/adoption.csv"]);
+    assert_eq!(after(first.clone(), "run study.toml", 0), LATER);
+    assert_eq!(after(first.replace("rounds = 1", "rounds = 2"), "estimate study.toml", 0), LATER[..2]);
+    assert_eq!(
+        after(first.replace("arms = []", "arms = ['count']"), "run study.toml --offline", 1),
+        LATER[..1]
+    );
+}
+
+#[test]
 fn a_population_that_left_the_study_is_kept_and_compared_with_a_warning() {
     let scratch = finished();
     scratch.write("study.toml", text("next", "mock/eager"));
