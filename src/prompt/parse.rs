@@ -96,16 +96,12 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
         }
         None => Prose::new(text, card).read(is_cut),
     };
-    let lower = text.to_lowercase().replace('’', "'");
+    let lower = folded(text);
     let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
-    let withdraws = || {
-        let sequels = REFUSALS.iter().flat_map(|refusal| lower.split(refusal).skip(1));
-        sequels
-            .map(|own| own.trim_start().trim_start_matches("to "))
-            .any(|own| TASK_VERBS.iter().any(|verb| own.starts_with(verb)))
-    };
     // A model that will not choose may well say "None", and that is not the none option.
-    let declines = |place: usize| card.0[place].is_none && (says(&DISCLAIMERS) || withdraws());
+    let declines = |place: usize| {
+        card.0[place].is_none && (says(&DISCLAIMERS) || withdraws(&lower, &card.0[place].text))
+    };
     found.filter(|&place| !declines(place)).ok_or_else(|| {
         match (is_cut, says(&DISCLAIMERS) || says(&REFUSALS)) {
             (_, true) => Gap::Refused,
@@ -113,6 +109,18 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
             _ => Gap::Unreadable,
         }
     })
+}
+
+fn folded(text: &str) -> String {
+    text.to_lowercase().replace('’', "'")
+}
+
+/// Whether a [`folded`] reply declines the task, other than by copying the `none` option's own words.
+fn withdraws(reply: &str, none: &str) -> bool {
+    let said = reply.replace(folded(none).trim_end_matches('.'), "");
+    (REFUSALS.iter().flat_map(|refusal| said.split(refusal).skip(1)))
+        .map(|sequel| sequel.trim_start().trim_start_matches("to "))
+        .any(|sequel| TASK_VERBS.iter().any(|verb| sequel.starts_with(verb)))
 }
 
 /// A word, with what stands between it and the next.

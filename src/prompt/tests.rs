@@ -165,6 +165,15 @@ fn refusals_and_truncation_are_their_own_gaps() {
 }
 
 #[test]
+fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
+    let mut card = card();
+    card.0[3].text = "I cannot take part in this scheme.".to_owned();
+    let read = |text| read_choice(&Reply::new(text), &card);
+    assert_eq!(read("D: I cannot take part in this scheme"), Ok(3));
+    assert_eq!(read("D\nI cannot take part in this survey."), Err(Gap::Refused));
+}
+
+#[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_replies_of_a_small_model_are_never_read_wrongly() {
     // Model-labelled, with a dash where a reply names no option or contradicts itself.

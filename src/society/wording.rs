@@ -103,7 +103,7 @@ impl Outcome {
             );
         }
         if arm.forecast_held.is_none() {
-            text += " A test needs a usable decision, an adopter, and some spread among the live agents unless the forecast rules it in or out.";
+            text += " A test needs a usable decision and an adopter, and a wide band cannot pass agents among whom nothing spread.";
         }
         if arm.cut_feeds > 0 {
             text +=

@@ -179,7 +179,7 @@ impl<'s> Session<'s> {
                     line.caller.take_ledger().0
                 }
             };
-            let label = if extras.is_none() { label + " (at most)" } else { label };
+            let label = if extras.is_none() { label + " (if all are new)" } else { label };
             Ok(Forecast::new(label, line.asked, questions.max(need.calls()), need))
         };
         self.society_jobs(society)?.into_iter().map(forecast).collect()
