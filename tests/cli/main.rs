@@ -5,6 +5,7 @@
 mod audit;
 mod compare;
 mod estimator;
+mod golden;
 mod inputs;
 mod llama;
 mod manual;

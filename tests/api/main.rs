@@ -1,0 +1,3 @@
+//! The library, used from outside as another program would use it.
+
+mod first_release;
