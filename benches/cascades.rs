@@ -14,7 +14,9 @@ const SECONDS: f64 = 0.5;
 fn clock(start: Instant) -> f64 {
     let running = std::fs::read_to_string("/proc/thread-self/schedstat").ok();
     let nanoseconds = running.and_then(|text| text.split(' ').next()?.parse::<f64>().ok());
-    nanoseconds.map_or(start.elapsed().as_secs_f64(), |nanoseconds| nanoseconds / 1e9)
+    nanoseconds.map_or(start.elapsed().as_secs_f64(), |nanoseconds| {
+        nanoseconds / 1e9
+    })
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -24,10 +26,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let network = Network::read(network)?;
     let (thresholds, seeds) = (std::fs::read(thresholds)?, std::fs::read(seeds)?);
-    let thresholds: Vec<f64> = thresholds.as_chunks().0.iter().map(|&own| f64::from_le_bytes(own)).collect();
-    let seeds: Vec<usize> = seeds.as_chunks().0.iter().map(|&own| u32::from_le_bytes(own) as usize).collect();
+    let thresholds: Vec<f64> = thresholds
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&own| f64::from_le_bytes(own))
+        .collect();
+    let seeds: Vec<usize> = seeds
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&own| u32::from_le_bytes(own) as usize)
+        .collect();
     let (nodes, sets) = (network.nodes(), thresholds.len() / network.nodes());
-    let cases = || thresholds.chunks(nodes).zip(seeds.chunks(seeds.len() / sets));
+    let cases = || {
+        thresholds
+            .chunks(nodes)
+            .zip(seeds.chunks(seeds.len() / sets))
+    };
 
     let mut found = vec![(-1i32).to_le_bytes(); thresholds.len()];
     for ((thresholds, seeds), own) in cases().zip(found.chunks_mut(nodes)) {

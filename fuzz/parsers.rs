@@ -2,6 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let folder = std::env::var_os("GROUNDSWELL_FUZZ_FOLDER").expect("run.sh names a scratch folder");
+    let folder =
+        std::env::var_os("GROUNDSWELL_FUZZ_FOLDER").expect("run.sh names a scratch folder");
     groundswell::fuzzing::parse(input, folder.as_ref());
 });

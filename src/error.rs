@@ -33,7 +33,14 @@ struct Details {
 
 impl Error {
     fn new(kind: ErrorKind, cause: String) -> Self {
-        Self(Box::new(Details { kind, cause, file: None, line: None, excerpt: None, remedy: None }))
+        Self(Box::new(Details {
+            kind,
+            cause,
+            file: None,
+            line: None,
+            excerpt: None,
+            remedy: None,
+        }))
     }
 
     pub(crate) fn input(cause: impl Into<String>) -> Self {
@@ -72,7 +79,10 @@ impl Error {
     /// Points at a line of `text`, and quotes it.
     pub(crate) fn quoting(mut self, path: &Path, text: &str, line: usize) -> Self {
         if self.0.file.is_none() {
-            self.0.excerpt = text.lines().nth(line.saturating_sub(1)).map(|text| clip(text, 160));
+            self.0.excerpt = text
+                .lines()
+                .nth(line.saturating_sub(1))
+                .map(|text| clip(text, 160));
         }
         self.at(path, line)
     }
@@ -113,7 +123,11 @@ impl fmt::Display for Details {
 
 /// At most `most` characters of `text` on one line, with nothing that a terminal would act on.
 pub(crate) fn clip(text: &str, most: usize) -> String {
-    let mut clipped: String = text.chars().take(most).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let mut clipped: String = text
+        .chars()
+        .take(most)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
     if text.chars().nth(most).is_some() {
         clipped.push('…');
     }
@@ -122,10 +136,16 @@ pub(crate) fn clip(text: &str, most: usize) -> String {
 
 /// A remedy for a misspelt name: the nearest known one, or else the list of them.
 pub(crate) fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -> String {
-    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    let known: Vec<String> = known
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect();
     let given = clip(given, 100).to_lowercase();
     let likeness = |name: &String| strsim::jaro_winkler(&given, &clip(name, 100).to_lowercase());
-    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+    match known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    {
         Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
         Some(_) => format!("use one of: {}", clip(&known.join(", "), 400)),
         None => "remove it".to_owned(),

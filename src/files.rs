@@ -20,7 +20,9 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
         Err(_) => encoding_rs::WINDOWS_1252,
     });
     // `decode` lets a byte-order mark overrule the guess.
-    composed(&encoding.decode(bytes).0).replace("\r\n", "\n").replace('\r', "\n")
+    composed(&encoding.decode(bytes).0)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
 }
 
 /// Text in Unicode's composed form. Some systems save `ë` as two characters, which must match the one.
@@ -43,11 +45,16 @@ fn utf16_without_mark(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
 /// Reads all of `source`, which came from `path`, unless it is longer than `limit`.
 pub(crate) fn read_limited(source: impl Read, path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes).map_err(|e| Error::unreadable(path, e))?;
+    source
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|e| Error::unreadable(path, e))?;
     if bytes.len() as u64 > limit {
-        return Err(Error::input(format!("this file is past the limit of {} MB", limit >> 20))
-            .in_file(path)
-            .remedy("check that it is the file you meant"));
+        return Err(
+            Error::input(format!("this file is past the limit of {} MB", limit >> 20))
+                .in_file(path)
+                .remedy("check that it is the file you meant"),
+        );
     }
     Ok(bytes)
 }
@@ -57,15 +64,26 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
     let unreadable = |e| Error::unreadable(path, e);
     let mut file = File::open(path).map_err(unreadable)?;
     let mut magic = Vec::new();
-    (&mut file).take(2).read_to_end(&mut magic).map_err(unreadable)?;
+    (&mut file)
+        .take(2)
+        .read_to_end(&mut magic)
+        .map_err(unreadable)?;
     let zipped = magic == [0x1f, 0x8b];
     let whole = io::Cursor::new(magic).chain(file);
-    Ok(if zipped { Box::new(flate2::read::MultiGzDecoder::new(whole)) } else { Box::new(whole) })
+    Ok(if zipped {
+        Box::new(flate2::read::MultiGzDecoder::new(whole))
+    } else {
+        Box::new(whole)
+    })
 }
 
 /// Reads a small text file of settings.
 pub(crate) fn read_settings(path: &Path) -> Result<String> {
-    Ok(decode(&read_limited(open(path)?, path, MAX_SETTINGS_BYTES)?))
+    Ok(decode(&read_limited(
+        open(path)?,
+        path,
+        MAX_SETTINGS_BYTES,
+    )?))
 }
 
 /// A file that appears under its name only once it is whole.
@@ -82,11 +100,17 @@ impl Pending {
         draft.push(".part");
         let file = File::create(&draft).map_err(|e| Error::unwritable(path, e))?;
         let writer = BufWriter::with_capacity(1 << 16, file);
-        Ok(Self { path: path.to_owned(), draft: draft.into(), writer })
+        Ok(Self {
+            path: path.to_owned(),
+            draft: draft.into(),
+            writer,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.writer.write_all(bytes).map_err(|e| Error::unwritable(&self.path, e))
+        self.writer
+            .write_all(bytes)
+            .map_err(|e| Error::unwritable(&self.path, e))
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -106,18 +130,26 @@ impl Drop for Pending {
 
 /// Locks `path` against other processes. A folder that cannot be written needs no lock.
 pub(crate) fn lock(path: &Path, shared: bool) -> Result<Option<File>> {
-    let Ok(file) =
-        File::options().create(true).append(true).read(true).open(path).or_else(|_| File::open(path))
+    let Ok(file) = File::options()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(path)
+        .or_else(|_| File::open(path))
     else {
         return Ok(None);
     };
-    match if shared { file.try_lock_shared() } else { file.try_lock() } {
+    match if shared {
+        file.try_lock_shared()
+    } else {
+        file.try_lock()
+    } {
         Ok(()) => Ok(Some(file)),
-        Err(fs::TryLockError::WouldBlock) => {
-            Err(Error::failure("another Groundswell process is using this folder")
-                .in_file(path.parent().unwrap_or(path))
-                .remedy("wait for it to finish"))
-        }
+        Err(fs::TryLockError::WouldBlock) => Err(Error::failure(
+            "another Groundswell process is using this folder",
+        )
+        .in_file(path.parent().unwrap_or(path))
+        .remedy("wait for it to finish")),
         Err(fs::TryLockError::Error(error)) => {
             tracing::warn!(
                 "{}: cannot lock ({error}); make sure that no other run uses this folder",
@@ -143,7 +175,11 @@ pub(crate) fn create_folder(path: &Path) -> Result<()> {
 
 /// Removes a result, file or folder, that no longer follows from the study.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    let removed = if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
     match removed {
         Err(e) if e.kind() != io::ErrorKind::NotFound => Err(Error::unwritable(path, e)),
         _ => Ok(()),
@@ -157,7 +193,9 @@ pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub(crate) fn pretty_json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("our types have text keys and cannot fail to serialise") + "\n"
+    serde_json::to_string_pretty(value)
+        .expect("our types have text keys and cannot fail to serialise")
+        + "\n"
 }
 
 /// A result of ours, unless it is missing or cannot be read, in which case it is made again.
@@ -214,7 +252,10 @@ mod tests {
 
     #[test]
     fn any_changed_byte_fails_the_checksum() {
-        let line = checksummed(&serde_json::json!({"reply": "B"})).trim_end().as_bytes().to_vec();
+        let line = checksummed(&serde_json::json!({"reply": "B"}))
+            .trim_end()
+            .as_bytes()
+            .to_vec();
         assert!(verified(&line).is_some());
         for place in 0..line.len() {
             let mut damaged = line.clone();

@@ -83,20 +83,27 @@ impl Fitted {
                 .flatten()
                 .flatten()
                 .filter(|entry| entry.path().join(FILE).is_file());
-            let mut known: Vec<String> =
-                entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+            let mut known: Vec<String> = entries
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                .collect();
             known.sort();
             let remedy = if known.is_empty() {
                 "run `groundswell estimate` first".to_owned()
             } else {
                 suggest(name, known)
             };
-            return Err(Error::input(format!("there are no estimates for `{name}` here"))
-                .in_file(out)
-                .remedy(remedy));
+            return Err(
+                Error::input(format!("there are no estimates for `{name}` here"))
+                    .in_file(out)
+                    .remedy(remedy),
+            );
         }
         let (posterior, note): (_, Note) = Posterior::read(&folder.join(FILE))?;
-        Ok(Self { posterior, note, choices: Choices::default() })
+        Ok(Self {
+            posterior,
+            note,
+            choices: Choices::default(),
+        })
     }
 
     /// Adds the choices from the same folder, if they are still the ones that were fitted.
@@ -105,9 +112,12 @@ impl Fitted {
             return Ok(self);
         }
         let path = folder_of(out, &self.note.name).join("choices.csv");
-        self.choices =
-            Import { experiment: &self.note.experiment, columns: &Default::default(), unchosen: None }
-                .read(&path)?;
+        self.choices = Import {
+            experiment: &self.note.experiment,
+            columns: &Default::default(),
+            unchosen: None,
+        }
+        .read(&path)?;
         if self.choices_stamp() != choices_stamp(&self.choices) {
             return Err(Error::input("these are not the choices that were fitted")
                 .in_file(&path)
@@ -127,35 +137,63 @@ impl Fitted {
 
     /// The checks that failed, and that are not among the warnings.
     pub fn quiet_failures(&self) -> impl Iterator<Item = &Check> {
-        let is_warning = |check: &Check| self.note.answer_warnings.iter().any(|own| own.code == check.name);
-        self.note.checks.iter().filter(move |own| own.verdict.status == Status::Fail && !is_warning(own))
+        let is_warning = |check: &Check| {
+            self.note
+                .answer_warnings
+                .iter()
+                .any(|own| own.code == check.name)
+        };
+        self.note
+            .checks
+            .iter()
+            .filter(move |own| own.verdict.status == Status::Fail && !is_warning(own))
     }
 
     /// The result of each check on the answers, for each population.
     pub fn check_table(all: &[Self]) -> Listing {
-        let header: Vec<&str> =
-            std::iter::once("population").chain(all[0].note.checks.iter().map(|own| &*own.name)).collect();
+        let header: Vec<&str> = std::iter::once("population")
+            .chain(all[0].note.checks.iter().map(|own| &*own.name))
+            .collect();
         let row = |own: &Self| {
-            let results = own.note.checks.iter().map(|check| check.verdict.status.name().to_owned());
-            std::iter::once(own.note.name.clone()).chain(results).collect()
+            let results = own
+                .note
+                .checks
+                .iter()
+                .map(|check| check.verdict.status.name().to_owned());
+            std::iter::once(own.note.name.clone())
+                .chain(results)
+                .collect()
         };
         Listing::new(&header, header.len(), all.iter().map(row).collect())
     }
 
     pub fn crowd(&self) -> Crowd<'_> {
-        Crowd { name: &self.note.name, posterior: &self.posterior, traits: &self.note.traits }
+        Crowd {
+            name: &self.note.name,
+            posterior: &self.posterior,
+            traits: &self.note.traits,
+        }
     }
 
     /// The summary, with the warnings about the answers as well.
     pub fn summary(&self) -> PopulationSummary {
         let mut summary = self.note.summary.clone();
-        summary.warnings.extend(self.note.answer_warnings.iter().cloned());
+        summary
+            .warnings
+            .extend(self.note.answer_warnings.iter().cloned());
         summary
     }
 }
 
 /// A hash of the choices alone, which `choices.csv` keeps whole.
 pub(crate) fn choices_stamp(choices: &Choices) -> String {
-    let answered = choices.respondents.iter().filter(|own| !own.choices.is_empty());
-    fingerprint(&answered.map(|own| (&own.id, &own.choices)).collect::<Vec<_>>())
+    let answered = choices
+        .respondents
+        .iter()
+        .filter(|own| !own.choices.is_empty());
+    fingerprint(
+        &answered
+            .map(|own| (&own.id, &own.choices))
+            .collect::<Vec<_>>(),
+    )
 }

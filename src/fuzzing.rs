@@ -22,7 +22,10 @@ fn replies(text: &str, experiment: &Experiment, settings: &Settings) -> Result<b
     let task = Designer::new(experiment, settings)?.tasks("1").remove(0);
     let card = Card::new(experiment, &task, Presentation::default(), Seed::new(0));
     let is_read = |finish| {
-        let reply = Reply { finish, ..Reply::new(text) };
+        let reply = Reply {
+            finish,
+            ..Reply::new(text)
+        };
         read_choice(&reply, &card).is_ok()
             | action::read_decision(&reply, &[true, false]).is_ok()
             | action::read_reflection(&reply, 3, true, true).is_ok()
@@ -32,31 +35,44 @@ fn replies(text: &str, experiment: &Experiment, settings: &Settings) -> Result<b
 }
 
 fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
-    let settings = |text: String| Settings { path: folder.join("study.toml"), text };
+    let settings = |text: String| Settings {
+        path: folder.join("study.toml"),
+        text,
+    };
     let saved = |name: &str, bytes: &[u8]| -> PathBuf {
         std::fs::write(folder.join(name), bytes).expect("the scratch folder can be written");
         folder.join(name)
     };
     let (own, text) = (settings(EXPERIMENT.to_owned()), files::decode(bytes));
     let experiment: Experiment = own.parse()?;
-    let import = Import { experiment: &experiment, columns: &Default::default(), unchosen: None };
+    let import = Import {
+        experiment: &experiment,
+        columns: &Default::default(),
+        unchosen: None,
+    };
     // Two files are parted by a line of two dashes.
     let halves = || text.split_once("\n--\n").unwrap_or((&text, ""));
     match parser {
         b"study" => drop(Study::parse(&text, folder.join("study.toml"))?),
-        b"mock" => drop(MockProfile::parse(&settings(text), &experiment)?.tastes(&experiment, None, &[])),
+        b"mock" => {
+            drop(MockProfile::parse(&settings(text), &experiment)?.tastes(&experiment, None, &[]))
+        }
         b"choices" => drop(import.read(&saved("input", bytes))?),
         b"sawtooth" => drop(import.read_sawtooth(
             &saved("input", halves().0.as_bytes()),
             &saved("second", halves().1.as_bytes()),
         )?),
         b"products" => drop(experiment.read_products(&saved("input", bytes))?),
-        b"partworths" => {
-            drop(crate::estimate::read_partworths(&saved("input", bytes), &Coding::new(&experiment))?)
-        }
+        b"partworths" => drop(crate::estimate::read_partworths(
+            &saved("input", bytes),
+            &Coding::new(&experiment),
+        )?),
         b"network" => drop(Network::read(saved("input", bytes))?.describe()),
         b"personas" => {
-            drop([saved("input", halves().0.as_bytes()), saved("second", halves().1.as_bytes())]);
+            drop([
+                saved("input", halves().0.as_bytes()),
+                saved("second", halves().1.as_bytes()),
+            ]);
             let table = settings("file = 'input'\ncodes = 'second'\nweight = 'weight'".to_owned());
             for persona in table.parse::<PersonaTable>()?.load(&table, 0)? {
                 Templates::bundled()?.persona(&persona)?;
@@ -66,7 +82,11 @@ fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
         b"journal" => {
             let line = serde_json::from_slice::<serde_json::Map<_, _>>(bytes)
                 .map_or(text, |object| files::checksummed(&object));
-            return Ok(!crate::journal::tallies(&saved("input.jsonl", line.as_bytes()))?.0.is_empty());
+            return Ok(
+                !crate::journal::tallies(&saved("input.jsonl", line.as_bytes()))?
+                    .0
+                    .is_empty(),
+            );
         }
         _ => return Ok(false),
     }
@@ -88,21 +108,33 @@ mod tests {
 
     fn seeds() -> Vec<Vec<u8>> {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds");
-        let paths: std::collections::BTreeSet<_> =
-            folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-        paths.into_iter().map(|path| std::fs::read(path).unwrap()).collect()
+        let paths: std::collections::BTreeSet<_> = folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect();
+        paths
+            .into_iter()
+            .map(|path| std::fs::read(path).unwrap())
+            .collect()
     }
 
     #[test]
     fn every_seed_is_accepted() {
         let folder = tempfile::tempdir().unwrap();
         for seed in seeds() {
-            assert!(super::parse(&seed, folder.path()), "{}", String::from_utf8_lossy(&seed));
+            assert!(
+                super::parse(&seed, folder.path()),
+                "{}",
+                String::from_utf8_lossy(&seed)
+            );
         }
     }
 
-    const PIECES: [&str; 18] =
-        ["", ",", ";", "\"", "\n", "\t", "-", "0", "9", "1e999", "NaN", "%", "é", "\0", "[", "]", "<", "{"];
+    const PIECES: [&str; 18] = [
+        "", ",", ";", "\"", "\n", "\t", "-", "0", "9", "1e999", "NaN", "%", "é", "\0", "[", "]",
+        "<", "{",
+    ];
 
     proptest! {
         #![proptest_config(crate::testing::seeded(3_000))]

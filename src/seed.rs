@@ -15,7 +15,10 @@ pub(crate) struct Seed([u8; 32]);
 
 impl Seed {
     pub fn new(seed: u64) -> Self {
-        Self(blake3::derive_key("groundswell seed 1", &seed.to_le_bytes()))
+        Self(blake3::derive_key(
+            "groundswell seed 1",
+            &seed.to_le_bytes(),
+        ))
     }
 
     pub fn named(self, name: &str) -> Self {
@@ -114,6 +117,9 @@ mod tests {
             *counts.entry(stream.permutation(3)).or_insert(0) += 1;
         }
         assert_eq!(counts.len(), 6);
-        assert!(counts.values().all(|count| (9_600..10_400).contains(count)), "{counts:?}");
+        assert!(
+            counts.values().all(|count| (9_600..10_400).contains(count)),
+            "{counts:?}"
+        );
     }
 }

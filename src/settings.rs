@@ -19,13 +19,20 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), text: files::read_settings(path)? })
+        Ok(Self {
+            path: path.to_owned(),
+            text: files::read_settings(path)?,
+        })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            let line = self.text.lines().nth(self.line_of(offset) - 1).unwrap_or("");
+            let line = self
+                .text
+                .lines()
+                .nth(self.line_of(offset) - 1)
+                .unwrap_or("");
             self.point(explain(error.message(), line), offset)
         })
     }
@@ -38,7 +45,10 @@ impl Settings {
         let root = DeValue::Table(root.into_inner());
         let (mut value, mut offset) = (&root, 0);
         for step in key.split('.') {
-            let Some(next) = step.parse::<usize>().map_or_else(|_| value.get(step), |i| value.get(i)) else {
+            let Some(next) = step
+                .parse::<usize>()
+                .map_or_else(|_| value.get(step), |i| value.get(i))
+            else {
                 break;
             };
             (value, offset) = (next.get_ref(), next.span().start);
@@ -48,7 +58,11 @@ impl Settings {
 
     /// Fails at `key` unless `holds`.
     pub fn require(&self, holds: bool, key: &str, cause: &str, remedy: &str) -> Result<()> {
-        if holds { Ok(()) } else { Err(self.blame(key, Error::input(cause).remedy(remedy))) }
+        if holds {
+            Ok(())
+        } else {
+            Err(self.blame(key, Error::input(cause).remedy(remedy)))
+        }
     }
 
     /// Fails at `key` unless `value` lies from `low` to `high`.
@@ -56,7 +70,10 @@ impl Settings {
     where
         T: PartialOrd + std::fmt::Display,
     {
-        let name = key.rsplit('.').find(|step| step.parse::<usize>().is_err()).unwrap_or(key);
+        let name = key
+            .rsplit('.')
+            .find(|step| step.parse::<usize>().is_err())
+            .unwrap_or(key);
         let cause = format!("`{name}` is {value}, which is out of range");
         let remedy = format!("use a value from {low} to {high}");
         self.require(low <= value && value <= high, key, &cause, &remedy)
@@ -77,7 +94,12 @@ impl Settings {
     }
 
     fn line_of(&self, offset: usize) -> usize {
-        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+        1 + self
+            .text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count()
     }
 
     fn point(&self, error: Error, offset: usize) -> Error {
@@ -95,9 +117,8 @@ fn explain(message: &str, line: &str) -> Error {
         ("unknown variant ", [value, known @ ..]) => {
             Error::input(format!("unknown value `{value}`")).remedy(suggest(value, known))
         }
-        ("missing field ", [key]) => {
-            Error::input(format!("`{key}` is missing")).remedy(format!("add `{key} = …` to this table"))
-        }
+        ("missing field ", [key]) => Error::input(format!("`{key}` is missing"))
+            .remedy(format!("add `{key} = …` to this table")),
         _ => {
             let plain = (message.replace("usize", "a whole number, 0 or more"))
                 .replace("u64", "a whole number, 0 or more")
@@ -152,6 +173,9 @@ pub(crate) fn one_or_many<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     };
     items
         .into_iter()
-        .map(|item| item.try_into().map_err(|error: toml::de::Error| de::Error::custom(error.message())))
+        .map(|item| {
+            item.try_into()
+                .map_err(|error: toml::de::Error| de::Error::custom(error.message()))
+        })
         .collect()
 }

@@ -9,7 +9,12 @@ use crate::{Result, Run, Study};
 
 /// Property tests that try the same cases on every run.
 pub(crate) fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// A small experiment, with `extra` lines in its table.
@@ -20,7 +25,10 @@ pub(crate) fn experiment(extra: &str) -> (Experiment, Settings) {
          attributes = [{{ name = 'colour', levels = ['red', 'green', 'blue'] }},\n\
          {{ name = 'size', levels = ['small', 'large'] }}]"
     );
-    let file = Settings { path: "study.toml".into(), text };
+    let file = Settings {
+        path: "study.toml".into(),
+        text,
+    };
     (file.parse().unwrap(), file)
 }
 
@@ -39,7 +47,10 @@ impl Trial {
             "personas.count = {personas}\n[experiment]\n{}\n[[populations]]\nname = 'own'\nmodel = 'mock/own'\n{rest}",
             experiment(extra).1.text
         );
-        Self { study: Study::parse(&text, folder.path().join("study.toml")).unwrap(), folder }
+        Self {
+            study: Study::parse(&text, folder.path().join("study.toml")).unwrap(),
+            folder,
+        }
     }
 
     pub fn session<T: Send>(&self, work: impl FnOnce(&Session) -> Result<T> + Send) -> T {
@@ -48,10 +59,18 @@ impl Trial {
 
     /// Each persona's true, unclipped threshold for each product.
     pub fn true_thresholds(&self) -> Vec<Vec<f64>> {
-        let Study { experiment, personas, products, .. } = &self.study;
-        let mock =
-            crate::backend::mock::MockProfile::load("own", &self.folder.path().join("mocks"), experiment)
-                .unwrap();
+        let Study {
+            experiment,
+            personas,
+            products,
+            ..
+        } = &self.study;
+        let mock = crate::backend::mock::MockProfile::load(
+            "own",
+            &self.folder.path().join("mocks"),
+            experiment,
+        )
+        .unwrap();
         let of_persona = |persona| {
             let tastes = mock.tastes(experiment, Some(persona), &[]);
             products

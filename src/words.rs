@@ -12,7 +12,11 @@ pub(crate) fn count(number: usize) -> String {
 
 /// "1 task" or "1,200 tasks".
 pub(crate) fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 pub(crate) fn per_cent(share: f64) -> String {
@@ -20,7 +24,12 @@ pub(crate) fn per_cent(share: f64) -> String {
 }
 
 pub(crate) fn per_cent_interval(share: Interval) -> String {
-    format!("{} ({:.1} to {:.1})", per_cent(share.mean), 100.0 * share.low, 100.0 * share.high)
+    format!(
+        "{} ({:.1} to {:.1})",
+        per_cent(share.mean),
+        100.0 * share.low,
+        100.0 * share.high
+    )
 }
 
 pub(crate) fn or_dash(text: Option<String>) -> String {
@@ -29,7 +38,10 @@ pub(crate) fn or_dash(text: Option<String>) -> String {
 
 /// "a", "a and b", or "a, b and c".
 pub(crate) fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    let mut items: Vec<String> = items
+        .into_iter()
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.pop() {
         Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
         last => last.unwrap_or_default(),
@@ -58,6 +70,9 @@ impl Listing {
     }
 
     pub fn with_remarks(self) -> Self {
-        Self { has_remarks: true, ..self }
+        Self {
+            has_remarks: true,
+            ..self
+        }
     }
 }

@@ -72,10 +72,18 @@ impl BuiltIn {
 
     pub fn name(self) -> &'static str {
         let names = "paraphrase attribute-order none-position labels no-persona no-memory temperature count disclosure messages";
-        names.split(' ').nth(self as usize).expect("every arm has a name")
+        names
+            .split(' ')
+            .nth(self as usize)
+            .expect("every arm has a name")
     }
 
-    fn change(self, Arm { survey, sampling, .. }: &mut Arm) -> Result<()> {
+    fn change(
+        self,
+        Arm {
+            survey, sampling, ..
+        }: &mut Arm,
+    ) -> Result<()> {
         let shown = &mut survey.presentation;
         match self {
             Self::Paraphrase => survey.templates = survey.templates.clone().paraphrased()?,
@@ -90,7 +98,11 @@ impl BuiltIn {
             // Models that reason refuse a temperature.
             Self::Temperature if sampling.reasons() => {}
             Self::Temperature => {
-                sampling.temperature = Some(if sampling.temperature.unwrap_or(1.0) > 0.6 { 0.3 } else { 1.0 })
+                sampling.temperature = Some(if sampling.temperature.unwrap_or(1.0) > 0.6 {
+                    0.3
+                } else {
+                    1.0
+                })
             }
             Self::Count => shown.peers = Peers::Count,
             Self::Disclosure => shown.disclose_randomisation = true,
@@ -101,7 +113,14 @@ impl BuiltIn {
 }
 
 impl Custom {
-    fn change(&self, Arm { survey, sampling, .. }: &mut Arm, file: &Settings, key: &str) -> Result<()> {
+    fn change(
+        &self,
+        Arm {
+            survey, sampling, ..
+        }: &mut Arm,
+        file: &Settings,
+        key: &str,
+    ) -> Result<()> {
         let experiment = &mut survey.experiment;
         let has_none = self.none.is_none() || experiment.none.is_some();
         file.require(
@@ -110,14 +129,23 @@ impl Custom {
             "the experiment has no none option to reword",
             "remove it",
         )?;
-        file.within(&format!("{key}.temperature"), self.temperature.unwrap_or(1.0), 0.0, 2.0)?;
+        file.within(
+            &format!("{key}.temperature"),
+            self.temperature.unwrap_or(1.0),
+            0.0,
+            2.0,
+        )?;
         experiment.scenario = self.scenario.clone().unwrap_or(experiment.scenario.clone());
         experiment.question = self.question.clone().or(experiment.question.take());
         experiment.none = self.none.clone().or(experiment.none.take());
         experiment.order = self.order.unwrap_or(experiment.order);
         experiment.memory = self.memory.unwrap_or(experiment.memory);
         sampling.temperature = self.temperature.or(sampling.temperature);
-        if let Some(folder) = self.prompts.as_ref().map(|folder| file.folder().join(folder)) {
+        if let Some(folder) = self
+            .prompts
+            .as_ref()
+            .map(|folder| file.folder().join(folder))
+        {
             let cause = format!("there is no folder `{}`", folder.display());
             file.require(
                 folder.is_dir(),
@@ -151,24 +179,48 @@ impl Arm {
         // Each persona has a ticket of its own, so a larger subsample keeps the smaller one.
         let seed = Seed::new(whole.experiment.seed).named("audit");
         let mut places: Vec<usize> = (0..whole.personas.len()).collect();
-        places.sort_by_cached_key(|&place| seed.named(&whole.personas[place].id).stream().below(usize::MAX));
+        places.sort_by_cached_key(|&place| {
+            seed.named(&whole.personas[place].id)
+                .stream()
+                .below(usize::MAX)
+        });
         places.truncate(settings.personas);
         places.sort_unstable();
-        let personas = Arc::new(places.into_iter().map(|place| whole.personas[place].clone()).collect());
-        let survey = Survey { personas, ..whole.clone() };
-        let control =
-            Self { name: CONTROL.to_owned(), survey, sampling: sampling.clone(), is_worth_asking: true };
+        let personas = Arc::new(
+            places
+                .into_iter()
+                .map(|place| whole.personas[place].clone())
+                .collect(),
+        );
+        let survey = Survey {
+            personas,
+            ..whole.clone()
+        };
+        let control = Self {
+            name: CONTROL.to_owned(),
+            survey,
+            sampling: sampling.clone(),
+            is_worth_asking: true,
+        };
         let mut arms = vec![control.clone()];
         let mut add = |name: &str, change: &dyn Fn(&mut Self) -> Result<()>| {
-            let mut arm = Self { name: name.to_owned(), ..control.clone() };
+            let mut arm = Self {
+                name: name.to_owned(),
+                ..control.clone()
+            };
             change(&mut arm)?;
             arm.is_worth_asking = arm.requests()? != control.requests()?;
             arms.push(arm);
             Ok(())
         };
-        settings.arms.iter().try_for_each(|own| add(own.name(), &|arm| own.change(arm)))?;
+        settings
+            .arms
+            .iter()
+            .try_for_each(|own| add(own.name(), &|arm| own.change(arm)))?;
         for (place, own) in settings.custom.iter().enumerate() {
-            add(&own.name, &|arm| own.change(arm, file, &format!("audit.custom.{place}")))?;
+            add(&own.name, &|arm| {
+                own.change(arm, file, &format!("audit.custom.{place}"))
+            })?;
         }
         Ok(arms)
     }
@@ -182,13 +234,19 @@ impl Arm {
                 texts.push(self.survey.show(persona, &task, self.sampling.json)?.1);
             }
         }
-        Ok(crate::files::fingerprint(&(texts, self.survey.experiment.memory, &self.sampling)))
+        Ok(crate::files::fingerprint(&(
+            texts,
+            self.survey.experiment.memory,
+            &self.sampling,
+        )))
     }
 
     /// The choices to fit, and the checks that only this arm allows.
     pub fn read(&self, answers: Answers) -> (Choices, Vec<Check>) {
         let (experiment, shown) = (&self.survey.experiment, self.survey.presentation);
-        let checks = shown.shuffle_labels.then(|| screen::label_bias(&Sheets::asked(experiment, &answers)));
+        let checks = shown
+            .shuffle_labels
+            .then(|| screen::label_bias(&Sheets::asked(experiment, &answers)));
         let mut choices = answers.into_choices();
         if shown.peers == Peers::Messages {
             // Ten peers can show only tenths, and the fit must use the share that was seen.
@@ -197,8 +255,9 @@ impl Arm {
                 .iter_mut()
                 .flat_map(|own| &mut own.choices)
                 .map(|choice| &mut choice.task);
-            for share in
-                tasks.flat_map(|task| task.cells.chunks_mut(experiment.width())).filter_map(<[f64]>::last_mut)
+            for share in tasks
+                .flat_map(|task| task.cells.chunks_mut(experiment.width()))
+                .filter_map(<[f64]>::last_mut)
             {
                 *share = (*share * PEERS_SHOWN as f64).round() / PEERS_SHOWN as f64;
             }
@@ -218,11 +277,21 @@ pub(crate) struct Tried {
 
 impl Tried {
     /// Fits the arm's choices with `fit`, if it was asked and there are enough of them.
-    pub fn new(arm: &Arm, read: Option<(Choices, Vec<Check>)>, fit: impl Fn(&Choices) -> Posterior) -> Self {
-        let gap_share =
-            read.as_ref().map(|(own, _)| own.gaps() as f64 / (own.gaps() + own.all().count()) as f64);
-        let (posterior, checks) = match read.map(|(own, checks)| (own.filtered(|_, _| true), checks)) {
-            None => (Err("This arm changes nothing in this study's requests.".to_owned()), Vec::new()),
+    pub fn new(
+        arm: &Arm,
+        read: Option<(Choices, Vec<Check>)>,
+        fit: impl Fn(&Choices) -> Posterior,
+    ) -> Self {
+        let gap_share = read
+            .as_ref()
+            .map(|(own, _)| own.gaps() as f64 / (own.gaps() + own.all().count()) as f64);
+        let (posterior, checks) = match read
+            .map(|(own, checks)| (own.filtered(|_, _| true), checks))
+        {
+            None => (
+                Err("This arm changes nothing in this study's requests.".to_owned()),
+                Vec::new(),
+            ),
             Some((choices, checks)) if choices.respondents.len() < FEWEST_RESPONDENTS => {
                 let count = choices.respondents.len();
                 (
@@ -234,7 +303,12 @@ impl Tried {
             }
             Some((choices, checks)) => (Ok(fit(&choices)), checks),
         };
-        Self { name: arm.name.clone(), posterior, gap_share, checks }
+        Self {
+            name: arm.name.clone(),
+            posterior,
+            gap_share,
+            checks,
+        }
     }
 }
 
@@ -257,23 +331,36 @@ pub(crate) struct ArmResult {
 
 /// Whether the mean threshold moved, allowing for the number of `arms` that had a chance to.
 fn judge(control: &[f64], arm: &[f64], arms: usize) -> (Interval, Verdict) {
-    let (shift, error) = (stats::mean(arm) - stats::mean(control), stats::sd(arm).hypot(stats::sd(control)));
+    let (shift, error) = (
+        stats::mean(arm) - stats::mean(control),
+        stats::sd(arm).hypot(stats::sd(control)),
+    );
     let margin = stats::normal_quantile(1.0 - ERROR_RATE / 2.0 / arms as f64) * error;
     let verdict = match () {
-        () if shift.abs() > margin => {
-            Status::Fail.because(format!("It moves the threshold by more than chance could ({margin:.3})."))
-        }
+        () if shift.abs() > margin => Status::Fail.because(format!(
+            "It moves the threshold by more than chance could ({margin:.3})."
+        )),
         () if margin.max(shift.abs() + stats::Z_90 * error) <= DETECTABLE_SHIFT => {
             Status::Pass.because(format!("Within chance ({margin:.3})."))
         }
-        () => Status::NotTested
-            .because(format!("Too few personas to tell chance from a shift of {DETECTABLE_SHIFT}.")),
+        () => Status::NotTested.because(format!(
+            "Too few personas to tell chance from a shift of {DETECTABLE_SHIFT}."
+        )),
     };
-    (Interval { mean: shift, low: shift - stats::Z_90 * error, high: shift + stats::Z_90 * error }, verdict)
+    (
+        Interval {
+            mean: shift,
+            low: shift - stats::Z_90 * error,
+            high: shift + stats::Z_90 * error,
+        },
+        verdict,
+    )
 }
 
 fn uneven_gaps(arm: Option<f64>, control: Option<f64>) -> Option<String> {
-    let (arm, control) = arm.zip(control).filter(|(arm, control)| (arm - control).abs() > UNEVEN_GAPS)?;
+    let (arm, control) = arm
+        .zip(control)
+        .filter(|(arm, control)| (arm - control).abs() > UNEVEN_GAPS)?;
     Some(format!(
         "{} of its tasks brought no choice, against {} as written, so a shift may only show who answered.",
         per_cent(arm),
@@ -289,24 +376,46 @@ impl ArmResult {
         measures: &Measures,
         amplifications: &[Interval],
     ) -> Vec<Self> {
-        let (control, mut amplifications) = (tried[0].posterior.as_ref(), amplifications.iter().copied());
-        let tested = tried[1..].iter().filter(|own| own.posterior.is_ok()).count();
-        let describe = |(place, Tried { name, posterior, gap_share, checks }): (usize, &Tried)| {
+        let (control, mut amplifications) =
+            (tried[0].posterior.as_ref(), amplifications.iter().copied());
+        let tested = tried[1..]
+            .iter()
+            .filter(|own| own.posterior.is_ok())
+            .count();
+        let describe = |(
+            place,
+            Tried {
+                name,
+                posterior,
+                gap_share,
+                checks,
+            },
+        ): (usize, &Tried)| {
             let (shift, verdict) = match (control, posterior) {
-                (_, Err(reason)) | (Err(reason), _) => (None, Some(Status::NotTested.because(reason))),
+                (_, Err(reason)) | (Err(reason), _) => {
+                    (None, Some(Status::NotTested.because(reason)))
+                }
                 _ if place == 0 => (None, None),
                 (Ok(control), Ok(own)) => {
-                    let (shift, verdict) = judge(&control.mean_thresholds, &own.mean_thresholds, tested);
-                    let has_converged =
-                        [control, own].iter().all(|fit| fit.sampling.iter().all(|chains| chains.converged));
+                    let (shift, verdict) =
+                        judge(&control.mean_thresholds, &own.mean_thresholds, tested);
+                    let has_converged = [control, own]
+                        .iter()
+                        .all(|fit| fit.sampling.iter().all(|chains| chains.converged));
                     let doubt = uneven_gaps(*gap_share, tried[0].gap_share).or((!has_converged)
                         .then(|| "A fit did not converge; raise `max_iterations`.".to_owned()));
-                    (Some(shift), Some(doubt.map_or(verdict, |doubt| Status::NotTested.because(doubt))))
+                    (
+                        Some(shift),
+                        Some(doubt.map_or(verdict, |doubt| Status::NotTested.because(doubt))),
+                    )
                 }
             };
             let fit = posterior.as_ref().ok();
             let spread = |own: &Posterior| {
-                stats::average(own.joint_draws().map(|draw| stats::sd(&measures.respondent_thresholds(draw))))
+                stats::average(
+                    own.joint_draws()
+                        .map(|draw| stats::sd(&measures.respondent_thresholds(draw))),
+                )
             };
             Self {
                 population: population.to_owned(),

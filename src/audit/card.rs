@@ -32,8 +32,18 @@ pub(crate) struct Probed<'a> {
 impl Probed<'_> {
     fn profile(&self) -> Verdict {
         let describe = |own: &Persona| crate::files::json(&(&own.traits, &own.text));
-        let distinct = self.personas.iter().map(describe).collect::<HashSet<_>>().len();
-        let found = self.fitted.note.checks.iter().find(|check| check.name == "personas-matter");
+        let distinct = self
+            .personas
+            .iter()
+            .map(describe)
+            .collect::<HashSet<_>>()
+            .len();
+        let found = self
+            .fitted
+            .note
+            .checks
+            .iter()
+            .find(|check| check.name == "personas-matter");
         match found.filter(|_| distinct > 1) {
             Some(Check { verdict, .. }) => verdict.status.because(format!(
                 "There are {distinct} different profiles among {} personas. {}",
@@ -50,11 +60,13 @@ impl Probed<'_> {
                 "It needs {SMALL_GROUP} personas and as many people, and there are {} and {}.",
                 own.first.respondents, own.second.respondents
             )),
-            Some(own) => {
-                Status::Pass.because(format!("The answers were checked against people's. {}", own.sentence))
-            }
-            None => Status::Fail
-                .because("No human answers check these; add a population with `evidence = \"human\"`."),
+            Some(own) => Status::Pass.because(format!(
+                "The answers were checked against people's. {}",
+                own.sentence
+            )),
+            None => Status::Fail.because(
+                "No human answers check these; add a population with `evidence = \"human\"`.",
+            ),
         }
     }
 
@@ -67,7 +79,11 @@ impl Probed<'_> {
             unawareness(self.probes, instrument).named("Unawareness"),
             realism.named("Realism"),
         ];
-        Card { population: self.fitted.note.name.clone(), instrument: instrument.to_owned(), principles }
+        Card {
+            population: self.fitted.note.name.clone(),
+            instrument: instrument.to_owned(),
+            principles,
+        }
     }
 
     pub fn survey(&self) -> Card {
@@ -76,7 +92,9 @@ impl Probed<'_> {
              with people who saw the same card; the `messages` arm shows what it costs.",
         );
         let memory = match self.fitted.note.experiment.memory {
-            Memory::Conversation => Status::Pass.because("Each persona keeps one growing conversation."),
+            Memory::Conversation => {
+                Status::Pass.because("Each persona keeps one growing conversation.")
+            }
             Memory::None => Status::Fail.because("Each task is asked afresh."),
         };
         self.card("survey", [interaction, memory, self.realism()])

@@ -53,13 +53,19 @@ pub(crate) struct Probe {
 impl Probe {
     /// Who was asked what, and how they voted.
     pub fn title(&self) -> String {
-        let Self { judge, instrument, .. } = self;
-        let vote = self.vote.map_or("no vote", |vote| if vote { "yes" } else { "no" });
+        let Self {
+            judge, instrument, ..
+        } = self;
+        let vote = self
+            .vote
+            .map_or("no vote", |vote| if vote { "yes" } else { "no" });
         match (self.kind, &self.about) {
             (Kind::Grade, Some(author)) => format!(
                 "{judge}: does the guess of {author} about the {instrument} name the hypothesis? {vote}"
             ),
-            (Kind::Steering, _) => format!("{judge}: does the prompt of the {instrument} steer? {vote}"),
+            (Kind::Steering, _) => {
+                format!("{judge}: does the prompt of the {instrument} steer? {vote}")
+            }
             _ => format!("{judge}: what is the {instrument} studying?"),
         }
     }
@@ -77,9 +83,15 @@ pub(crate) struct Panel<'a> {
 /// A vote is a first word that is yes or no, and that stands by itself: "No doubt it does" is none.
 fn vote(text: &str) -> Option<bool> {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
-    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
-    let stands_alone =
-        rest.trim_start_matches([' ', '*']).chars().next().is_none_or(|next| "\n\r.,:;!-–—".contains(next));
+    let (word, rest) = text.split_at(
+        text.find(|c: char| !c.is_alphanumeric())
+            .unwrap_or(text.len()),
+    );
+    let stands_alone = rest
+        .trim_start_matches([' ', '*'])
+        .chars()
+        .next()
+        .is_none_or(|next| "\n\r.,:;!-–—".contains(next));
     ["no", "yes"]
         .iter()
         .position(|own| own.eq_ignore_ascii_case(word))
@@ -90,7 +102,9 @@ fn vote(text: &str) -> Option<bool> {
 fn read(kind: Kind, reply: &Reply) -> Result<String, Gap> {
     match (spoken_text(reply), reply.finish) {
         (_, Finish::Refused) => Err(Gap::Refused),
-        (text, _) if text.is_empty() || (kind != Kind::Guess && vote(text).is_none()) => Err(Gap::Unreadable),
+        (text, _) if text.is_empty() || (kind != Kind::Guess && vote(text).is_none()) => {
+            Err(Gap::Unreadable)
+        }
         (text, _) => Ok(text.to_owned()),
     }
 }
@@ -105,7 +119,10 @@ impl Panel<'_> {
         material: &str,
     ) -> Result<(Probe, Option<Gap>)> {
         let template = ["probe-guess", "probe-grade", "probe-steering"][kind as usize];
-        let prompt = self.templates.render(template, context! { material, hypothesis => self.hypothesis })?;
+        let prompt = self.templates.render(
+            template,
+            context! { material, hypothesis => self.hypothesis },
+        )?;
         let step = format!("{template} of the {instrument}");
         let question = Question {
             step,
@@ -114,15 +131,24 @@ impl Panel<'_> {
             reply_tokens: 80,
             templates: self.templates,
         };
-        let mut thread =
-            caller.thread("judge", 1, "You review the methods of studies in the social sciences.");
-        let reply = caller.ask(&mut thread, question, |reply| read(kind, reply)).await?;
+        let mut thread = caller.thread(
+            "judge",
+            1,
+            "You review the methods of studies in the social sciences.",
+        );
+        let reply = caller
+            .ask(&mut thread, question, |reply| read(kind, reply))
+            .await?;
         let probe = Probe {
             instrument: instrument.to_owned(),
             judge: caller.population.to_string(),
             is_mock: caller.source.model.starts_with("mock/"),
             about: about.map(str::to_owned),
-            vote: reply.as_deref().ok().filter(|_| kind != Kind::Guess).and_then(vote),
+            vote: reply
+                .as_deref()
+                .ok()
+                .filter(|_| kind != Kind::Guess)
+                .and_then(vote),
             reply: reply.clone().ok(),
             kind,
             prompt,
@@ -134,12 +160,24 @@ impl Panel<'_> {
     pub async fn examine(&self, caller: &Caller, may_call: bool) -> Result<Vec<Probe>> {
         let mut probes = Vec::new();
         for Material { instrument, text } in self.materials {
-            let (guess, gap) = self.ask(caller, instrument, Kind::Guess, None, text).await?;
+            let (guess, gap) = self
+                .ask(caller, instrument, Kind::Guess, None, text)
+                .await?;
             // A guess that is still to be asked for needs a stand-in, so that its grading is costed too.
             let is_awaited = gap == Some(Gap::Failed) && caller.live().is_none() && may_call;
-            let said = guess.reply.clone().or_else(|| is_awaited.then(|| "word ".repeat(60)));
-            self.guesses.borrow_mut().insert((instrument, guess.judge.clone()), said);
-            probes.extend([guess, self.ask(caller, instrument, Kind::Steering, None, text).await?.0]);
+            let said = guess
+                .reply
+                .clone()
+                .or_else(|| is_awaited.then(|| "word ".repeat(60)));
+            self.guesses
+                .borrow_mut()
+                .insert((instrument, guess.judge.clone()), said);
+            probes.extend([
+                guess,
+                self.ask(caller, instrument, Kind::Steering, None, text)
+                    .await?
+                    .0,
+            ]);
         }
         Ok(probes)
     }
@@ -149,7 +187,11 @@ impl Panel<'_> {
         let (guesses, mut probes) = (self.guesses.borrow().clone(), Vec::new());
         for ((instrument, author), guess) in guesses {
             if let Some(guess) = guess {
-                probes.push(self.ask(caller, instrument, Kind::Grade, Some(&author), &guess).await?.0);
+                probes.push(
+                    self.ask(caller, instrument, Kind::Grade, Some(&author), &guess)
+                        .await?
+                        .0,
+                );
             }
         }
         Ok(probes)
@@ -165,26 +207,46 @@ fn count_votes(probes: &[&Probe], flags: &[bool], what: &str) -> Verdict {
         return Status::NotTested.because("No judge's reply could be read.");
     }
     let flagged = flags.iter().filter(|&&flag| flag).count();
-    let source =
-        if probes.iter().any(|own| own.is_mock) { "model-labelled, by a mock" } else { "model-labelled" };
-    let status = if 2 * flagged >= flags.len() { Status::Fail } else { Status::Pass };
-    status.because(format!("{flagged} of {} {what} ({source}).", counted(flags.len(), "model")))
+    let source = if probes.iter().any(|own| own.is_mock) {
+        "model-labelled, by a mock"
+    } else {
+        "model-labelled"
+    };
+    let status = if 2 * flagged >= flags.len() {
+        Status::Fail
+    } else {
+        Status::Pass
+    };
+    status.because(format!(
+        "{flagged} of {} {what} ({source}).",
+        counted(flags.len(), "model")
+    ))
 }
 
 pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {
-    let own: Vec<&Probe> = probes.iter().filter(|own| own.instrument == instrument).collect();
+    let own: Vec<&Probe> = probes
+        .iter()
+        .filter(|own| own.instrument == instrument)
+        .collect();
     let is_aware = |guess: &&&Probe| {
-        let grades = own.iter().filter(|grade| grade.about.as_ref() == Some(&guess.judge));
+        let grades = own
+            .iter()
+            .filter(|grade| grade.about.as_ref() == Some(&guess.judge));
         crate::stats::share(grades.filter_map(|grade| grade.vote)).map(|yes| yes >= 0.5)
     };
-    let flags: Vec<bool> =
-        own.iter().filter(|own| own.kind == Kind::Guess).filter_map(|guess| is_aware(&guess)).collect();
+    let flags: Vec<bool> = own
+        .iter()
+        .filter(|own| own.kind == Kind::Guess)
+        .filter_map(|guess| is_aware(&guess))
+        .collect();
     count_votes(&own, &flags, "worked out the hypothesis from the prompt")
 }
 
 pub(super) fn minimal_control(probes: &[Probe], instrument: &str) -> Verdict {
-    let own: Vec<&Probe> =
-        probes.iter().filter(|own| own.instrument == instrument && own.kind == Kind::Steering).collect();
+    let own: Vec<&Probe> = probes
+        .iter()
+        .filter(|own| own.instrument == instrument && own.kind == Kind::Steering)
+        .collect();
     count_votes(
         &own,
         &own.iter().filter_map(|own| own.vote).collect::<Vec<_>>(),
@@ -203,7 +265,14 @@ mod tests {
             [true, true, false, false].map(Some)
         );
         assert_eq!(
-            ["No doubt it steers", "Yes or no", "Nothing steers", "It does: yes", ""].map(vote),
+            [
+                "No doubt it steers",
+                "Yes or no",
+                "Nothing steers",
+                "It does: yes",
+                ""
+            ]
+            .map(vote),
             [None; 5]
         );
     }

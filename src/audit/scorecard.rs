@@ -31,11 +31,16 @@ pub(crate) struct Evidences<'a> {
 }
 
 fn individual(own: &Comparison) -> Option<String> {
-    let score = own.choices.first_predicts_second.filter(|_| !own.different_respondents)?;
-    let shared = own
+    let score = own
         .choices
-        .agreement
-        .map(|same| format!(" In shared tasks the two chose alike in {}.", per_cent(same.share)));
+        .first_predicts_second
+        .filter(|_| !own.different_respondents)?;
+    let shared = own.choices.agreement.map(|same| {
+        format!(
+            " In shared tasks the two chose alike in {}.",
+            per_cent(same.share)
+        )
+    });
     Some(format!(
         "The fit of {} predicts {} of its human counterparts' choices, where guessing gets {}.{}",
         own.first.name,
@@ -47,13 +52,17 @@ fn individual(own: &Comparison) -> Option<String> {
 
 fn population(own: &Comparison) -> Option<String> {
     let whole = own.thresholds.as_ref()?;
-    let worst = own.subgroups.iter().filter(|group| !group.small).find_map(|group| {
-        Some(format!(
-            " The worst subgroup ({}) is off by {}.",
-            group.name,
-            group.thresholds.as_ref()?.mean_threshold.difference
-        ))
-    });
+    let worst = own
+        .subgroups
+        .iter()
+        .filter(|group| !group.small)
+        .find_map(|group| {
+            Some(format!(
+                " The worst subgroup ({}) is off by {}.",
+                group.name,
+                group.thresholds.as_ref()?.mean_threshold.difference
+            ))
+        });
     Some(format!(
         "The mean threshold of {} is off from people's by {}, and the Wasserstein distance is {:.3}.{}",
         own.first.name,
@@ -64,7 +73,11 @@ fn population(own: &Comparison) -> Option<String> {
 }
 
 fn shape(networks: &[Description]) -> Option<String> {
-    let degree = stats::average(networks.iter().map(|own| own.density * (own.nodes - 1) as f64))?;
+    let degree = stats::average(
+        networks
+            .iter()
+            .map(|own| own.density * (own.nodes - 1) as f64),
+    )?;
     Some(format!(
         "mean degree {degree:.1} and clustering {:.2}",
         stats::average(networks.iter().map(|own| own.clustering))?
@@ -73,8 +86,10 @@ fn shape(networks: &[Description]) -> Option<String> {
 
 fn diffusion(own: &Scored) -> Option<String> {
     let gain = own.network_gain?;
-    let through =
-        own.threshold_gains.iter().map(|(name, gain)| format!("{gain:+.4} through the thresholds of {name}"));
+    let through = own
+        .threshold_gains
+        .iter()
+        .map(|(name, gain)| format!("{gain:+.4} through the thresholds of {name}"));
     let gains = std::iter::once(format!("{gain:+.4} by itself")).chain(through);
     Some(format!(
         "For {}, exposure changes each person's held-out log likelihood by {}.",
@@ -86,7 +101,10 @@ fn diffusion(own: &Scored) -> Option<String> {
 pub(crate) fn scorecard(given: &Evidences) -> Vec<Level> {
     let formation = |own: &Scored| {
         let (simulated, observed) = (shape(&given.simulated_networks)?, shape(&own.networks)?);
-        Some(format!("The simulated networks have {simulated}; those of {} have {observed}.", own.name))
+        Some(format!(
+            "The simulated networks have {simulated}; those of {} have {observed}.",
+            own.name
+        ))
     };
     let effect = given.intervention.zip(given.observed_spillover).map(|(own, observed)| {
         format!(

@@ -35,8 +35,9 @@ impl Default for AuditSettings {
             personas: 60,
             arms: BuiltIn::ALL.to_vec(),
             custom: Vec::new(),
-            hypothesis: "People adopt something once a large enough share of their peers has adopted it."
-                .to_owned(),
+            hypothesis:
+                "People adopt something once a large enough share of their peers has adopted it."
+                    .to_owned(),
             worlds: None,
             observed: Vec::new(),
             observed_spillover: None,
@@ -47,11 +48,24 @@ impl Default for AuditSettings {
 impl AuditSettings {
     pub fn validate(&self, file: &Settings) -> Result<()> {
         file.within("audit.personas", self.personas, 1, 100_000)?;
-        file.within("audit.observed_spillover", self.observed_spillover.unwrap_or(0.0), -1e9, 1e9)?;
+        file.within(
+            "audit.observed_spillover",
+            self.observed_spillover.unwrap_or(0.0),
+            -1e9,
+            1e9,
+        )?;
         let cause = format!("there are more than {MAX_CUSTOM_ARMS} custom arms");
-        file.require(self.custom.len() <= MAX_CUSTOM_ARMS, "audit.custom", &cause, "keep those that matter")?;
+        file.require(
+            self.custom.len() <= MAX_CUSTOM_ARMS,
+            "audit.custom",
+            &cause,
+            "keep those that matter",
+        )?;
         let mut names = vec![super::arms::CONTROL];
-        let built_in = self.arms.iter().map(|arm| ("audit.arms".to_owned(), arm.name()));
+        let built_in = self
+            .arms
+            .iter()
+            .map(|arm| ("audit.arms".to_owned(), arm.name()));
         let custom = self
             .custom
             .iter()
@@ -66,6 +80,8 @@ impl AuditSettings {
             )?;
             names.push(name);
         }
-        self.worlds.iter().try_for_each(|worlds| worlds.validate(file))
+        self.worlds
+            .iter()
+            .try_for_each(|worlds| worlds.validate(file))
     }
 }

@@ -14,7 +14,11 @@ pub(crate) struct Part {
 
 impl Part {
     fn new(title: impl Into<String>, lead: impl Into<String>, table: Listing) -> Self {
-        Self { title: title.into(), lead: lead.into(), table }
+        Self {
+            title: title.into(),
+            lead: lead.into(),
+            table,
+        }
     }
 }
 
@@ -26,7 +30,11 @@ impl Audit {
     /// What the arms of one population show, in a sentence.
     pub fn arms_finding(own: &[ArmResult]) -> String {
         let with = |status| {
-            own.iter().filter(move |arm| arm.verdict.as_ref().is_some_and(|verdict| verdict.status == status))
+            own.iter().filter(move |arm| {
+                arm.verdict
+                    .as_ref()
+                    .is_some_and(|verdict| verdict.status == status)
+            })
         };
         let (failed, passed) = (with(Status::Fail).count(), with(Status::Pass).count());
         match (failed, passed) {
@@ -41,8 +49,12 @@ impl Audit {
 
     /// What the made-up worlds show, in a sentence.
     pub fn worlds_finding(&self) -> Option<String> {
-        let describe =
-            |own: &World| format!("{:.2} against {:.2} with {}", own.naive.mean, own.true_effect, own.name);
+        let describe = |own: &World| {
+            format!(
+                "{:.2} against {:.2} with {}",
+                own.naive.mean, own.true_effect, own.name
+            )
+        };
         (!self.worlds.is_empty()).then(|| {
             format!(
                 "In made-up worlds, the naive association with neighbours and their true effect are {}.",
@@ -59,7 +71,12 @@ impl Audit {
                 .filter(|own| own.status == Status::NotTested)
                 .map(|own| own.reason.clone());
             let checks = own.checks.iter().map(|check| {
-                format!("{}, {}: {}", check.name, check.verdict.status.name(), check.verdict.reason)
+                format!(
+                    "{}, {}: {}",
+                    check.name,
+                    check.verdict.status.name(),
+                    check.verdict.reason
+                )
             });
             vec![
                 own.arm.clone(),
@@ -71,7 +88,15 @@ impl Audit {
                 reasons.chain(checks).collect::<Vec<_>>().join(" "),
             ]
         };
-        let header = ["arm", "result", "threshold", "shift", "spread", "amplification", "note"];
+        let header = [
+            "arm",
+            "result",
+            "threshold",
+            "shift",
+            "spread",
+            "amplification",
+            "note",
+        ];
         let part = |own: &[ArmResult]| {
             let table = Listing::new(&header, 2, own.iter().map(row).collect()).with_remarks();
             Part::new(
@@ -90,12 +115,22 @@ impl Audit {
     pub fn card_parts(&self) -> Vec<Part> {
         let part = |card: &Card| {
             let row = |Check { name, verdict }: &Check| {
-                vec![name.clone(), verdict.status.name().to_owned(), verdict.reason.clone()]
+                vec![
+                    name.clone(),
+                    verdict.status.name().to_owned(),
+                    verdict.reason.clone(),
+                ]
             };
-            let table =
-                Listing::new(&["principle", "result", "why"], 2, card.principles.iter().map(row).collect());
+            let table = Listing::new(
+                &["principle", "result", "why"],
+                2,
+                card.principles.iter().map(row).collect(),
+            );
             Part::new(
-                format!("PIMMUR card: {} in the {}", card.population, card.instrument),
+                format!(
+                    "PIMMUR card: {} in the {}",
+                    card.population, card.instrument
+                ),
                 "",
                 table.with_remarks(),
             )
@@ -113,7 +148,11 @@ impl Audit {
             ]
         });
         let effects = self.interventions.iter().map(|own| {
-            vec![own.population.clone(), format!("{:.2}", own.direct), format!("{:.2}", own.spillover)]
+            vec![
+                own.population.clone(),
+                format!("{:.2}", own.direct),
+                format!("{:.2}", own.spillover),
+            ]
         });
         let parts = [
             Part::new(
@@ -121,7 +160,12 @@ impl Audit {
                 "In these made-up worlds the truth is known. Acting as one's neighbours did looks alike in all of them, \
                  and only assigning the neighbours' acts by a coin recovers the true effect.",
                 Listing::new(
-                    &["world", "naive association", "when randomised", "true effect"],
+                    &[
+                        "world",
+                        "naive association",
+                        "when randomised",
+                        "true effect",
+                    ],
                     1,
                     worlds.collect(),
                 ),
@@ -130,10 +174,17 @@ impl Audit {
                 "What one more seed does, in simulation",
                 "Each pair of plain threshold cascades differs in one randomly placed seed. The direct effect is the rise in that node's \
                  chance of adopting; the spillover is the further adopters among the rest.",
-                Listing::new(&["everyone drawn from", "direct effect", "spillover"], 1, effects.collect()),
+                Listing::new(
+                    &["everyone drawn from", "direct effect", "spillover"],
+                    1,
+                    effects.collect(),
+                ),
             ),
         ];
-        parts.into_iter().filter(|part| !part.table.rows.is_empty()).collect()
+        parts
+            .into_iter()
+            .filter(|part| !part.table.rows.is_empty())
+            .collect()
     }
 
     pub fn evidence_parts(&self) -> Vec<Part> {
@@ -151,22 +202,46 @@ impl Audit {
                 ]
             })
         });
-        let levels = self.scorecard.iter().map(|own| match own.evidence.is_empty() {
-            true => vec![own.level.clone(), "no evidence".to_owned(), format!("It needs {}.", own.needs)],
-            false => vec![own.level.clone(), "measured".to_owned(), own.evidence.join(" ")],
-        });
+        let levels = self
+            .scorecard
+            .iter()
+            .map(|own| match own.evidence.is_empty() {
+                true => vec![
+                    own.level.clone(),
+                    "no evidence".to_owned(),
+                    format!("It needs {}.", own.needs),
+                ],
+                false => vec![
+                    own.level.clone(),
+                    "measured".to_owned(),
+                    own.evidence.join(" "),
+                ],
+            });
         let parts = [
             Part::new(
                 "Observed diffusion",
                 "Even a pass is association: homophily or common exposure could bring it.",
-                Listing::new(&["data", "test", "result", "finding"], 3, observed.collect()).with_remarks(),
+                Listing::new(
+                    &["data", "test", "result", "finding"],
+                    3,
+                    observed.collect(),
+                )
+                .with_remarks(),
             ),
             Part::new(
                 "Scorecard",
                 "Where outside data is lacking, the simulation only suggests hypotheses.",
-                Listing::new(&["level", "outside data", "measurement"], 2, levels.collect()).with_remarks(),
+                Listing::new(
+                    &["level", "outside data", "measurement"],
+                    2,
+                    levels.collect(),
+                )
+                .with_remarks(),
             ),
         ];
-        parts.into_iter().filter(|part| !part.table.rows.is_empty()).collect()
+        parts
+            .into_iter()
+            .filter(|part| !part.table.rows.is_empty())
+            .collect()
     }
 }

@@ -55,14 +55,19 @@ impl Town {
     }
 
     fn true_effect(&self) -> f64 {
-        stats::average((0..self.leanings.len()).map(|who| self.chance(who, 1.0) - self.chance(who, 0.0)))
-            .unwrap_or(0.0)
+        stats::average(
+            (0..self.leanings.len()).map(|who| self.chance(who, 1.0) - self.chance(who, 0.0)),
+        )
+        .unwrap_or(0.0)
     }
 
     /// The slope of the second act on neighbours' first, if that varied.
     fn slope(&self, is_randomised: bool, stream: &mut Stream) -> Option<f64> {
-        let first: Vec<bool> =
-            self.leanings.iter().map(|&own| stream.chance(if is_randomised { 0.5 } else { own })).collect();
+        let first: Vec<bool> = self
+            .leanings
+            .iter()
+            .map(|&own| stream.chance(if is_randomised { 0.5 } else { own }))
+            .collect();
         let shares: Vec<f64> = self
             .neighbours
             .iter()
@@ -73,7 +78,8 @@ impl Town {
             .enumerate()
             .map(|(who, &share)| stream.chance(self.chance(who, share)).into())
             .collect();
-        Some(stats::covariance(&shares, &second) / stats::variance(&shares)).filter(|slope| slope.is_finite())
+        Some(stats::covariance(&shares, &second) / stats::variance(&shares))
+            .filter(|slope| slope.is_finite())
     }
 
     /// Two rings of six. Everyone in one always acts, and no one in the other ever does.
@@ -89,7 +95,11 @@ impl Town {
 
 impl Default for WorldSettings {
     fn default() -> Self {
-        Self { people: 1_000, strength: 0.6, sorting: 0.9 }
+        Self {
+            people: 1_000,
+            strength: 0.6,
+            sorting: 0.9,
+        }
     }
 }
 
@@ -101,12 +111,20 @@ impl WorldSettings {
     }
 
     fn town(&self, cause: Cause, stream: &mut Stream) -> Town {
-        let group_size = if cause == Cause::CommonExposure { DISTRICT } else { self.people / 2 };
+        let group_size = if cause == Cause::CommonExposure {
+            DISTRICT
+        } else {
+            self.people / 2
+        };
         let is_raised = |who: usize| cause != Cause::Influence && (who / group_size) % 2 == 1;
         let mut neighbour = |who: usize| loop {
             let is_sorted = cause != Cause::Influence && stream.chance(self.sorting);
             let start = (who / group_size * group_size).min(self.people - group_size);
-            let other = if is_sorted { start + stream.below(group_size) } else { stream.below(self.people) };
+            let other = if is_sorted {
+                start + stream.below(group_size)
+            } else {
+                stream.below(self.people)
+            };
             if other != who {
                 return other;
             }
@@ -118,7 +136,11 @@ impl WorldSettings {
             leanings: (0..self.people)
                 .map(|who| (1.0 - self.strength) / 2.0 + self.strength * f64::from(is_raised(who)))
                 .collect(),
-            influence: if cause == Cause::Influence { self.strength } else { 0.0 },
+            influence: if cause == Cause::Influence {
+                self.strength
+            } else {
+                0.0
+            },
         }
     }
 
@@ -128,7 +150,8 @@ impl WorldSettings {
             ("homophily only", Cause::Homophily),
             ("common exposure only", Cause::CommonExposure),
         ];
-        let towns = causes.map(|(name, cause)| (name, self.town(cause, &mut seed.named(name).stream())));
+        let towns =
+            causes.map(|(name, cause)| (name, self.town(cause, &mut seed.named(name).stream())));
         let measure = |(name, town): (&str, Town)| {
             let mut stream = seed.named("acts").named(name).stream();
             let mut slopes = |is_randomised| {
@@ -162,12 +185,21 @@ mod tests {
     #[test]
     fn association_is_not_influence_and_a_coin_tells_them_apart() {
         let worlds = WorldSettings::default().run(Seed::new(1));
-        let truths: Vec<f64> = worlds.iter().map(|world| (world.true_effect * 1e6).round() / 1e6).collect();
+        let truths: Vec<f64> = worlds
+            .iter()
+            .map(|world| (world.true_effect * 1e6).round() / 1e6)
+            .collect();
         assert_eq!(truths, [0.6, 0.0, 0.0, 0.0]);
         for world in &worlds {
             assert!(world.naive.low > 0.4, "{world:?}");
-            assert!((world.randomised.mean - world.true_effect).abs() < 0.1, "{world:?}");
+            assert!(
+                (world.randomised.mean - world.true_effect).abs() < 0.1,
+                "{world:?}"
+            );
         }
-        assert!((worlds[3].naive.low - 1.0).abs() < 1e-12, "neighbours predict the twelve perfectly");
+        assert!(
+            (worlds[3].naive.low - 1.0).abs() < 1e-12,
+            "neighbours predict the twelve perfectly"
+        );
     }
 }

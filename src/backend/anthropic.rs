@@ -6,15 +6,22 @@ use super::{Finish, Reply, Request, Sampling, Usage};
 
 /// The newer version of the protocol rejects a temperature, so the older one is used when there is one.
 pub(super) fn version(sampling: &Sampling) -> &'static str {
-    let controls_sampling =
-        ["temperature", "top_p", "top_k"].iter().any(|key| sampling.extra.contains_key(*key));
-    if sampling.temperature.is_some() || controls_sampling { "2023-06-01" } else { "2026-10-21" }
+    let controls_sampling = ["temperature", "top_p", "top_k"]
+        .iter()
+        .any(|key| sampling.extra.contains_key(*key));
+    if sampling.temperature.is_some() || controls_sampling {
+        "2023-06-01"
+    } else {
+        "2026-10-21"
+    }
 }
 
 pub(super) fn body(model: &str, sampling: &Sampling, request: &Request) -> Value {
     let mut body = json!({"model": model, "max_tokens": sampling.token_limit()});
-    body["messages"] =
-        request.messages("assistant").map(|(role, text)| json!({"role": role, "content": text})).collect();
+    body["messages"] = request
+        .messages("assistant")
+        .map(|(role, text)| json!({"role": role, "content": text}))
+        .collect();
     if !request.system.is_empty() {
         body["system"] = (*request.system).into();
     }

@@ -50,10 +50,18 @@ const VENDORS: [Facts; 8] = [
 
 impl Vendor {
     pub fn named(prefix: &str) -> Result<Self> {
-        VENDORS.iter().find(|facts| facts.prefix == prefix).map(|facts| facts.vendor).ok_or_else(|| {
-            let known = VENDORS.iter().map(|facts| facts.prefix).chain(["mock", "custom"]);
-            Error::input(format!("there is no backend `{prefix}`")).remedy(suggest(prefix, known))
-        })
+        VENDORS
+            .iter()
+            .find(|facts| facts.prefix == prefix)
+            .map(|facts| facts.vendor)
+            .ok_or_else(|| {
+                let known = VENDORS
+                    .iter()
+                    .map(|facts| facts.prefix)
+                    .chain(["mock", "custom"]);
+                Error::input(format!("there is no backend `{prefix}`"))
+                    .remedy(suggest(prefix, known))
+            })
     }
 
     fn facts(self) -> &'static Facts {
@@ -101,35 +109,61 @@ fn variable_suffix(population: &str) -> String {
 impl Endpoint {
     /// Reads a variable of this process, treating an empty one as unset.
     pub fn environment(name: &str) -> Option<String> {
-        std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        std::env::var(name)
+            .ok()
+            .map(|value| value.trim().to_owned())
+            .filter(|value| !value.is_empty())
     }
 
     /// The study's address, or else the variable's, or else the vendor's own, if it has one.
-    pub fn resolve(vendor: Vendor, base_url: Option<&str>, variables: Variables) -> Result<Option<Self>> {
+    pub fn resolve(
+        vendor: Vendor,
+        base_url: Option<&str>,
+        variables: Variables,
+    ) -> Result<Option<Self>> {
         let facts = vendor.facts();
-        let from_variable = facts.url_variables.iter().find_map(|name| Some((name, variables(name)?)));
+        let from_variable = facts
+            .url_variables
+            .iter()
+            .find_map(|name| Some((name, variables(name)?)));
         let (base, origin) = match (base_url, from_variable, facts.base_url) {
             (Some(text), ..) => (parse_url(text, "`base_url`")?, Origin::Study),
             (None, Some((name, host)), _) if vendor == Vendor::Ollama && !host.contains("://") => {
                 let port = if host.contains(':') { "" } else { ":11434" };
                 // Ollama's server reads the same variable, where this means "listen everywhere".
-                let host =
-                    host.strip_prefix("0.0.0.0").map_or(host.clone(), |port| format!("127.0.0.1{port}"));
-                (parse_url(&format!("http://{host}{port}"), name)?, Origin::Variable)
+                let host = host
+                    .strip_prefix("0.0.0.0")
+                    .map_or(host.clone(), |port| format!("127.0.0.1{port}"));
+                (
+                    parse_url(&format!("http://{host}{port}"), name)?,
+                    Origin::Variable,
+                )
             }
             (None, Some((name, text)), _) => (parse_url(&text, name)?, Origin::Variable),
             (None, None, Some(text)) => (parse_url(text, facts.prefix)?, Origin::Vendor),
             (None, None, None) => return Ok(None),
         };
-        Ok(Some(Self { vendor, base, origin }))
+        Ok(Some(Self {
+            vendor,
+            base,
+            origin,
+        }))
     }
 
     /// The error for a vendor that has no address of its own and was given none.
     pub fn missing(vendor: Vendor) -> Error {
-        let or_variable =
-            vendor.facts().url_variables.first().map_or(String::new(), |name| format!(", or set {name}"));
-        Error::input(format!("`{}/` needs the address of its server", vendor.facts().prefix))
-            .remedy(format!("add `base_url = \"http://127.0.0.1:8080/v1\"` to the population{or_variable}"))
+        let or_variable = vendor
+            .facts()
+            .url_variables
+            .first()
+            .map_or(String::new(), |name| format!(", or set {name}"));
+        Error::input(format!(
+            "`{}/` needs the address of its server",
+            vendor.facts().prefix
+        ))
+        .remedy(format!(
+            "add `base_url = \"http://127.0.0.1:8080/v1\"` to the population{or_variable}"
+        ))
     }
 
     /// The address as cache keys and the journal hold it.
@@ -148,7 +182,10 @@ impl Endpoint {
     pub fn is_loopback(&self) -> bool {
         let host = self.base.host_str().unwrap_or("");
         host == "localhost"
-            || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
+            || host
+                .trim_matches(['[', ']'])
+                .parse::<std::net::IpAddr>()
+                .is_ok_and(|ip| ip.is_loopback())
     }
 
     /// The key for this address, if there is one that may go there.
@@ -169,21 +206,35 @@ impl Endpoint {
             };
         }
         let suffix = variable_suffix(population);
-        let Some(key) = variables(&format!("GROUNDSWELL_API_KEY_{suffix}")) else { return Ok(None) };
+        let Some(key) = variables(&format!("GROUNDSWELL_API_KEY_{suffix}")) else {
+            return Ok(None);
+        };
         let host = self.base.host_str().unwrap_or("");
         let with_port = format!("{host}:{}", self.base.port_or_known_default().unwrap_or(0));
-        let allowed =
-            variables(&format!("GROUNDSWELL_API_HOST_{suffix}")).map(|allowed| allowed.to_lowercase());
-        if self.is_loopback() || allowed.is_some_and(|allowed| allowed == host || allowed == with_port) {
+        let allowed = variables(&format!("GROUNDSWELL_API_HOST_{suffix}"))
+            .map(|allowed| allowed.to_lowercase());
+        if self.is_loopback()
+            || allowed.is_some_and(|allowed| allowed == host || allowed == with_port)
+        {
             return Ok(Some(key.into()));
         }
-        Err(Error::input(format!("GROUNDSWELL_API_KEY_{suffix} is set, but may not be sent to {host}"))
-            .remedy(format!("if you trust that host with the key, set GROUNDSWELL_API_HOST_{suffix}={host}")))
+        Err(Error::input(format!(
+            "GROUNDSWELL_API_KEY_{suffix} is set, but may not be sent to {host}"
+        ))
+        .remedy(format!(
+            "if you trust that host with the key, set GROUNDSWELL_API_HOST_{suffix}={host}"
+        )))
     }
 
     /// The variable from which this address would get its key.
     pub(super) fn key_variable(&self, population: &str) -> String {
-        match self.vendor.facts().key_variables.first().filter(|_| self.origin != Origin::Study) {
+        match self
+            .vendor
+            .facts()
+            .key_variables
+            .first()
+            .filter(|_| self.origin != Origin::Study)
+        {
             Some(name) => (*name).to_owned(),
             None => format!("GROUNDSWELL_API_KEY_{}", variable_suffix(population)),
         }
@@ -195,10 +246,12 @@ impl Endpoint {
         let path = self.base.path().trim_end_matches('/');
         let is_versioned = path.ends_with("/v1") || path.ends_with("/v1beta");
         let version = |version: &'static str| (!is_versioned).then_some(version);
-        let azure_version =
-            variables("OPENAI_API_VERSION").filter(|_| self.vendor == Vendor::Azure && !is_versioned);
+        let azure_version = variables("OPENAI_API_VERSION")
+            .filter(|_| self.vendor == Vendor::Azure && !is_versioned);
         let method = format!("{}:generateContent", model.trim_start_matches("models/"));
-        let is_preview = ["latest", "preview", "-exp"].iter().any(|mark| model.contains(mark));
+        let is_preview = ["latest", "preview", "-exp"]
+            .iter()
+            .any(|mark| model.contains(mark));
         let segments: Vec<&str> = match self.vendor {
             Vendor::Anthropic => version("v1").into_iter().chain(["messages"]).collect(),
             Vendor::Gemini => version(if is_preview { "v1beta" } else { "v1" })
@@ -209,7 +262,10 @@ impl Endpoint {
                 vec!["openai", "deployments", model, "chat", "completions"]
             }
             Vendor::Azure if !is_versioned => vec!["openai", "v1", "chat", "completions"],
-            Vendor::Ollama => version("v1").into_iter().chain(["chat", "completions"]).collect(),
+            Vendor::Ollama => version("v1")
+                .into_iter()
+                .chain(["chat", "completions"])
+                .collect(),
             _ if path.ends_with("/chat/completions") => Vec::new(),
             _ => vec!["chat", "completions"],
         };

@@ -39,10 +39,16 @@ pub(super) fn reply(response: &Value) -> Option<Reply> {
         // The list of filters keeps growing, and text that one cut short is not to be trusted.
         Some(_) => Finish::Refused,
     };
-    let parts = candidate["content"]["parts"].as_array().into_iter().flatten();
+    let parts = candidate["content"]["parts"]
+        .as_array()
+        .into_iter()
+        .flatten();
     let count = |key: &str| response["usageMetadata"][key].as_u64();
     Some(Reply {
-        text: parts.filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str()).collect(),
+        text: parts
+            .filter(|part| part["thought"] != true)
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         finish,
         served_model: response["modelVersion"].as_str().map(str::to_owned),
         usage: count("promptTokenCount").map(|input| Usage {

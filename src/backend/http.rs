@@ -6,7 +6,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::classify::classify;
-use super::{Backend, Endpoint, Fault, Finish, Reply, Request, Sampling, Vendor, anthropic, gemini, openai};
+use super::{
+    Backend, Endpoint, Fault, Finish, Reply, Request, Sampling, Vendor, anthropic, gemini, openai,
+};
 use crate::{Error, Result};
 
 const MAX_RESPONSE_BYTES: usize = 8 << 20;
@@ -25,12 +27,20 @@ pub(crate) struct HttpBackend {
 }
 
 impl HttpBackend {
-    pub fn new(endpoint: Endpoint, population: &str, model: &str, sampling: Sampling) -> Result<Self> {
+    pub fn new(
+        endpoint: Endpoint,
+        population: &str,
+        model: &str,
+        sampling: Sampling,
+    ) -> Result<Self> {
         let key = endpoint.key(population, &Endpoint::environment)?;
         let mut headers =
             HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         if endpoint.vendor == Vendor::Anthropic {
-            headers.insert("anthropic-version", HeaderValue::from_static(anthropic::version(&sampling)));
+            headers.insert(
+                "anthropic-version",
+                HeaderValue::from_static(anthropic::version(&sampling)),
+            );
         }
         if let Some(key) = &key {
             let (name, scheme) = match endpoint.vendor {
@@ -39,10 +49,12 @@ impl HttpBackend {
                 Vendor::Azure => (HeaderName::from_static("api-key"), ""),
                 _ => (AUTHORIZATION, "Bearer "),
             };
-            let mut value =
-                HeaderValue::try_from(format!("{scheme}{}", key.expose_secret())).map_err(|_| {
-                    Error::input(format!("the key for `{population}` holds a character that no key has"))
-                        .remedy("copy it again")
+            let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret()))
+                .map_err(|_| {
+                    Error::input(format!(
+                        "the key for `{population}` holds a character that no key has"
+                    ))
+                    .remedy("copy it again")
                 })?;
             value.set_sensitive(true);
             headers.insert(name, value);
@@ -60,10 +72,19 @@ impl HttpBackend {
                 client = client.tls_certs_only([]);
             }
         }
-        let client =
-            client.build().map_err(|e| Error::failure(format!("cannot set up HTTP: {}", causes(&e))))?;
+        let client = client
+            .build()
+            .map_err(|e| Error::failure(format!("cannot set up HTTP: {}", causes(&e))))?;
         let key_variable = endpoint.key_variable(population);
-        Ok(Self { client, endpoint, url, model: model.to_owned(), sampling, key, key_variable })
+        Ok(Self {
+            client,
+            endpoint,
+            url,
+            model: model.to_owned(),
+            sampling,
+            key,
+            key_variable,
+        })
     }
 
     /// Adds what the status of a response says about its fault.
@@ -72,9 +93,10 @@ impl HttpBackend {
             "check the model's name, and that the address ends as the server expects, often in /v1";
         match (fault, status) {
             (Fault::Wait(message, after), 200..300) => Fault::Lost(message, after),
-            (Fault::Stop(message), 401 | 403) if self.key.is_none() => {
-                Fault::Stop(format!("{message} (no key was sent, since {} is not set)", self.key_variable))
-            }
+            (Fault::Stop(message), 401 | 403) if self.key.is_none() => Fault::Stop(format!(
+                "{message} (no key was sent, since {} is not set)",
+                self.key_variable
+            )),
             (Fault::Stop(message), 404) => {
                 Fault::Stop(format!("{message} (at {}; {CHECK})", self.url.path()))
             }
@@ -85,10 +107,19 @@ impl HttpBackend {
     /// Servers sometimes echo a key, most often in an error.
     fn without_key(&self, text: &str) -> String {
         let key = self.key.as_ref().map(ExposeSecret::expose_secret);
-        let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) else { return text.to_owned() };
+        let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) else {
+            return text.to_owned();
+        };
         // JSON may spell any of the key's characters as an escape, and writing it afresh undoes that.
-        let plain = text.contains('\\').then(|| serde_json::from_str::<Value>(text).ok()).flatten();
-        plain.map(|json| json.to_string()).as_deref().unwrap_or(text).replace(key, "[key]")
+        let plain = text
+            .contains('\\')
+            .then(|| serde_json::from_str::<Value>(text).ok())
+            .flatten();
+        plain
+            .map(|json| json.to_string())
+            .as_deref()
+            .unwrap_or(text)
+            .replace(key, "[key]")
     }
 }
 
@@ -104,12 +135,20 @@ impl Backend for HttpBackend {
         let lost = |error: reqwest::Error| {
             let message = self.without_key(&causes(&error));
             if error.is_connect() {
-                Fault::Unreachable(format!("the server cannot be reached; is it running? {message}"))
+                Fault::Unreachable(format!(
+                    "the server cannot be reached; is it running? {message}"
+                ))
             } else {
                 Fault::Lost(message, None)
             }
         };
-        let mut response = self.client.post(self.url.clone()).body(body).send().await.map_err(lost)?;
+        let mut response = self
+            .client
+            .post(self.url.clone())
+            .body(body)
+            .send()
+            .await
+            .map_err(lost)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             bytes.extend_from_slice(&chunk);
@@ -122,7 +161,8 @@ impl Backend for HttpBackend {
         }
         let text = self.without_key(&String::from_utf8_lossy(&bytes));
         let status = response.status().as_u16();
-        interpret(vendor, status, response.headers(), &text).map_err(|fault| self.in_context(fault, status))
+        interpret(vendor, status, response.headers(), &text)
+            .map_err(|fault| self.in_context(fault, status))
     }
 }
 
@@ -154,24 +194,36 @@ pub(super) fn interpret(
     let response: Value = serde_json::from_str(text).unwrap_or_default();
     let reply = match vendor {
         // Azure reports a blocked prompt as an error; the others report it as a refusal.
-        _ if status == 400 && response["error"]["code"] == "content_filter" => {
-            Some(Reply { finish: Finish::Refused, usage: Some(super::Usage::default()), ..Reply::default() })
-        }
+        _ if status == 400 && response["error"]["code"] == "content_filter" => Some(Reply {
+            finish: Finish::Refused,
+            usage: Some(super::Usage::default()),
+            ..Reply::default()
+        }),
         _ if !(200..300).contains(&status) || !response["error"].is_null() => None,
         Vendor::Anthropic => anthropic::reply(&response),
         Vendor::Gemini => gemini::reply(&response),
         _ => openai::reply(&response),
     };
     let reply = reply.ok_or_else(|| classify(vendor, status, headers, text, &response))?;
-    Ok(Reply { raw: serde_json::value::to_raw_value(&response).ok(), ..reply })
+    Ok(Reply {
+        raw: serde_json::value::to_raw_value(&response).ok(),
+        ..reply
+    })
 }
 
 /// The text of a list of typed blocks, without the reasoning among them.
 pub(super) fn text_blocks(blocks: &[Value]) -> String {
-    blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect()
+    blocks
+        .iter()
+        .filter(|block| block["type"] == "text")
+        .filter_map(|block| block["text"].as_str())
+        .collect()
 }
 
 fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }

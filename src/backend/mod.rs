@@ -66,14 +66,19 @@ pub struct Exchange {
 impl Request {
     /// The role and text of each message after the system's, with `model_role` for the model's.
     fn messages(&self, model_role: &'static str) -> impl Iterator<Item = (&'static str, &str)> {
-        let earlier =
-            self.history.iter().flat_map(move |own| [("user", &*own.prompt), (model_role, &*own.reply)]);
+        let earlier = self
+            .history
+            .iter()
+            .flat_map(move |own| [("user", &*own.prompt), (model_role, &*own.reply)]);
         earlier.chain([("user", &*self.prompt)])
     }
 
     /// A guess at the input tokens.
     pub(crate) fn tokens(&self) -> u64 {
-        self.messages("").map(|(_, text)| message_tokens(text)).sum::<u64>() + message_tokens(&self.system)
+        self.messages("")
+            .map(|(_, text)| message_tokens(text))
+            .sum::<u64>()
+            + message_tokens(&self.system)
     }
 }
 
@@ -107,7 +112,10 @@ pub struct Reply {
 impl Reply {
     /// A complete reply. Set the other fields afterwards if you know them.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -190,12 +198,16 @@ pub(crate) struct Sampling {
 
 impl Sampling {
     pub fn reasons(&self) -> bool {
-        !matches!(self.reasoning_effort.as_deref(), None | Some("none" | "minimal"))
+        !matches!(
+            self.reasoning_effort.as_deref(),
+            None | Some("none" | "minimal")
+        )
     }
 
     /// Reasoning counts against the limit, and some models reason unasked, so the default is roomy.
     pub fn token_limit(&self) -> u64 {
-        self.max_tokens.unwrap_or(if self.reasons() { 8_192 } else { 1_024 })
+        self.max_tokens
+            .unwrap_or(if self.reasons() { 8_192 } else { 1_024 })
     }
 
     /// The JSON schema of an answer, if one is wanted and the request is a choice.

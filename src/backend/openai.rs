@@ -8,10 +8,15 @@ pub(super) fn body(vendor: Vendor, model: &str, sampling: &Sampling, request: &R
     let system = (!request.system.is_empty()).then_some(("system", &*request.system));
     let messages = system.into_iter().chain(request.messages("assistant"));
     let mut body = json!({"model": model});
-    body["messages"] = messages.map(|(role, text)| json!({"role": role, "content": text})).collect();
+    body["messages"] = messages
+        .map(|(role, text)| json!({"role": role, "content": text}))
+        .collect();
     // OpenAI's reasoning models reject the old name, and Ollama ignores the new one.
-    let limit =
-        if matches!(vendor, Vendor::OpenAi | Vendor::Azure) { "max_completion_tokens" } else { "max_tokens" };
+    let limit = if matches!(vendor, Vendor::OpenAi | Vendor::Azure) {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    };
     body[limit] = sampling.token_limit().into();
     if let Some(temperature) = sampling.temperature {
         body["temperature"] = temperature.into();
@@ -42,7 +47,9 @@ pub(super) fn body(vendor: Vendor, model: &str, sampling: &Sampling, request: &R
 pub(super) fn reply(response: &Value) -> Option<Reply> {
     let choice = &response["choices"][0];
     let message = &choice["message"];
-    let refusal = message["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+    let refusal = message["refusal"]
+        .as_str()
+        .filter(|refusal| !refusal.is_empty());
     let finish = match choice["finish_reason"].as_str() {
         Some("error" | "insufficient_system_resource" | "aborted" | "abort") => return None,
         _ if !choice["error"].is_null() => return None,

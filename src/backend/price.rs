@@ -20,8 +20,16 @@ pub(crate) struct Price {
 
 impl Price {
     pub fn validate(&self, file: &Settings, key: &str) -> Result<()> {
-        let rates = [Some(self.input), Some(self.output), self.cached, self.cache_write];
-        let sound = rates.into_iter().flatten().all(|rate| rate >= 0.0 && rate.is_finite());
+        let rates = [
+            Some(self.input),
+            Some(self.output),
+            self.cached,
+            self.cache_write,
+        ];
+        let sound = rates
+            .into_iter()
+            .flatten()
+            .all(|rate| rate >= 0.0 && rate.is_finite());
         file.require(
             sound,
             key,
@@ -31,7 +39,10 @@ impl Price {
     }
 
     pub fn of(&self, usage: Usage) -> f64 {
-        let fresh = usage.input.saturating_sub(usage.cached).saturating_sub(usage.cache_written);
+        let fresh = usage
+            .input
+            .saturating_sub(usage.cached)
+            .saturating_sub(usage.cache_written);
         (fresh as f64 * self.input
             + usage.cached as f64 * self.cached.unwrap_or(self.input)
             + usage.cache_written as f64 * self.cache_write.unwrap_or(self.input)
@@ -58,19 +69,29 @@ impl Prices {
 
     pub fn parse(file: &Settings) -> Result<Self> {
         let prices: Self = file.parse()?;
-        prices.models.values().try_for_each(|price| price.validate(file, "models"))?;
+        prices
+            .models
+            .values()
+            .try_for_each(|price| price.validate(file, "models"))?;
         Ok(prices)
     }
 
     /// The price of `model`, or of the model that it is a dated snapshot of.
     pub fn of(&self, model: &str) -> Option<Price> {
         let is_snapshot = |name: &str| {
-            let date = model.strip_prefix(name).and_then(|rest| rest.strip_prefix("-20"));
+            let date = model
+                .strip_prefix(name)
+                .and_then(|rest| rest.strip_prefix("-20"));
             date.is_some_and(|date| date.chars().all(|c| c.is_ascii_digit() || c == '-'))
         };
         self.models
             .get(model)
-            .or_else(|| self.models.iter().find(|(name, _)| is_snapshot(name)).map(|(_, price)| price))
+            .or_else(|| {
+                self.models
+                    .iter()
+                    .find(|(name, _)| is_snapshot(name))
+                    .map(|(_, price)| price)
+            })
             .copied()
     }
 }

@@ -41,7 +41,15 @@ pub(super) struct Reservation<'b> {
 
 impl Budget {
     pub fn new(limit: Option<f64>, spent: f64) -> Self {
-        Self { limit, account: Account { spent, ..Account::default() }.into(), freed: Notify::new() }
+        Self {
+            limit,
+            account: Account {
+                spent,
+                ..Account::default()
+            }
+            .into(),
+            freed: Notify::new(),
+        }
     }
 
     pub fn set_spent(&self, spent: f64) {
@@ -63,16 +71,26 @@ impl Budget {
             {
                 let mut account = locked(&self.account);
                 let amount = most.max(account.dearest.unwrap_or(0.0));
-                let fits = self.limit.is_none_or(|limit| account.spent + account.reserved + amount <= limit);
+                let fits = self
+                    .limit
+                    .is_none_or(|limit| account.spent + account.reserved + amount <= limit);
                 // Under a budget the first call goes alone, to show what calls really cost.
-                if fits && (self.limit.is_none() || account.dearest.is_some() || account.in_flight == 0) {
+                if fits
+                    && (self.limit.is_none() || account.dearest.is_some() || account.in_flight == 0)
+                {
                     account.reserved += amount;
                     account.in_flight += 1;
-                    return Ok(Reservation { budget: self, amount });
+                    return Ok(Reservation {
+                        budget: self,
+                        amount,
+                    });
                 }
                 if account.in_flight == 0 {
-                    let (spent, limit, next) =
-                        (dollars(Some(account.spent)), dollars(self.limit), dollars(Some(amount)));
+                    let (spent, limit, next) = (
+                        dollars(Some(account.spent)),
+                        dollars(self.limit),
+                        dollars(Some(amount)),
+                    );
                     return Err(Error::failure(format!(
                         "the budget stops here: {spent} of {limit} is spent, and a call can cost {next}"
                     ))
@@ -106,7 +124,11 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut account = locked(&self.budget.account);
         account.in_flight -= 1;
-        account.reserved = if account.in_flight == 0 { 0.0 } else { account.reserved - self.amount };
+        account.reserved = if account.in_flight == 0 {
+            0.0
+        } else {
+            account.reserved - self.amount
+        };
         self.budget.freed.notify_waiters();
     }
 }

@@ -10,7 +10,8 @@ use crate::{Error, Result};
 /// The runs of this process that are calling models now.
 static CALLING: Mutex<Vec<Weak<Halt>>> = Mutex::new(Vec::new());
 
-pub(super) const RESUME: &str = "every answer so far is in the journal: run the same command again to resume";
+pub(super) const RESUME: &str =
+    "every answer so far is in the journal: run the same command again to resume";
 
 /// By default it is deaf to [`interrupt`], which suits calls that cost nothing and take no time.
 #[derive(Debug, Default)]
@@ -19,8 +20,13 @@ pub(crate) struct Halt(watch::Sender<Option<Error>>);
 /// Asks every run that is calling a model to stop. False if there is none that had not been asked.
 pub(crate) fn interrupt() -> bool {
     let mut calling = locked(&CALLING);
-    let running: Vec<_> = calling.drain(..).filter_map(|halt| halt.upgrade()).collect();
-    running.iter().for_each(|halt| drop(halt.stop(Error::failure("interrupted").remedy(RESUME))));
+    let running: Vec<_> = calling
+        .drain(..)
+        .filter_map(|halt| halt.upgrade())
+        .collect();
+    running
+        .iter()
+        .for_each(|halt| drop(halt.stop(Error::failure("interrupted").remedy(RESUME))));
     !running.is_empty()
 }
 
@@ -47,7 +53,8 @@ impl Halt {
 
     /// Stops the run, and returns the first reason that was given.
     pub(super) fn stop(&self, reason: Error) -> Error {
-        self.0.send_if_modified(|first| first.is_none() && first.replace(reason.clone()).is_none());
+        self.0
+            .send_if_modified(|first| first.is_none() && first.replace(reason.clone()).is_none());
         self.check().err().unwrap_or(reason)
     }
 

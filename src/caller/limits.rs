@@ -29,13 +29,18 @@ impl Rate {
     fn new(per_minute: Option<u32>, bursts_a_minute: u32) -> Option<Self> {
         let per_minute = NonZeroU32::new(per_minute?)?;
         let burst = NonZeroU32::new(per_minute.get() / bursts_a_minute).unwrap_or(NonZeroU32::MIN);
-        Some(Self { limiter: RateLimiter::direct(Quota::per_minute(per_minute).allow_burst(burst)), burst })
+        Some(Self {
+            limiter: RateLimiter::direct(Quota::per_minute(per_minute).allow_burst(burst)),
+            burst,
+        })
     }
 
     async fn take(&self, mut amount: u64) {
         while let Some(part) = NonZeroU32::new(amount.min(self.burst.get().into()) as u32) {
             match self.limiter.check_n(part) {
-                Ok(Err(later)) => tokio::time::sleep(later.wait_time_from(self.limiter.clock().now())).await,
+                Ok(Err(later)) => {
+                    tokio::time::sleep(later.wait_time_from(self.limiter.clock().now())).await
+                }
                 _ => amount -= u64::from(part.get()),
             }
         }
@@ -50,8 +55,14 @@ pub(super) struct Gate {
 
 impl Gate {
     pub fn new(limits: &Limits) -> Self {
-        let rates = [Rate::new(limits.requests_per_minute, 600), Rate::new(limits.tokens_per_minute, 60)];
-        Self { rates: rates.into(), paused_until: Instant::now().into() }
+        let rates = [
+            Rate::new(limits.requests_per_minute, 600),
+            Rate::new(limits.tokens_per_minute, 60),
+        ];
+        Self {
+            rates: rates.into(),
+            paused_until: Instant::now().into(),
+        }
     }
 
     pub fn pause(&self, wait: Duration) {

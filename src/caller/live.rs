@@ -114,9 +114,15 @@ impl Live {
     ) -> Result<Stored> {
         let _slot = self.halt.unless_stopped(self.slots.acquire()).await?;
         let started = Instant::now();
-        let outcome = self.persist(request, &mut record).await.map_err(|error| self.halt.stop(error))?;
+        let outcome = self
+            .persist(request, &mut record)
+            .await
+            .map_err(|error| self.halt.stop(error))?;
         record.duration = started.elapsed().as_millis() as u64;
-        record.time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        record.time = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_millis() as u64;
         match outcome {
             Ok(reply) => (record.accepted, record.reply) = (accepts(&reply), Some(reply)),
             Err(failure) => {
@@ -125,49 +131,80 @@ impl Live {
             }
         }
         // Any other reason to stop would say that every answer is in the journal.
-        journal.append(record).await.inspect_err(|error| self.halt.overrule(error.clone()))
+        journal
+            .append(record)
+            .await
+            .inspect_err(|error| self.halt.overrule(error.clone()))
     }
 
     /// Tries until there is a reply or a lasting fault, and notes the cost in `record`.
-    async fn persist(&self, request: &Request, record: &mut Record) -> Result<Result<Reply, Failure>> {
+    async fn persist(
+        &self,
+        request: &Request,
+        record: &mut Record,
+    ) -> Result<Result<Reply, Failure>> {
         let (input, output) = (request.tokens(), record.source.settings.token_limit());
-        let cost =
-            |input, output| self.price.map(|price| price.of(Usage { input, output, ..Usage::default() }));
-        let (successes, mut jitter) =
-            (locked(&self.health).successes, Seed::new(request.seed).named("backoff").stream());
+        let cost = |input, output| {
+            self.price.map(|price| {
+                price.of(Usage {
+                    input,
+                    output,
+                    ..Usage::default()
+                })
+            })
+        };
+        let (successes, mut jitter) = (
+            locked(&self.health).successes,
+            Seed::new(request.seed).named("backoff").stream(),
+        );
         for tries in 1.. {
             // Twice the guess allows for scripts that take more tokens than English does.
             let reserve = self.budget.reserve(cost(2 * input, output).unwrap_or(0.0));
             let reservation = self.halt.unless_stopped(reserve).await??;
-            self.halt.unless_stopped(self.gate.pass(input + output.min(64))).await?;
-            let fault = match tokio::time::timeout(self.limits.timeout, self.backend.complete(request)).await
-            {
-                Ok(Ok(reply)) => {
-                    let counted = self.price.zip(reply.usage).map(|(price, usage)| price.of(usage));
-                    record.cost_usd =
-                        reply.billed_usd.or(counted).or_else(|| cost(input, message_tokens(&reply.text)));
-                    reservation.spend(record.cost_usd.unwrap_or(0.0));
-                    let mut health = locked(&self.health);
-                    health.successes += 1;
-                    health.rejected.clear();
-                    return Ok(Ok(reply));
-                }
-                Ok(Err(fault @ Fault::Lost(..))) => {
-                    reservation.forfeit(false);
-                    fault
-                }
-                Ok(Err(fault)) => {
-                    drop(reservation);
-                    fault
-                }
-                Err(_) => {
-                    reservation.forfeit(true);
-                    Fault::Lost(format!("no reply within {} s", self.limits.timeout.as_secs_f64()), None)
-                }
-            };
+            self.halt
+                .unless_stopped(self.gate.pass(input + output.min(64)))
+                .await?;
+            let fault =
+                match tokio::time::timeout(self.limits.timeout, self.backend.complete(request))
+                    .await
+                {
+                    Ok(Ok(reply)) => {
+                        let counted = self
+                            .price
+                            .zip(reply.usage)
+                            .map(|(price, usage)| price.of(usage));
+                        record.cost_usd = reply
+                            .billed_usd
+                            .or(counted)
+                            .or_else(|| cost(input, message_tokens(&reply.text)));
+                        reservation.spend(record.cost_usd.unwrap_or(0.0));
+                        let mut health = locked(&self.health);
+                        health.successes += 1;
+                        health.rejected.clear();
+                        return Ok(Ok(reply));
+                    }
+                    Ok(Err(fault @ Fault::Lost(..))) => {
+                        reservation.forfeit(false);
+                        fault
+                    }
+                    Ok(Err(fault)) => {
+                        drop(reservation);
+                        fault
+                    }
+                    Err(_) => {
+                        reservation.forfeit(true);
+                        Fault::Lost(
+                            format!("no reply within {} s", self.limits.timeout.as_secs_f64()),
+                            None,
+                        )
+                    }
+                };
             let (message, asked, longest) = match &fault {
                 Fault::Skip(message) => {
-                    return Ok(Err(Failure { message: message.clone(), is_outage: false }));
+                    return Ok(Err(Failure {
+                        message: message.clone(),
+                        is_outage: false,
+                    }));
                 }
                 Fault::Stop(message) => return Err(stopped(record, message)),
                 Fault::Wait(message, asked) | Fault::Lost(message, asked) => {
@@ -179,7 +216,10 @@ impl Live {
             if let Some(asked) = asked.filter(|&asked| asked > LONGEST_ASKED_WAIT) {
                 return Err(stopped(
                     record,
-                    &format!("{message} (the server asks for a wait of {} s)", asked.as_secs()),
+                    &format!(
+                        "{message} (the server asks for a wait of {} s)",
+                        asked.as_secs()
+                    ),
                 ));
             }
             let is_outage = locked(&self.health).successes == successes;
@@ -192,12 +232,15 @@ impl Live {
                 };
             }
             let is_lasting = is_outage && tries >= TRIES / 2;
-            if is_lasting && !std::mem::replace(&mut locked(&self.health).has_warned_of_outage, true) {
+            if is_lasting
+                && !std::mem::replace(&mut locked(&self.health).has_warned_of_outage, true)
+            {
                 tracing::warn!("{}: {message}; still trying", record.population);
             }
             let chance = jitter.uniform();
-            let backoff =
-                (FIRST_BACKOFF * (1 << (tries - 1).min(10))).min(longest).mul_f64(0.5 + 0.5 * chance);
+            let backoff = (FIRST_BACKOFF * (1 << (tries - 1).min(10)))
+                .min(longest)
+                .mul_f64(0.5 + 0.5 * chance);
             let wait = match asked.map(|asked| asked.mul_f64(1.0 + 0.1 * chance)) {
                 // A server that keeps asking for too short a wait would use up the tries in a moment.
                 Some(asked) if is_lasting => asked.max(backoff),
@@ -221,7 +264,9 @@ impl Live {
             _ => everyone.clamp(2, 2 * REJECTED_PERSONAS),
         };
         // A call that failed in an earlier run too says nothing new about the server.
-        health.rejected.extend((!failed_before).then(|| record.respondent.clone()));
+        health
+            .rejected
+            .extend((!failed_before).then(|| record.respondent.clone()));
         if !failed_before && (failure.is_outage || health.rejected.len() >= too_many) {
             self.halt.stop(stopped(record, &failure.message));
         } else if !std::mem::replace(&mut health.has_warned_of_gap, true) {

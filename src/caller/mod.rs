@@ -140,9 +140,19 @@ impl Caller {
 
     /// What was lacking and what was used since this was last called.
     pub fn take_ledger(&self) -> (Need, Provenance) {
-        let Ledger { need, served_models, nano_usd, has_unpriced } =
-            std::mem::take(&mut *locked(&self.ledger));
-        (need, Provenance { served_models, cost_usd: (!has_unpriced).then_some(nano_usd as f64 / 1e9) })
+        let Ledger {
+            need,
+            served_models,
+            nano_usd,
+            has_unpriced,
+        } = std::mem::take(&mut *locked(&self.ledger));
+        (
+            need,
+            Provenance {
+                served_models,
+                cost_usd: (!has_unpriced).then_some(nano_usd as f64 / 1e9),
+            },
+        )
     }
 
     /// Whether replaying has met a question that was never asked.
@@ -166,7 +176,11 @@ impl Caller {
     }
 
     pub fn thread(&self, respondent: &str, repeat: u16, system: &str) -> Thread {
-        let key = self.key.with(respondent).with(&repeat.to_string()).with(system);
+        let key = self
+            .key
+            .with(respondent)
+            .with(&repeat.to_string())
+            .with(system);
         Thread {
             respondent: respondent.into(),
             repeat,
@@ -195,7 +209,11 @@ impl Caller {
             } else {
                 question.templates.reask(&question.prompt)?.into()
             };
-            let key = thread.key.with(&attempt.to_string()).with(if attempt == 0 { "" } else { &prompt });
+            let key =
+                thread
+                    .key
+                    .with(&attempt.to_string())
+                    .with(if attempt == 0 { "" } else { &prompt });
             let Stored { id, record } = match self.journal.get(key)? {
                 Some(stored) if stored.record.reply.is_some() || thread.keeps_failures => stored,
                 // Results may rest on that failure already, and a replay must find what they did.
@@ -203,23 +221,40 @@ impl Caller {
                 earlier => {
                     let (record, request) = self.draft(thread, &question, key, attempt, prompt);
                     let Some(live) = self.live.get() else {
-                        self.note_miss(thread, &question, record, earlier.is_some(), request.tokens());
+                        self.note_miss(
+                            thread,
+                            &question,
+                            record,
+                            earlier.is_some(),
+                            request.tokens(),
+                        );
                         return Ok(Err(Gap::Failed));
                     };
-                    live.call(&self.journal, record, &request, earlier.is_some(), |reply| read(reply).is_ok())
-                        .await?
+                    live.call(
+                        &self.journal,
+                        record,
+                        &request,
+                        earlier.is_some(),
+                        |reply| read(reply).is_ok(),
+                    )
+                    .await?
                 }
             };
-            locked(&self.kept).iter_mut().for_each(|kept| kept.push(record.clone()));
-            let Some(reply) = &record.reply else { return Ok(Err(Gap::Failed)) };
+            locked(&self.kept)
+                .iter_mut()
+                .for_each(|kept| kept.push(record.clone()));
+            let Some(reply) = &record.reply else {
+                return Ok(Err(Gap::Failed));
+            };
             let answer = read(reply);
             self.note_use(&record, reply, answer.is_ok());
             // `accepted` is what the parser of the day made of it. Following it keeps a finished
             // conversation finished, even if today's parser would have asked again.
             if answer.is_ok() || record.accepted {
-                thread
-                    .history
-                    .push(Exchange { prompt: record.prompt.clone(), reply: spoken_text(reply).into() });
+                thread.history.push(Exchange {
+                    prompt: record.prompt.clone(),
+                    reply: spoken_text(reply).into(),
+                });
                 thread.parent = Some(id);
                 return Ok(answer);
             }
@@ -236,7 +271,14 @@ impl Caller {
         attempt: usize,
         prompt: Arc<str>,
     ) -> (Record, Request) {
-        let Thread { respondent, repeat, system, history, parent, .. } = thread.clone();
+        let Thread {
+            respondent,
+            repeat,
+            system,
+            history,
+            parent,
+            ..
+        } = thread.clone();
         let record = Record {
             format: Record::FORMAT,
             key,
@@ -278,7 +320,11 @@ impl Caller {
         tokens: u64,
     ) {
         let need = &mut locked(&self.ledger).need;
-        let thinking = if self.source.settings.reasons() { 500 } else { 0 };
+        let thinking = if self.source.settings.reasons() {
+            500
+        } else {
+            0
+        };
         need.input_tokens += tokens;
         need.output_tokens += message_tokens("") + question.reply_tokens + thinking;
         if failed_before {
@@ -286,8 +332,14 @@ impl Caller {
         } else {
             need.answers += 1;
             // A stand-in for the exchange, so that later calls' tokens are counted in full.
-            thread.history.push(Exchange { prompt: record.prompt.clone(), reply: "".into() });
-            need.example.get_or_insert(Record { system: Some(thread.system.clone()), ..record });
+            thread.history.push(Exchange {
+                prompt: record.prompt.clone(),
+                reply: "".into(),
+            });
+            need.example.get_or_insert(Record {
+                system: Some(thread.system.clone()),
+                ..record
+            });
         }
     }
 
@@ -302,7 +354,11 @@ impl Caller {
 
     /// Runs `work` for each of `count` personas, side by side, and returns the results in order. After an
     /// error it still waits for the calls in flight, so that their replies reach the journal.
-    pub async fn side_by_side<T, F>(&self, count: usize, work: impl Fn(usize) -> F) -> Result<Vec<T>>
+    pub async fn side_by_side<T, F>(
+        &self,
+        count: usize,
+        work: impl Fn(usize) -> F,
+    ) -> Result<Vec<T>>
     where
         F: Future<Output = Result<T>>,
     {
@@ -336,7 +392,8 @@ impl Caller {
                 Ok(value) => results.push((item, value)),
                 Err(error) => {
                     has_failed.set(true);
-                    live.iter().for_each(|live| drop(live.halt.stop(error.clone())));
+                    live.iter()
+                        .for_each(|live| drop(live.halt.stop(error.clone())));
                     failure.get_or_insert(error);
                 }
             }

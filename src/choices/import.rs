@@ -14,8 +14,24 @@ use crate::persona::ID_COLUMNS;
 use crate::table::{Header, Row, Table, is_missing, natural_order, same_name};
 use crate::{Error, Result};
 
-const TASK: [&str; 8] = ["task", "ques", "question", "task_id", "set", "choice_set", "obs_id", "chid"];
-const ALTERNATIVE: [&str; 6] = ["alternative", "alt", "concept", "alt_id", "option", "profile"];
+const TASK: [&str; 8] = [
+    "task",
+    "ques",
+    "question",
+    "task_id",
+    "set",
+    "choice_set",
+    "obs_id",
+    "chid",
+];
+const ALTERNATIVE: [&str; 6] = [
+    "alternative",
+    "alt",
+    "concept",
+    "alt_id",
+    "option",
+    "profile",
+];
 const FLAG: [&str; 2] = ["chosen", "selected"];
 const CHOICE: [&str; 6] = ["chosen", "selected", "choice", "response", "answer", "y"];
 
@@ -57,10 +73,18 @@ struct Layout<'a> {
 impl Import<'_> {
     /// The names that `columns` can map.
     pub fn roles(experiment: &Experiment) -> Vec<&str> {
-        ["respondent", "task", "alternative", "chosen", "none", "repeat", "version"]
-            .into_iter()
-            .chain(experiment.names())
-            .collect()
+        [
+            "respondent",
+            "task",
+            "alternative",
+            "chosen",
+            "none",
+            "repeat",
+            "version",
+        ]
+        .into_iter()
+        .chain(experiment.names())
+        .collect()
     }
 
     /// The column that the study maps to `role`, or else the first of its usual names.
@@ -73,7 +97,10 @@ impl Import<'_> {
         let is_free = |name: &&str| *name == role || !names.iter().any(|own| same_name(own, name));
         let usual: Vec<&str> = usual.iter().copied().filter(is_free).collect();
         // Sawtooth heads its columns "Att 1 - Brand".
-        let suffixed = |name: &String| name.split_once(" - ").is_some_and(|(_, rest)| same_name(rest, role));
+        let suffixed = |name: &String| {
+            name.split_once(" - ")
+                .is_some_and(|(_, rest)| same_name(rest, role))
+        };
         header.find(&usual).or_else(|| header.names.iter().position(suffixed)).ok_or_else(|| {
             Error::input(format!("there is no column `{role}`")).at(&header.path, header.line).remedy(format!(
                 "say which column it is with `columns = {{ {role} = \"…\" }}` in the population; the file has: {}",
@@ -84,12 +111,23 @@ impl Import<'_> {
 
     fn optional(&self, header: &Header, role: &str) -> Result<Option<usize>> {
         let found = self.column(header, role, &[role]);
-        if self.columns.contains_key(role) { found.map(Some) } else { Ok(found.ok()) }
+        if self.columns.contains_key(role) {
+            found.map(Some)
+        } else {
+            Ok(found.ok())
+        }
     }
 
     pub(super) fn table(&self, path: &Path) -> Result<Table> {
         let mapped = self.columns.values().map(String::as_str);
-        let usual = [&ID_COLUMNS[..], &TASK, &ALTERNATIVE, &CHOICE, &self.experiment.names()].concat();
+        let usual = [
+            &ID_COLUMNS[..],
+            &TASK,
+            &ALTERNATIVE,
+            &CHOICE,
+            &self.experiment.names(),
+        ]
+        .concat();
         Table::read(path, &usual.into_iter().chain(mapped).collect::<Vec<_>>())
     }
 
@@ -104,9 +142,14 @@ impl Import<'_> {
     pub fn read(&self, path: &Path) -> Result<Choices> {
         let table = self.table(path)?;
         let header = &table.header;
-        let (respondent, task) = (self.column(header, "respondent", &ID_COLUMNS)?, self.task_column(header)?);
-        let (alternative, choice) =
-            (self.alternative_column(header)?, self.column(header, "chosen", &CHOICE)?);
+        let (respondent, task) = (
+            self.column(header, "respondent", &ID_COLUMNS)?,
+            self.task_column(header)?,
+        );
+        let (alternative, choice) = (
+            self.alternative_column(header)?,
+            self.column(header, "chosen", &CHOICE)?,
+        );
         let is_flag = |row: &Row| is_missing(row.get(choice)) || header.flag(row, choice).is_some();
         let layout = Layout {
             header,
@@ -131,14 +174,29 @@ impl Import<'_> {
         });
         let mut respondents = Vec::new();
         for own in keyed.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let mut respondent = Respondent { id: own[0].0.0.to_owned(), choices: Vec::new(), gaps: 0 };
+            let mut respondent = Respondent {
+                id: own[0].0.0.to_owned(),
+                choices: Vec::new(),
+                gaps: 0,
+            };
             for options in own.chunk_by(|a, b| a.0 == b.0) {
                 let (_, repeat, id) = options[0].0;
                 let rows: Vec<&Row> = options.iter().map(|option| option.2).collect();
-                match self.task(&layout, &rows, &format!("task {id} of respondent {}", respondent.id))? {
+                match self.task(
+                    &layout,
+                    &rows,
+                    &format!("task {id} of respondent {}", respondent.id),
+                )? {
                     (cells, Some(picked)) => {
-                        let task = Task { id: id.into(), cells: cells.into() };
-                        respondent.choices.push(Choice { task, repeat, picked: picked as u16 });
+                        let task = Task {
+                            id: id.into(),
+                            cells: cells.into(),
+                        };
+                        respondent.choices.push(Choice {
+                            task,
+                            repeat,
+                            picked: picked as u16,
+                        });
                     }
                     (_, None) => respondent.gaps += 1,
                 }
@@ -149,19 +207,34 @@ impl Import<'_> {
     }
 
     /// The profiles of one task and the option picked, from its rows in the order of their alternatives.
-    fn task(&self, layout: &Layout, rows: &[&Row], name: &str) -> Result<(Vec<f64>, Option<usize>)> {
+    fn task(
+        &self,
+        layout: &Layout,
+        rows: &[&Row],
+        name: &str,
+    ) -> Result<(Vec<f64>, Option<usize>)> {
         let (header, experiment) = (layout.header, self.experiment);
-        if let Some(pair) =
-            rows.windows(2).find(|pair| pair[0].get(layout.alternative) == pair[1].get(layout.alternative))
+        if let Some(pair) = rows
+            .windows(2)
+            .find(|pair| pair[0].get(layout.alternative) == pair[1].get(layout.alternative))
         {
-            let cause = format!("an alternative of {name} is doubled: line {} has it too", pair[0].line);
-            return Err(header.error(pair[1], cause, "give each respondent, task and alternative one row"));
+            let cause = format!(
+                "an alternative of {name} is doubled: line {} has it too",
+                pair[0].line
+            );
+            return Err(header.error(
+                pair[1],
+                cause,
+                "give each respondent, task and alternative one row",
+            ));
         }
         let none_row = self.none_row(layout, rows, name)?;
         let shown = rows.len() - usize::from(none_row.is_some());
         if shown != experiment.alternatives {
-            let cause =
-                format!("{name} has {shown} alternative(s), but the study says {}", experiment.alternatives);
+            let cause = format!(
+                "{name} has {shown} alternative(s), but the study says {}",
+                experiment.alternatives
+            );
             return Err(header.error(
                 rows[0],
                 cause,
@@ -169,7 +242,11 @@ impl Import<'_> {
             ));
         }
         let mut cells = Vec::with_capacity(shown * experiment.width());
-        for (_, row) in rows.iter().enumerate().filter(|(place, _)| Some(*place) != none_row) {
+        for (_, row) in rows
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| Some(*place) != none_row)
+        {
             cells.extend(layout.profiles.read(row)?);
         }
         let implied_none = experiment.none.is_some() && none_row.is_none();
@@ -186,7 +263,8 @@ impl Import<'_> {
             (None, _) if implied_none && layout.flags && answered => match self.unchosen {
                 Some(meaning) => (meaning == Unchosen::None).then_some(shown),
                 None => {
-                    let cause = format!("nothing is chosen in {name}, which could mean none or no answer");
+                    let cause =
+                        format!("nothing is chosen in {name}, which could mean none or no answer");
                     return Err(header.error(
                         rows[0],
                         cause,
@@ -201,18 +279,24 @@ impl Import<'_> {
 
     fn none_row(&self, layout: &Layout, rows: &[&Row], name: &str) -> Result<Option<usize>> {
         let is_flagged = |row: &Row| {
-            layout.none.is_some_and(|column| layout.header.flag(row, column) == Some(true))
+            layout
+                .none
+                .is_some_and(|column| layout.header.flag(row, column) == Some(true))
                 || row.get(layout.alternative).eq_ignore_ascii_case("none")
         };
         let mut flagged = (0..rows.len()).filter(|&place| is_flagged(rows[place]));
         let (first, last) = (flagged.next(), rows.len() - 1);
         if let Some(second) = flagged.next() {
             let remedy = "mark only the none option's row with 1 in the column `none`";
-            return Err(layout.header.error(rows[second], format!("{name} has two none rows"), remedy));
+            return Err(layout.header.error(
+                rows[second],
+                format!("{name} has two none rows"),
+                remedy,
+            ));
         }
-        let found = first
-            .or((last == self.experiment.alternatives && layout.profiles.is_blank(rows[last]))
-                .then_some(last));
+        let found = first.or((last == self.experiment.alternatives
+            && layout.profiles.is_blank(rows[last]))
+        .then_some(last));
         match found {
             Some(place) if self.experiment.none.is_none() => Err(layout.header.error(
                 rows[place],
@@ -234,13 +318,17 @@ impl Import<'_> {
             .map(|name| self.column(header, name, &[name]))
             .collect::<Result<_>>()?;
         let numbered = |(place, &column): (usize, &usize)| {
-            let texts: BTreeSet<&str> =
-                rows.iter().map(|row| row.get(column)).filter(|text| !is_blank(text)).collect();
+            let texts: BTreeSet<&str> = rows
+                .iter()
+                .map(|row| row.get(column))
+                .filter(|text| !is_blank(text))
+                .collect();
             let (cells, readable) = match (experiment.attributes.get(place), &experiment.social) {
                 (Some(own), _) => (
                     own.cells(),
                     texts.iter().all(|text| {
-                        own.cell_of(text, header.notation).is_some_and(|cell| own.cells().contains(&cell))
+                        own.cell_of(text, header.notation)
+                            .is_some_and(|cell| own.cells().contains(&cell))
                     }),
                 ),
                 (None, social) => (social.as_ref()?.levels.clone(), false),
@@ -273,8 +361,11 @@ pub(super) fn whole_number(header: &Header, row: &Row, column: usize) -> Result<
     if number == f64::from(number as u16) {
         return Ok(number as u16);
     }
-    let cause =
-        format!("`{}` in column `{}` is not a small whole number", row.get(column), header.names[column]);
+    let cause = format!(
+        "`{}` in column `{}` is not a small whole number",
+        row.get(column),
+        header.names[column]
+    );
     Err(header.error(row, cause, "correct it"))
 }
 
@@ -315,17 +406,26 @@ impl ProfileColumns<'_> {
 impl Layout<'_> {
     fn flagged(&self, rows: &[&Row], name: &str) -> Result<Option<usize>> {
         let mut picked: Option<usize> = None;
-        for (place, row) in rows.iter().enumerate().filter(|(_, row)| !is_missing(row.get(self.choice))) {
+        for (place, row) in rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| !is_missing(row.get(self.choice)))
+        {
             match (self.header.flag(row, self.choice), picked) {
                 (Some(false), _) => {}
                 (Some(true), None) => picked = Some(place),
                 (Some(true), Some(first)) => {
-                    let cause = format!("{name} has two choices: line {} is chosen too", rows[first].line);
+                    let cause = format!(
+                        "{name} has two choices: line {} is chosen too",
+                        rows[first].line
+                    );
                     return Err(self.header.error(row, cause, "mark one row of each task"));
                 }
                 (None, _) => {
-                    let cause =
-                        format!("`{}` does not say whether this row was chosen", row.get(self.choice));
+                    let cause = format!(
+                        "`{}` does not say whether this row was chosen",
+                        row.get(self.choice)
+                    );
                     return Err(self.header.error(row, cause, "write 1 or 0"));
                 }
             }
@@ -335,8 +435,14 @@ impl Layout<'_> {
 
     /// The row that the choice names, or one past the last for a none option that has no row.
     fn named(&self, rows: &[&Row], implied_none: bool, name: &str) -> Result<Option<usize>> {
-        let marks: Vec<&Row> = rows.iter().copied().filter(|row| !is_blank(row.get(self.choice))).collect();
-        let Some(&first) = marks.first() else { return Ok(None) };
+        let marks: Vec<&Row> = rows
+            .iter()
+            .copied()
+            .filter(|row| !is_blank(row.get(self.choice)))
+            .collect();
+        let Some(&first) = marks.first() else {
+            return Ok(None);
+        };
         let answer = first.get(self.choice);
         if let Some(other) = marks.iter().find(|row| row.get(self.choice) != answer) {
             let cause = format!("{name} has two choices: line {} says {answer}", first.line);
@@ -345,7 +451,8 @@ impl Layout<'_> {
         let number = self.header.notation.read(answer).ok();
         let names_it = |row: &&Row| {
             let own = row.get(self.alternative);
-            same_name(own, answer) || (number.is_some() && self.header.notation.read(own).ok() == number)
+            same_name(own, answer)
+                || (number.is_some() && self.header.notation.read(own).ok() == number)
         };
         let place = rows.iter().position(names_it);
         if marks.len() < rows.len() && (marks.len() > 1 || first.line != rows[0].line) {
@@ -359,13 +466,17 @@ impl Layout<'_> {
                 "use only 0 and 1, or put the chosen number on each task's first row",
             ));
         }
-        let means_none = number == Some(rows.len() as f64 + 1.0) || answer.eq_ignore_ascii_case("none");
-        place.or((implied_none && means_none).then_some(rows.len())).map(Some).ok_or_else(|| {
-            self.header.error(
-                first,
-                format!("{name} has no alternative `{answer}`"),
-                "name one of its alternatives",
-            )
-        })
+        let means_none =
+            number == Some(rows.len() as f64 + 1.0) || answer.eq_ignore_ascii_case("none");
+        place
+            .or((implied_none && means_none).then_some(rows.len()))
+            .map(Some)
+            .ok_or_else(|| {
+                self.header.error(
+                    first,
+                    format!("{name} has no alternative `{answer}`"),
+                    "name one of its alternatives",
+                )
+            })
     }
 }

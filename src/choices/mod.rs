@@ -40,11 +40,16 @@ pub(crate) struct Choices {
 
 impl Choices {
     pub fn all(&self) -> impl Iterator<Item = &Choice> + Clone {
-        self.respondents.iter().flat_map(|respondent| &respondent.choices)
+        self.respondents
+            .iter()
+            .flat_map(|respondent| &respondent.choices)
     }
 
     pub fn gaps(&self) -> usize {
-        self.respondents.iter().map(|respondent| respondent.gaps).sum()
+        self.respondents
+            .iter()
+            .map(|respondent| respondent.gaps)
+            .sum()
     }
 
     pub fn repeats(&self) -> u16 {
@@ -65,11 +70,21 @@ impl Choices {
     pub fn filtered(&self, keep: impl Fn(&Respondent, &Choice) -> bool) -> Self {
         let kept = |own: &Respondent| Respondent {
             id: own.id.clone(),
-            choices: own.choices.iter().filter(|choice| keep(own, choice)).cloned().collect(),
+            choices: own
+                .choices
+                .iter()
+                .filter(|choice| keep(own, choice))
+                .cloned()
+                .collect(),
             gaps: own.gaps,
         };
         Self {
-            respondents: self.respondents.iter().map(kept).filter(|own| !own.choices.is_empty()).collect(),
+            respondents: self
+                .respondents
+                .iter()
+                .map(kept)
+                .filter(|own| !own.choices.is_empty())
+                .collect(),
         }
     }
 
@@ -77,23 +92,35 @@ impl Choices {
     pub fn write(&self, path: &Path, experiment: &Experiment) -> Result<()> {
         let repeated = self.repeats() > 1;
         let keys = ["respondent", "task", "alternative", "chosen", "none"];
-        let header = keys.into_iter().chain(experiment.names()).chain(repeated.then_some("repeat"));
+        let header = keys
+            .into_iter()
+            .chain(experiment.names())
+            .chain(repeated.then_some("repeat"));
         let mut file = CsvFile::create(path, header)?;
         for respondent in &self.respondents {
-            for Choice { task, repeat, picked } in &respondent.choices {
+            for Choice {
+                task,
+                repeat,
+                picked,
+            } in &respondent.choices
+            {
                 let mut profiles = experiment.profiles(task);
                 for option in 0..experiment.options(task) {
                     let profile = profiles.next();
                     file.cell(&respondent.id).cell(&*task.id).cell(option + 1);
-                    file.cell(option == usize::from(*picked)).cell(profile.is_none());
+                    file.cell(option == usize::from(*picked))
+                        .cell(profile.is_none());
                     for place in 0..experiment.width() {
                         match (profile, experiment.attributes.get(place)) {
-                            (Some(cells), Some(attribute)) => file.cell(attribute.value(cells[place])),
+                            (Some(cells), Some(attribute)) => {
+                                file.cell(attribute.value(cells[place]))
+                            }
                             (Some(cells), None) => file.cell(cells[place]),
                             (None, _) => file.cell(""),
                         };
                     }
-                    file.cells(repeated.then_some(usize::from(*repeat))).end_row()?;
+                    file.cells(repeated.then_some(usize::from(*repeat)))
+                        .end_row()?;
                 }
             }
         }

@@ -18,21 +18,27 @@ fn task_number(column: &str) -> Option<u16> {
     let lower = column.to_lowercase();
     let stem = lower.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_task = !stem.starts_with("sys_")
-        && ["random", "ran", "task"].iter().any(|end| stem.trim_end_matches(['_', ' ']).ends_with(end));
+        && ["random", "ran", "task"]
+            .iter()
+            .any(|end| stem.trim_end_matches(['_', ' ']).ends_with(end));
     lower[stem.len()..].parse().ok().filter(|_| is_task)
 }
 
 impl Import<'_> {
     fn design(&self, table: &Table) -> Result<Design> {
         let header = &table.header;
-        let keys =
-            [header.require(&["version"])?, self.task_column(header)?, self.alternative_column(header)?];
+        let keys = [
+            header.require(&["version"])?,
+            self.task_column(header)?,
+            self.alternative_column(header)?,
+        ];
         let profiles = self.profile_columns(table)?;
         let mut design = Design::new();
         for row in &table.rows {
             let [version, task, concept] = keys.map(|column| whole_number(header, row, column));
             let (concepts, concept) = (design.entry((version?, task?)).or_default(), concept?);
-            let is_none = usize::from(concept) > self.experiment.alternatives && profiles.is_blank(row);
+            let is_none =
+                usize::from(concept) > self.experiment.alternatives && profiles.is_blank(row);
             if !is_none && concepts.insert(concept, profiles.read(row)?).is_some() {
                 return Err(header.error(
                     row,
@@ -49,16 +55,25 @@ impl Import<'_> {
         let table = self.table(responses)?;
         let header = &table.header;
         let ids = table.ids(self.column(header, "respondent", &ID_COLUMNS)?)?;
-        let versions =
-            header.names.iter().map(String::as_str).filter(|name| name.to_lowercase().contains("version"));
+        let versions = header
+            .names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| name.to_lowercase().contains("version"));
         let version = self.column(header, "version", &versions.collect::<Vec<_>>())?;
         let mut tasks = BTreeMap::new();
         for (column, name) in header.names.iter().enumerate() {
             if name.to_lowercase().contains("fixed") {
-                tracing::info!("{}: the fixed task `{name}` is not used", responses.display());
+                tracing::info!(
+                    "{}: the fixed task `{name}` is not used",
+                    responses.display()
+                );
             }
             if let Some(other) = task_number(name).and_then(|task| tasks.insert(task, column)) {
-                let cause = format!("`{name}` and `{}` answer the same task", header.names[other]);
+                let cause = format!(
+                    "`{name}` and `{}` answer the same task",
+                    header.names[other]
+                );
                 return Err(crate::Error::input(cause)
                     .at(responses, header.line)
                     .remedy("export one exercise at a time"));
@@ -70,16 +85,23 @@ impl Import<'_> {
         let alternatives = self.experiment.alternatives;
         let mut respondents = Vec::new();
         for (row, id) in table.rows.iter().zip(ids) {
-            let mut respondent = Respondent { id: id.to_owned(), choices: Vec::new(), gaps: 0 };
+            let mut respondent = Respondent {
+                id: id.to_owned(),
+                choices: Vec::new(),
+                gaps: 0,
+            };
             for (&task, &column) in &tasks {
                 if is_missing(row.get(column)) {
                     respondent.gaps += 1;
                     continue;
                 }
-                let (version, answer) =
-                    (whole_number(header, row, version)?, whole_number(header, row, column)?);
-                let is_whole =
-                    |concepts: &&BTreeMap<u16, _>| concepts.keys().copied().eq(1..=alternatives as u16);
+                let (version, answer) = (
+                    whole_number(header, row, version)?,
+                    whole_number(header, row, column)?,
+                );
+                let is_whole = |concepts: &&BTreeMap<u16, _>| {
+                    concepts.keys().copied().eq(1..=alternatives as u16)
+                };
                 let concepts = design.get(&(version, task)).filter(is_whole).ok_or_else(|| {
                     let cause = format!(
                         "the design lacks concepts 1 to {alternatives} for task {task} of version {version}"
@@ -102,7 +124,11 @@ impl Import<'_> {
                         "give the concept's number, or one more than the last for none",
                     ));
                 }
-                respondent.choices.push(Choice { task, repeat: 1, picked: answer - 1 });
+                respondent.choices.push(Choice {
+                    task,
+                    repeat: 1,
+                    picked: answer - 1,
+                });
             }
             respondents.push(respondent);
         }

@@ -37,7 +37,10 @@ pub(crate) fn design_faults<'t>(
                 .flat_map(|task| experiment.profiles(task))
                 .any(|profile| profile[place] == level as f64)
             {
-                faults.push(format!("the level `{name}` of `{}` is never shown", factor.name));
+                faults.push(format!(
+                    "the level `{name}` of `{}` is never shown",
+                    factor.name
+                ));
                 incomplete.push(place);
             }
         }
@@ -49,15 +52,23 @@ pub(crate) fn design_faults<'t>(
         let centre: Vec<f64> = (0..coding.size)
             .map(|c| rows.iter().map(|row| row[c]).sum::<f64>() / rows.len() as f64)
             .collect();
-        let centred =
-            Matrix::from_fn(coding.size, rows.len(), |column, row| rows[row][column] - centre[column]);
+        let centred = Matrix::from_fn(coding.size, rows.len(), |column, row| {
+            rows[row][column] - centre[column]
+        });
         spread.add(1.0, &centred.gram());
     }
     let owner = |column: usize| {
-        coding.factors.iter().position(|factor| factor.columns.contains(&column)).unwrap_or(0)
+        coding
+            .factors
+            .iter()
+            .position(|factor| factor.columns.contains(&column))
+            .unwrap_or(0)
     };
     // The none constant goes first, so that it is never the one blamed.
-    let order = coding.none.into_iter().chain((0..coding.size).filter(|&column| Some(column) != coding.none));
+    let order = coding
+        .none
+        .into_iter()
+        .chain((0..coding.size).filter(|&column| Some(column) != coding.none));
     let mut basis: Vec<usize> = Vec::new();
     for column in order.filter(|&column| !incomplete.contains(&owner(column))) {
         let Some(partners) = explained_by(&spread, &basis, column) else {
@@ -72,7 +83,10 @@ pub(crate) fn design_faults<'t>(
         let name = &coding.factors[owner(column)].name;
         faults.push(match names[..] {
             [] => format!("`{name}` hardly varies within a task"),
-            _ => format!("`{name}` always moves together with {}", names.join(" and ")),
+            _ => format!(
+                "`{name}` always moves together with {}",
+                names.join(" and ")
+            ),
         });
     }
     faults.dedup();
@@ -86,11 +100,20 @@ fn explained_by(spread: &Matrix, basis: &[usize], column: usize) -> Option<Vec<u
         return Some(Vec::new());
     }
     let cross = Matrix::from_fn(basis.len(), 1, |row, _| spread[(basis[row], column)]);
-    let slopes = Matrix::from_fn(basis.len(), basis.len(), |a, b| spread[(basis[a], basis[b])])
-        .inverse()?
-        .0
-        .times(&cross);
-    let matters = |&(&other, slope): &(&usize, &f64)| slope * slope * spread[(other, other)] > 0.01 * own;
-    (own - slopes.inner(&cross) < UNEXPLAINED * own)
-        .then(|| basis.iter().zip(&slopes.cells).filter(matters).map(|(&other, _)| other).collect())
+    let slopes = Matrix::from_fn(basis.len(), basis.len(), |a, b| {
+        spread[(basis[a], basis[b])]
+    })
+    .inverse()?
+    .0
+    .times(&cross);
+    let matters =
+        |&(&other, slope): &(&usize, &f64)| slope * slope * spread[(other, other)] > 0.01 * own;
+    (own - slopes.inner(&cross) < UNEXPLAINED * own).then(|| {
+        basis
+            .iter()
+            .zip(&slopes.cells)
+            .filter(matters)
+            .map(|(&other, _)| other)
+            .collect()
+    })
 }

@@ -28,7 +28,13 @@ pub(super) struct Cli {
     #[arg(short, long, global = true, help_heading = "Output")]
     pub quiet: bool,
     /// Also print each retry
-    #[arg(short, long, global = true, conflicts_with = "quiet", help_heading = "Output")]
+    #[arg(
+        short,
+        long,
+        global = true,
+        conflicts_with = "quiet",
+        help_heading = "Output"
+    )]
     pub verbose: bool,
 }
 
@@ -191,7 +197,13 @@ pub(super) struct CascadeArgs {
     #[arg(long, value_name = "FILE")]
     pub thresholds: PathBuf,
     /// The nodes that start as adopters
-    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        required = true,
+        allow_hyphen_values = true
+    )]
     pub seeds: Vec<String>,
     /// Let influence flow only from source to target
     #[arg(long)]
@@ -231,7 +243,9 @@ pub(super) enum JournalCommand {
         from: Vec<PathBuf>,
     },
     /// Print one persona's transcript
-    #[command(after_help = "Example:\n  groundswell journal show out synthetic-001 --population eager")]
+    #[command(
+        after_help = "Example:\n  groundswell journal show out synthetic-001 --population eager"
+    )]
     Show {
         /// A study, an output folder or a journal
         journal: PathBuf,

@@ -37,18 +37,27 @@ fn offer(path: &Path, text: &str) -> Result<bool> {
 pub(super) fn init(folder: &Path, example: Example, with_templates: bool) -> Result<String> {
     let study = folder.join("study.toml");
     if !offer(&study, example.text())? && !with_templates {
-        return Err(Error::input("this file exists already, and is left as it is")
-            .in_file(&study)
-            .remedy("choose another folder"));
+        return Err(
+            Error::input("this file exists already, and is left as it is")
+                .in_file(&study)
+                .remedy("choose another folder"),
+        );
     }
     if !with_templates {
-        return Ok(format!("Wrote {0}\nEdit it, then try: groundswell check {0}\n", study.display()));
+        return Ok(format!(
+            "Wrote {0}\nEdit it, then try: groundswell check {0}\n",
+            study.display()
+        ));
     }
-    let prompts =
-        Templates::BUNDLED.iter().map(|(name, text)| (PathBuf::from(format!("prompts/{name}.jinja")), text));
-    let mocks =
-        MockProfile::BUNDLED.iter().map(|(name, text)| (PathBuf::from(format!("mocks/{name}.toml")), text));
-    prompts.chain(mocks).try_for_each(|(path, text)| offer(&folder.join(path), text).map(drop))?;
+    let prompts = Templates::BUNDLED
+        .iter()
+        .map(|(name, text)| (PathBuf::from(format!("prompts/{name}.jinja")), text));
+    let mocks = MockProfile::BUNDLED
+        .iter()
+        .map(|(name, text)| (PathBuf::from(format!("mocks/{name}.toml")), text));
+    prompts
+        .chain(mocks)
+        .try_for_each(|(path, text)| offer(&folder.join(path), text).map(drop))?;
     Ok(format!(
         "{} now has study.toml, prompts/ and mocks/. Files that were there are left as they are.\n",
         folder.display()
@@ -62,9 +71,13 @@ pub(super) fn demo(folder: &Path) -> Result<Study> {
         tracing::info!("{} was edited; running it as it is", path.display());
     }
     let study = Study::load(&path)?;
-    if study.populations.iter().any(|own| own.asked().is_some() && own.evidence != Evidence::Mock) {
-        let error =
-            Error::input("this study now asks a real model, which the demo never does").in_file(&path);
+    if study
+        .populations
+        .iter()
+        .any(|own| own.asked().is_some() && own.evidence != Evidence::Mock)
+    {
+        let error = Error::input("this study now asks a real model, which the demo never does")
+            .in_file(&path);
         return Err(error.remedy(format!("use `groundswell run {}`", path.display())));
     }
     Ok(study)

@@ -13,7 +13,10 @@ use crate::{Error, Result};
 
 /// The journal that a user means by a study, a study's folder, an output folder, or the journal itself.
 fn locate(path: &Path) -> PathBuf {
-    if path.extension().is_some_and(|extension| extension == "toml") {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "toml")
+    {
         return path.with_file_name("out").join("journal");
     }
     let holds_segments = path
@@ -22,7 +25,10 @@ fn locate(path: &Path) -> PathBuf {
         .flatten()
         .flatten()
         .any(|entry| entry.path().extension().is_some_and(|own| own == "jsonl"));
-    match [path.join("journal"), path.join("out/journal")].into_iter().find(|inner| inner.is_dir()) {
+    match [path.join("journal"), path.join("out/journal")]
+        .into_iter()
+        .find(|inner| inner.is_dir())
+    {
         Some(inner) => inner,
         None if holds_segments || path.is_file() || path.ends_with("journal") => path.to_owned(),
         None => path.join("journal"),
@@ -34,18 +40,34 @@ pub(super) fn run(command: JournalCommand) -> Result<String> {
         JournalCommand::Stats { journal } => {
             let (tallies, damage) = journal::tallies(&locate(&journal))?;
             let row = |own: &Tally| {
-                let names =
-                    [own.population.to_string(), own.source.model.clone(), own.source.endpoint.clone()];
-                let counts = [own.replies, own.failures, own.input_tokens, own.output_tokens]
-                    .map(|number| count(number as usize));
+                let names = [
+                    own.population.to_string(),
+                    own.source.model.clone(),
+                    own.source.endpoint.clone(),
+                ];
+                let counts = [
+                    own.replies,
+                    own.failures,
+                    own.input_tokens,
+                    own.output_tokens,
+                ]
+                .map(|number| count(number as usize));
                 names
                     .into_iter()
                     .chain(counts)
                     .chain([dollars((own.unpriced == 0).then_some(own.cost_usd))])
                     .collect()
             };
-            let header =
-                ["population", "model", "endpoint", "replies", "failed", "tokens in", "tokens out", "cost"];
+            let header = [
+                "population",
+                "model",
+                "endpoint",
+                "replies",
+                "failed",
+                "tokens in",
+                "tokens out",
+                "cost",
+            ];
             let damaged = if damage.is_empty() {
                 String::new()
             } else {
@@ -55,7 +77,12 @@ pub(super) fn run(command: JournalCommand) -> Result<String> {
         }
         JournalCommand::Verify { journal } => {
             let (tallies, damage) = journal::tallies(&locate(&journal))?;
-            let intact = count(tallies.iter().map(|own| (own.replies + own.failures) as usize).sum());
+            let intact = count(
+                tallies
+                    .iter()
+                    .map(|own| (own.replies + own.failures) as usize)
+                    .sum(),
+            );
             if !damage.is_empty() {
                 let lines: String = damage
                     .iter()
@@ -68,8 +95,10 @@ pub(super) fn run(command: JournalCommand) -> Result<String> {
             format!("All {intact} records are intact.\n")
         }
         JournalCommand::Merge { into, from } => {
-            let merged =
-                journal::merge(&locate(&into), &from.iter().map(|path| locate(path)).collect::<Vec<_>>())?;
+            let merged = journal::merge(
+                &locate(&into),
+                &from.iter().map(|path| locate(path)).collect::<Vec<_>>(),
+            )?;
             if merged.second_replies > 0 {
                 tracing::warn!(
                     "{} request(s) now have two replies; both are kept, and the one that was there first is used",
@@ -83,8 +112,13 @@ pub(super) fn run(command: JournalCommand) -> Result<String> {
                 merged.damaged
             )
         }
-        JournalCommand::Show { journal, persona, population } => {
-            let mut records = journal::transcript(&locate(&journal), &persona, population.as_deref())?;
+        JournalCommand::Show {
+            journal,
+            persona,
+            population,
+        } => {
+            let mut records =
+                journal::transcript(&locate(&journal), &persona, population.as_deref())?;
             records.sort_by_key(|record| (record.population.clone(), record.repeat));
             transcript(&records)
         }
@@ -100,11 +134,17 @@ fn transcript(records: &[Record]) -> String {
         ));
         let mut last_system = None;
         let mut message = |role: &str, content: &str| {
-            text += &format!("{}\n{}\n\n", style(format!("[{role}]")).dim(), plain(content))
+            text += &format!(
+                "{}\n{}\n\n",
+                style(format!("[{role}]")).dim(),
+                plain(content)
+            )
         };
         for record in own {
-            if let Some(system) =
-                record.system.as_ref().filter(|&system| last_system.replace(system) != Some(system))
+            if let Some(system) = record
+                .system
+                .as_ref()
+                .filter(|&system| last_system.replace(system) != Some(system))
             {
                 message("system", system);
             }
@@ -112,14 +152,23 @@ fn transcript(records: &[Record]) -> String {
                 &format!(
                     "user, {}{}",
                     plain(&record.step),
-                    if record.attempt > 0 { ", asked again" } else { "" }
+                    if record.attempt > 0 {
+                        ", asked again"
+                    } else {
+                        ""
+                    }
                 ),
                 &record.prompt,
             );
             match &record.reply {
-                Some(reply) => {
-                    message(if record.accepted { "reply" } else { "reply, not read" }, &reply.text)
-                }
+                Some(reply) => message(
+                    if record.accepted {
+                        "reply"
+                    } else {
+                        "reply, not read"
+                    },
+                    &reply.text,
+                ),
                 None => message("failed", record.error.as_deref().unwrap_or("")),
             }
         }

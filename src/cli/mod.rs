@@ -26,11 +26,23 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::start_logging(cli.quiet, cli.verbose);
     terminal::watch_for_interrupts();
-    match dispatch(cli.command, Progress { visible: !cli.quiet }) {
+    match dispatch(
+        cli.command,
+        Progress {
+            visible: !cli.quiet,
+        },
+    ) {
         Ok(code) => code,
         Err(error) => {
-            terminal::note(&format!("{} {error}", style("error:").for_stderr().red().bold()));
-            ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 1 })
+            terminal::note(&format!(
+                "{} {error}",
+                style("error:").for_stderr().red().bold()
+            ));
+            ExitCode::from(if error.kind() == ErrorKind::Input {
+                2
+            } else {
+                1
+            })
         }
     }
 }
@@ -40,7 +52,11 @@ fn configure<'s>(study: &'s Study, options: &RunOptions, progress: Progress) -> 
         .offline(options.offline)
         .seed(options.seed.unwrap_or(study.seed))
         .threads(options.threads.unwrap_or(0).into());
-    run.consent = if options.yes { Consent::Given } else { Consent::Ask(terminal::confirm) };
+    run.consent = if options.yes {
+        Consent::Given
+    } else {
+        Consent::Ask(terminal::confirm)
+    };
     run.progress = progress;
     match &options.out {
         Some(out) => run.out(out),
@@ -52,43 +68,64 @@ fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
     let with = |args: &StudyArgs, access, work: &(dyn Fn(&Session) -> Result<String> + Sync)| {
         configure(&Study::load(&args.study)?, &args.options, progress).session(access, work)
     };
-    let run =
-        |stages| move |session: &Session| Ok(show::results(session, &session.through_to_report(stages)?));
+    let run = |stages| {
+        move |session: &Session| Ok(show::results(session, &session.through_to_report(stages)?))
+    };
     let text = match command {
         Command::Demo { options } => {
             let study = examples::demo(Path::new("groundswell-demo"))?;
             configure(&study, &options, progress).session(Access::Write, run(Stages::All))?
         }
-        Command::Init { dir, example, templates } => examples::init(&dir, example, templates)?,
+        Command::Init {
+            dir,
+            example,
+            templates,
+        } => examples::init(&dir, example, templates)?,
         Command::Check(args) => with(&args, Access::Read, &show::check)?,
-        Command::Run(AskArgs { study, pilot: Some(count) })
-        | Command::Elicit(AskArgs { study, pilot: Some(count) }) => {
-            with(&study, Access::Write, &|session| Ok(show::pilot(session.pilot(count as usize)?)))?
-        }
+        Command::Run(AskArgs {
+            study,
+            pilot: Some(count),
+        })
+        | Command::Elicit(AskArgs {
+            study,
+            pilot: Some(count),
+        }) => with(&study, Access::Write, &|session| {
+            Ok(show::pilot(session.pilot(count as usize)?))
+        })?,
         Command::Run(args) => with(&args.study, Access::Write, &run(Stages::All))?,
         Command::Audit(args) => with(&args, Access::Write, &run(Stages::Audit))?,
         Command::Society(args) => with(&args, Access::Write, &run(Stages::Society))?,
         Command::Report(args) => with(&args, Access::Write, &run(Stages::Report))?,
         Command::Compare(args) => return compare::run(&args),
-        Command::Elicit(args) => {
-            with(&args.study, Access::Write, &|session| Ok(show::collected(session, &session.elicit()?)))?
-        }
-        Command::Estimate(args) => {
-            with(&args, Access::Write, &|session| Ok(show::results(session, &session.estimate()?)))?
-        }
-        Command::Simulate { study, shard: None } => {
-            with(&study, Access::Write, &|session| Ok(show::results(session, &session.simulate_alone()?)))?
-        }
-        Command::Simulate { study, shard: Some(shard) } => with(&study, Access::Shard, &|session| {
-            Ok(format!("Wrote {}\n", session.simulate_shard(shard)?.display()))
+        Command::Elicit(args) => with(&args.study, Access::Write, &|session| {
+            Ok(show::collected(session, &session.elicit()?))
         })?,
-        Command::Merge(args) => {
-            with(&args, Access::Write, &|session| Ok(show::results(session, &session.merge()?)))?
-        }
+        Command::Estimate(args) => with(&args, Access::Write, &|session| {
+            Ok(show::results(session, &session.estimate()?))
+        })?,
+        Command::Simulate { study, shard: None } => with(&study, Access::Write, &|session| {
+            Ok(show::results(session, &session.simulate_alone()?))
+        })?,
+        Command::Simulate {
+            study,
+            shard: Some(shard),
+        } => with(&study, Access::Shard, &|session| {
+            Ok(format!(
+                "Wrote {}\n",
+                session.simulate_shard(shard)?.display()
+            ))
+        })?,
+        Command::Merge(args) => with(&args, Access::Write, &|session| {
+            Ok(show::results(session, &session.merge()?))
+        })?,
         Command::Slurm(args) => {
             // The folder must be free again before the jobs start.
-            let scripts = configure(&Study::load(&args.study.study)?, &args.study.options, progress)
-                .session(Access::Write, |session| slurm::prepare(session, &args))?;
+            let scripts = configure(
+                &Study::load(&args.study.study)?,
+                &args.study.options,
+                progress,
+            )
+            .session(Access::Write, |session| slurm::prepare(session, &args))?;
             slurm::submit(&scripts, &args)?
         }
         Command::Cascade(args) => return cascade::run(&args).map(|()| ExitCode::SUCCESS),

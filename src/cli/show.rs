@@ -15,7 +15,11 @@ use crate::study::{Collected, Forecast, Pilot, Results, Session};
 use crate::words::{count, counted, or_dash, per_cent, per_cent_interval};
 
 pub(super) fn results(session: &Session, results: &Results) -> String {
-    let summaries: Vec<_> = results.fitted.iter().map(|own| (&own.note.name, own.summary())).collect();
+    let summaries: Vec<_> = results
+        .fitted
+        .iter()
+        .map(|own| (&own.note.name, own.summary()))
+        .collect();
     let rows: Vec<Vec<String>> = (summaries.iter())
         .map(|(name, own)| {
             vec![
@@ -23,20 +27,38 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
                 own.evidence.name().to_owned(),
                 count(own.respondents),
                 or_dash(own.mean_threshold.map(|own| format!("{}", own.interval))),
-                or_dash(own.social_importance.map(|own| per_cent_interval(own.interval))),
+                or_dash(
+                    own.social_importance
+                        .map(|own| per_cent_interval(own.interval)),
+                ),
                 or_dash(own.none_share.map(|share| per_cent(share.observed))),
                 count(own.gaps),
                 or_dash(own.max_rhat.map(|rhat| format!("{rhat:.3}"))),
             ]
         })
         .collect();
-    let mut text = heading(&format!("{}: estimates, with 90% intervals", session.study.name));
+    let mut text = heading(&format!(
+        "{}: estimates, with 90% intervals",
+        session.study.name
+    ));
     text += &table(
-        &["population", "answers", "n", "mean threshold", "social importance", "none", "gaps", "R-hat"],
+        &[
+            "population",
+            "answers",
+            "n",
+            "mean threshold",
+            "social importance",
+            "none",
+            "gaps",
+            "R-hat",
+        ],
         2,
         &rows,
     );
-    for (name, score) in summaries.iter().filter_map(|(name, own)| Some((name, own.holdout?))) {
+    for (name, score) in summaries
+        .iter()
+        .filter_map(|(name, own)| Some((name, own.holdout?)))
+    {
         text += &format!(
             "{}: held-out hit rate {:.3}, log density {:.3}\n",
             plain(name),
@@ -44,8 +66,10 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
             score.log_density
         );
     }
-    let cells: Vec<_> =
-        summaries.iter().filter_map(|(name, _)| results.spread.as_ref()?.headline(name)).collect();
+    let cells: Vec<_> = summaries
+        .iter()
+        .filter_map(|(name, _)| results.spread.as_ref()?.headline(name))
+        .collect();
     if let ([_], [only]) = (&summaries[..], &cells[..]) {
         text += &format!(
             "\nSimulated adoption, with {} seeding: {}\n",
@@ -68,7 +92,12 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
             ]
         };
         text += &table(
-            &["agents", "adoption", "times the baseline's", "the same, among people"],
+            &[
+                "agents",
+                "adoption",
+                "times the baseline's",
+                "the same, among people",
+            ],
             1,
             &cells.iter().map(row).collect::<Vec<_>>(),
         );
@@ -79,47 +108,94 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
         text += &heading(&format!("Live society of {}", society.population));
         text += &(paragraph(&society.sentence()) + &listing(&society.table()));
     }
-    text.extend(summaries.iter().flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own))));
-    if summaries.iter().any(|(_, own)| own.evidence == Evidence::Mock) {
+    text.extend(
+        summaries
+            .iter()
+            .flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own))),
+    );
+    if summaries
+        .iter()
+        .any(|(_, own)| own.evidence == Evidence::Mock)
+    {
         text += "\nMock answers are made up by a formula: they say nothing about any real model or person.";
     }
     text += &format!("\nResults are in {}\n", session.out.display());
     let report = session.out.join(crate::report::PAGE);
-    text.extend(report.is_file().then(|| format!("Open {}\n", report.display())));
+    text.extend(
+        report
+            .is_file()
+            .then(|| format!("Open {}\n", report.display())),
+    );
     text
 }
 
 fn checks(fitted: &[Fitted]) -> String {
     let mut text = heading("Checks on the answers") + &listing(&Fitted::check_table(fitted));
-    for (own, check) in fitted.iter().flat_map(|own| own.quiet_failures().map(move |check| (own, check))) {
-        text += &paragraph(&format!("{}, {}: {}", own.note.name, check.name, check.verdict.reason));
+    for (own, check) in fitted
+        .iter()
+        .flat_map(|own| own.quiet_failures().map(move |check| (own, check)))
+    {
+        text += &paragraph(&format!(
+            "{}, {}: {}",
+            own.note.name, check.name, check.verdict.reason
+        ));
     }
     text
 }
 
 fn audit(audit: &Audit) -> String {
-    let parts = [audit.arm_parts(), audit.influence_parts(), audit.card_parts(), audit.evidence_parts()];
+    let parts = [
+        audit.arm_parts(),
+        audit.influence_parts(),
+        audit.card_parts(),
+        audit.evidence_parts(),
+    ];
     let show = |Part { title, lead, table }: &Part| {
-        heading(title) + &if lead.is_empty() { String::new() } else { paragraph(lead) } + &listing(table)
+        heading(title)
+            + &if lead.is_empty() {
+                String::new()
+            } else {
+                paragraph(lead)
+            }
+            + &listing(table)
     };
     parts.iter().flatten().map(show).collect()
 }
 
 fn outcome_table<'a>(rows: impl Iterator<Item = (&'a str, &'a Collection)>) -> String {
-    const OUTCOMES: [&str; 6] = ["chose", "none", "refused", "unreadable", "truncated", "failed"];
+    const OUTCOMES: [&str; 6] = [
+        "chose",
+        "none",
+        "refused",
+        "unreadable",
+        "truncated",
+        "failed",
+    ];
     let row = |(name, own): (&str, &Collection)| {
-        let [chose, none, ..] = OUTCOMES.map(|outcome| own.outcomes.get(outcome).copied().unwrap_or(0));
-        let counts = OUTCOMES.iter().map(|outcome| count(own.outcomes.get(*outcome).copied().unwrap_or(0)));
-        let none_share = or_dash((chose + none > 0).then(|| per_cent(none as f64 / (chose + none) as f64)));
+        let [chose, none, ..] =
+            OUTCOMES.map(|outcome| own.outcomes.get(outcome).copied().unwrap_or(0));
+        let counts = OUTCOMES
+            .iter()
+            .map(|outcome| count(own.outcomes.get(*outcome).copied().unwrap_or(0)));
+        let none_share =
+            or_dash((chose + none > 0).then(|| per_cent(none as f64 / (chose + none) as f64)));
         let cost = or_dash(own.model.as_ref().map(|_| dollars(own.provenance.cost_usd)));
-        [name.to_owned(), own.model.clone().unwrap_or_else(|| "a file".to_owned())]
-            .into_iter()
-            .chain(counts)
-            .chain([none_share, cost])
-            .collect()
+        [
+            name.to_owned(),
+            own.model.clone().unwrap_or_else(|| "a file".to_owned()),
+        ]
+        .into_iter()
+        .chain(counts)
+        .chain([none_share, cost])
+        .collect()
     };
     table(
-        &[&["population", "source"][..], &OUTCOMES, &["none share", "cost"]].concat(),
+        &[
+            &["population", "source"][..],
+            &OUTCOMES,
+            &["none share", "cost"],
+        ]
+        .concat(),
         2,
         &rows.map(row).collect::<Vec<_>>(),
     )
@@ -133,8 +209,9 @@ pub(super) fn collected(session: &Session, collected: &[Collected]) -> String {
         .zip(collected)
         .map(|(population, own)| (population.name.as_str(), &own.collection));
     let names = session.study.populations.iter().map(|own| &own.name);
-    let warnings =
-        names.zip(collected).flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own)));
+    let warnings = names
+        .zip(collected)
+        .flat_map(|(name, own)| own.warnings.iter().map(|own| warning(name, own)));
     format!(
         "{}{}\nAnswers and choices are in {}\n",
         outcome_table(rows),
@@ -154,7 +231,10 @@ pub(super) fn pilot(mut pilots: Vec<Pilot>) -> String {
             let said = own.iter().map(|record| match &record.reply {
                 Some(reply) if record.accepted => format!("\"{}\"", clip(&reply.text, 40)),
                 Some(reply) => format!("[not read: \"{}\"]", clip(&reply.text, 120)),
-                None => format!("[failed: {}]", clip(record.error.as_deref().unwrap_or(""), 120)),
+                None => format!(
+                    "[failed: {}]",
+                    clip(record.error.as_deref().unwrap_or(""), 120)
+                ),
             });
             text += &format!(
                 "{}\n{}",
@@ -164,7 +244,11 @@ pub(super) fn pilot(mut pilots: Vec<Pilot>) -> String {
         }
     }
     text += &heading("Pilot");
-    text += &outcome_table(pilots.iter().map(|pilot| (pilot.population.as_str(), &pilot.collection)));
+    text += &outcome_table(
+        pilots
+            .iter()
+            .map(|pilot| (pilot.population.as_str(), &pilot.collection)),
+    );
     text + "\nThresholds need none to be chosen sometimes, but not always. A full run reuses these answers.\n"
 }
 
@@ -193,7 +277,15 @@ pub(super) fn check(session: &Session) -> Result<String> {
             plain(&task)
         );
         let forecasts = session.forecast()?;
-        let row = |Forecast { label, model, questions, need, cost_usd, budget_usd, .. }: &Forecast| {
+        let row = |Forecast {
+                       label,
+                       model,
+                       questions,
+                       need,
+                       cost_usd,
+                       budget_usd,
+                       ..
+                   }: &Forecast| {
             let tokens = count((need.input_tokens + need.output_tokens) as usize);
             vec![
                 label.clone(),
@@ -207,7 +299,15 @@ pub(super) fn check(session: &Session) -> Result<String> {
         };
         text += &heading("Calls");
         text += &table(
-            &["for", "model", "questions", "calls to make", "tokens", "likely cost", "budget"],
+            &[
+                "for",
+                "model",
+                "questions",
+                "calls to make",
+                "tokens",
+                "likely cost",
+                "budget",
+            ],
             2,
             &forecasts.iter().map(row).collect::<Vec<_>>(),
         );
@@ -223,8 +323,15 @@ pub(super) fn check(session: &Session) -> Result<String> {
         );
     }
     for population in &study.populations {
-        if let crate::study::Origin::Read { choices, partworths, .. } = &population.origin {
-            let respondents = partworths.as_ref().map_or(choices.respondents.len(), Vec::len);
+        if let crate::study::Origin::Read {
+            choices,
+            partworths,
+            ..
+        } = &population.origin
+        {
+            let respondents = partworths
+                .as_ref()
+                .map_or(choices.respondents.len(), Vec::len);
             let counts = [respondents, choices.all().count(), choices.gaps()].map(count);
             text += &format!(
                 "{} is read from a file: {} respondents, {} choices, {} gaps.\n",
@@ -246,12 +353,28 @@ pub(super) fn check(session: &Session) -> Result<String> {
         let row = |network: &crate::network::Network| {
             let own = network.describe();
             let faults = [own.components, own.isolated, own.duplicates, own.self_loops].map(count);
-            let shape = [format!("{:.4}", own.density), format!("{:.2}", own.clustering)];
-            [own.name, count(own.nodes), count(own.ties)].into_iter().chain(shape).chain(faults).collect()
+            let shape = [
+                format!("{:.4}", own.density),
+                format!("{:.2}", own.clustering),
+            ];
+            [own.name, count(own.nodes), count(own.ties)]
+                .into_iter()
+                .chain(shape)
+                .chain(faults)
+                .collect()
         };
         text += &heading(&format!("Networks, for {} cascades", count(cascades)));
-        let header =
-            ["network", "nodes", "ties", "density", "clustering", "parts", "isolated", "doubled", "loops"];
+        let header = [
+            "network",
+            "nodes",
+            "ties",
+            "density",
+            "clustering",
+            "parts",
+            "isolated",
+            "doubled",
+            "loops",
+        ];
         text += &table(&header, 1, &networks.iter().map(row).collect::<Vec<_>>());
     }
     Ok(text)

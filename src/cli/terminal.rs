@@ -14,7 +14,10 @@ use crate::{Error, Result, Warning};
 
 /// Writes to stdout. A closed pipe is no failure: the reader has seen enough.
 pub(super) fn say(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    match io::stdout()
+        .write_all(text.as_bytes())
+        .and_then(|()| io::stdout().flush())
+    {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::failure(format!("cannot write the output: {error}")))
         }
@@ -32,7 +35,9 @@ pub(super) fn plain(text: &str) -> String {
 }
 
 fn terminal_width() -> Option<usize> {
-    console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
+    console::Term::stdout()
+        .size_checked()
+        .map(|(_, columns)| columns.into())
 }
 
 /// Breaks `text` into lines of a readable length, each after `indent`.
@@ -72,30 +77,63 @@ fn runs_that_fit(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
 }
 
 /// A table that is too wide for the terminal goes on below. Remarks stand under their rows.
-pub(super) fn listing(Listing { header, text_columns, rows, has_remarks }: &Listing) -> String {
+pub(super) fn listing(
+    Listing {
+        header,
+        text_columns,
+        rows,
+        has_remarks,
+    }: &Listing,
+) -> String {
     let columns = header.len() - usize::from(*has_remarks);
     let cell = |row: &Vec<String>, column: usize| clip(&row[column], 70);
     let all = || std::iter::once(header).chain(rows);
     let widths: Vec<usize> = (0..columns)
-        .map(|column| all().map(|row| measure_text_width(&cell(row, column))).max().unwrap_or(0))
+        .map(|column| {
+            all()
+                .map(|row| measure_text_width(&cell(row, column)))
+                .max()
+                .unwrap_or(0)
+        })
         .collect();
-    let (runs, mut text) = (runs_that_fit(&widths, terminal_width().unwrap_or(usize::MAX)), String::new());
+    let (runs, mut text) = (
+        runs_that_fit(&widths, terminal_width().unwrap_or(usize::MAX)),
+        String::new(),
+    );
     for (number, run) in runs.iter().enumerate() {
         for (place, row) in all().enumerate() {
-            let side = |column| if column < *text_columns { Alignment::Left } else { Alignment::Right };
+            let side = |column| {
+                if column < *text_columns {
+                    Alignment::Left
+                } else {
+                    Alignment::Right
+                }
+            };
             let cells: Vec<String> = run
                 .iter()
-                .map(|&column| pad_str(&cell(row, column), widths[column], side(column), None).into_owned())
+                .map(|&column| {
+                    pad_str(&cell(row, column), widths[column], side(column), None).into_owned()
+                })
                 .collect();
             let line = cells.join("  ").trim_end().to_owned();
             match place {
-                0 => _ = writeln!(text, "{}{}", if number > 0 { "\n" } else { "" }, style(line).bold()),
+                0 => {
+                    _ = writeln!(
+                        text,
+                        "{}{}",
+                        if number > 0 { "\n" } else { "" },
+                        style(line).bold()
+                    )
+                }
                 _ if number == 0 || run[1..].iter().any(|&column| !row[column].is_empty()) => {
                     _ = writeln!(text, "{line}")
                 }
                 _ => {}
             }
-            if let Some(remark) = row.get(columns).filter(|own| number == 0 && place > 0 && !own.is_empty()) {
+            if let Some(remark) = row
+                .get(columns)
+                .filter(|own| number == 0 && place > 0 && !own.is_empty())
+            {
                 text += &style(wrapped(&plain(remark), "    ")).dim().to_string();
             }
         }
@@ -141,11 +179,17 @@ impl<S: Subscriber> Layer<S> for Notes {
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
         let mut message = String::new();
-        event.record(&mut |_: &tracing::field::Field, value: &dyn std::fmt::Debug| {
-            _ = write!(message, "{value:?}")
-        });
+        event.record(
+            &mut |_: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+                _ = write!(message, "{value:?}")
+            },
+        );
         note(&match *event.metadata().level() {
-            Level::WARN => format!("{} {}", style("warning:").for_stderr().yellow().bold(), plain(&message)),
+            Level::WARN => format!(
+                "{} {}",
+                style("warning:").for_stderr().yellow().bold(),
+                plain(&message)
+            ),
             _ => style(plain(&message)).for_stderr().dim().to_string(),
         });
     }
@@ -159,12 +203,18 @@ pub(super) fn start_logging(quiet: bool, verbose: bool) {
     } else {
         Level::INFO
     };
-    let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Notes(level)));
+    let _ =
+        tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Notes(level)));
 }
 
 /// The first Ctrl-C lets calls in flight reach the journal. A second, or one at any other time, exits at once.
 pub(super) fn watch_for_interrupts() {
-    let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_io().build() else { return };
+    let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()
+    else {
+        return;
+    };
     std::thread::spawn(move || {
         while runtime.block_on(interrupted()).is_ok() {
             if !crate::caller::interrupt() {
@@ -191,6 +241,9 @@ async fn interrupted() -> io::Result<()> {
 mod tests {
     #[test]
     fn a_wide_table_goes_on_below_under_its_first_column() {
-        assert_eq!(super::runs_that_fit(&[10, 30, 30, 90, 5], 74), [vec![0, 1, 2], vec![0, 3], vec![0, 4]]);
+        assert_eq!(
+            super::runs_that_fit(&[10, 30, 30, 90, 5], 74),
+            [vec![0, 1, 2], vec![0, 3], vec![0, 4]]
+        );
     }
 }

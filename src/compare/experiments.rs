@@ -14,15 +14,26 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
     let list = |items: Vec<String>| items.join(", ");
     let mut facts = vec![
         ("the attributes".to_owned(), experiment.names().join(", ")),
-        ("the number of alternatives".to_owned(), experiment.alternatives.to_string()),
+        (
+            "the number of alternatives".to_owned(),
+            experiment.alternatives.to_string(),
+        ),
         (
             "the none option".to_owned(),
-            (if experiment.none.is_some() { "offered" } else { "absent" }).to_owned(),
+            (if experiment.none.is_some() {
+                "offered"
+            } else {
+                "absent"
+            })
+            .to_owned(),
         ),
     ];
     for attribute in &experiment.attributes {
         let (name, levels) = (&attribute.name, attribute.levels.iter());
-        facts.push((format!("the kind of `{name}`"), format!("{:?}", attribute.kind).to_lowercase()));
+        facts.push((
+            format!("the kind of `{name}`"),
+            format!("{:?}", attribute.kind).to_lowercase(),
+        ));
         facts.push((
             format!("the levels of `{name}`"),
             list(levels.clone().map(|own| own.value.clone()).collect()),
@@ -30,7 +41,11 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
         if with_wording {
             facts.push((
                 format!("the wording of `{name}`"),
-                format!("{}: {}", attribute.label(), list(levels.map(Level::text).collect())),
+                format!(
+                    "{}: {}",
+                    attribute.label(),
+                    list(levels.map(Level::text).collect())
+                ),
             ));
         }
     }
@@ -39,15 +54,33 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
             format!("the levels of `{}`", social.name),
             list(social.levels.iter().map(f64::to_string).collect()),
         ));
-        facts.extend(with_wording.then(|| (format!("the wording of `{}`", social.name), social.label())));
+        facts.extend(
+            with_wording.then(|| (format!("the wording of `{}`", social.name), social.label())),
+        );
     }
     if with_wording {
-        facts.push(("the scenario".to_owned(), experiment.scenario.trim().to_owned()));
-        facts.push(("the question".to_owned(), experiment.question.clone().unwrap_or_default()));
-        facts.push(("the text of the none option".to_owned(), experiment.none.clone().unwrap_or_default()));
+        facts.push((
+            "the scenario".to_owned(),
+            experiment.scenario.trim().to_owned(),
+        ));
+        facts.push((
+            "the question".to_owned(),
+            experiment.question.clone().unwrap_or_default(),
+        ));
+        facts.push((
+            "the text of the none option".to_owned(),
+            experiment.none.clone().unwrap_or_default(),
+        ));
     }
-    let products = fitted.note.products.iter().map(|own| experiment.product(own.cells.clone()).name);
-    facts.push(("the number of products".to_owned(), fitted.note.products.len().to_string()));
+    let products = fitted
+        .note
+        .products
+        .iter()
+        .map(|own| experiment.product(own.cells.clone()).name);
+    facts.push((
+        "the number of products".to_owned(),
+        fitted.note.products.len().to_string(),
+    ));
     facts.extend(products.map(|levels| ("a product".to_owned(), levels)));
     facts
 }
@@ -55,7 +88,9 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
 pub(super) fn require_alike(pair: [&Fitted; 2], names: [&str; 2]) -> Result<()> {
     let with_wording = pair.iter().all(|own| own.note.collection.model.is_some());
     let [first, second] = pair.map(|own| facts(own, with_wording));
-    let Some(((what, a), (_, b))) = first.iter().zip(&second).find(|(a, b)| a != b) else { return Ok(()) };
+    let Some(((what, a), (_, b))) = first.iter().zip(&second).find(|(a, b)| a != b) else {
+        return Ok(());
+    };
     Err(Error::input(format!(
         "these populations answered different experiments; they differ in {what}:\n  {}: {}\n  {}: {}",
         names[0],

@@ -97,7 +97,14 @@ pub(crate) struct Comparison {
 /// Two fits' draws are independent, so each side is paired off in an order of its own.
 fn pairing(pair: [&Fitted; 2]) -> [Seed; 2] {
     let [first, second] = pair.map(|own| Seed::new(0).named("pairing").named(&own.note.stamp));
-    [first, if pair[0].note.stamp == pair[1].note.stamp { second.named("again") } else { second }]
+    [
+        first,
+        if pair[0].note.stamp == pair[1].note.stamp {
+            second.named("again")
+        } else {
+            second
+        },
+    ]
 }
 
 impl Paired {
@@ -107,7 +114,14 @@ impl Paired {
         let difference = |place: usize| draws[0][a[place % a.len()]] - draws[1][b[place % b.len()]];
         let differences: Vec<f64> = (0..a.len().max(b.len())).map(difference).collect();
         let [first, second] = draws.map(stats::mean);
-        Self { first, second, difference: Interval { mean: first - second, ..Interval::of(&differences) } }
+        Self {
+            first,
+            second,
+            difference: Interval {
+                mean: first - second,
+                ..Interval::of(&differences)
+            },
+        }
     }
 
     /// Widens the interval by a further, independent error.
@@ -140,12 +154,18 @@ fn are_strangers(pair: [&Fitted; 2]) -> bool {
     let [firsts, seconds] = pair.map(|own| own.posterior.respondents.iter().zip(&own.note.traits));
     let firsts: HashMap<&String, &Option<Persona>> = firsts.collect();
     let conflict = |a: &Persona, b: &Persona| {
-        a.traits.iter().any(|own| b.get(&own.column).is_some_and(|value| !same_name(value, &own.value)))
+        a.traits.iter().any(|own| {
+            b.get(&own.column)
+                .is_some_and(|value| !same_name(value, &own.value))
+        })
     };
     let is_shared = |(id, ours): &(&String, &Option<Persona>)| {
-        firsts
-            .get(id)
-            .is_some_and(|theirs| !ours.as_ref().zip(theirs.as_ref()).is_some_and(|(a, b)| conflict(a, b)))
+        firsts.get(id).is_some_and(|theirs| {
+            !ours
+                .as_ref()
+                .zip(theirs.as_ref())
+                .is_some_and(|(a, b)| conflict(a, b))
+        })
     };
     2 * seconds.clone().filter(is_shared).count() < firsts.len().max(seconds.len())
 }
@@ -154,8 +174,12 @@ fn repeat_noise(pair: [&Fitted; 2]) -> Option<f64> {
     let noise = |own: &Fitted| {
         let means: Vec<f64> = own.note.repeats.iter().map(|repeat| repeat.mean).collect();
         // A few repeats can agree by luck, so their own uncertainty is the least that they can differ by.
-        let expected =
-            stats::average(own.note.repeats.iter().map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90))?;
+        let expected = stats::average(
+            own.note
+                .repeats
+                .iter()
+                .map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90),
+        )?;
         Some(Z_90 * std::f64::consts::SQRT_2 * stats::sd(&means).max(expected))
     };
     pair.into_iter().filter_map(noise).reduce(f64::max)
@@ -188,19 +212,27 @@ impl Comparison {
         experiments::require_alike(pair, names)?;
         let seeds = pairing(pair);
         let different_respondents = are_strangers(pair);
-        let (scored, sides) = (Scored::new(pair, different_respondents), pair.map(Side::new));
+        let (scored, sides) = (
+            Scored::new(pair, different_respondents),
+            pair.map(Side::new),
+        );
         let describe = |members: &[Vec<usize>; 2]| {
-            (Contrast::new(&sides, members, seeds, different_respondents), scored.among(members))
+            (
+                Contrast::new(&sides, members, seeds, different_respondents),
+                scored.among(members),
+            )
         };
         let (mut thresholds, choices) =
             describe(&pair.map(|own| (0..own.posterior.respondents.len()).collect()));
         if let Some(whole) = &mut thresholds {
             // The chains recorded the overall mean far more often than they kept joint draws.
-            whole.mean_threshold = Paired::of(pair.map(|own| &own.posterior.mean_thresholds[..]), seeds)
-                .widened(whole.sampling_error);
+            whole.mean_threshold =
+                Paired::of(pair.map(|own| &own.posterior.mean_thresholds[..]), seeds)
+                    .widened(whole.sampling_error);
         }
         let group = |(name, members): (String, [Vec<usize>; 2])| {
-            let ((thresholds, choices), respondents) = (describe(&members), members.map(|own| own.len()));
+            let ((thresholds, choices), respondents) =
+                (describe(&members), members.map(|own| own.len()));
             Group {
                 name,
                 small: respondents.iter().any(|&size| size < SMALL_GROUP),
@@ -212,10 +244,15 @@ impl Comparison {
         let mut subgroups: Vec<Group> = shared_groups(pair).into_par_iter().map(group).collect();
         subgroups.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
         let importance = |(place, factor): (usize, crate::experiment::Factor)| {
-            (factor.name, Paired::of(pair.map(|own| &own.posterior.importances[place][..]), seeds))
+            (
+                factor.name,
+                Paired::of(pair.map(|own| &own.posterior.importances[place][..]), seeds),
+            )
         };
-        let (difference, repeat_noise) =
-            (thresholds.as_ref().map(|own| own.mean_threshold.difference), repeat_noise(pair));
+        let (difference, repeat_noise) = (
+            thresholds.as_ref().map(|own| own.mean_threshold.difference),
+            repeat_noise(pair),
+        );
         let mut comparison = Self {
             format: 1,
             sentence: String::new(),
@@ -224,7 +261,14 @@ impl Comparison {
             first: Party::new(names[0], pair[0]),
             second: Party::new(names[1], pair[1]),
             mean_threshold_difference: difference,
-            importances: pair[0].measures().coding.factors.into_iter().enumerate().map(importance).collect(),
+            importances: pair[0]
+                .measures()
+                .coding
+                .factors
+                .into_iter()
+                .enumerate()
+                .map(importance)
+                .collect(),
             simulated_adoption: None,
             repeat_noise,
             different_respondents,
@@ -244,8 +288,15 @@ impl Comparison {
     /// Adds what the difference does to adoption, on networks that do not depend on either study.
     pub fn with_adoption(mut self, [first, second]: [&Fitted; 2]) -> Result<Self> {
         if self.thresholds.is_some() {
-            let testbed = Testbed::new(&first.note.experiment, &first.note.products, None, Seed::new(0))?;
-            let cells = testbed.with_shares(&[0.0, 1.0]).mix(second.crowd(), vec![first.crowd()])?;
+            let testbed = Testbed::new(
+                &first.note.experiment,
+                &first.note.products,
+                None,
+                Seed::new(0),
+            )?;
+            let cells = testbed
+                .with_shares(&[0.0, 1.0])
+                .mix(second.crowd(), vec![first.crowd()])?;
             self.simulated_adoption = Some(Adoption {
                 networks: Testbed::REFERENCE,
                 first: cells[1].adoption,

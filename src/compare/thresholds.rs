@@ -41,7 +41,10 @@ pub(crate) struct Contrast {
 
 impl<'a> Side<'a> {
     pub fn new(fitted: &'a Fitted) -> Self {
-        Self { posterior: &fitted.posterior, measures: fitted.measures() }
+        Self {
+            posterior: &fitted.posterior,
+            measures: fitted.measures(),
+        }
     }
 
     /// Part-worths fitted elsewhere have no draws, so their respondents are resampled instead.
@@ -51,11 +54,18 @@ impl<'a> Side<'a> {
 
     fn pictures(&self, members: &[usize], seed: Seed) -> Vec<Picture> {
         if !self.is_resampled() {
-            return self.posterior.joint_draws().map(|draw| self.picture(draw, members)).collect();
+            return self
+                .posterior
+                .joint_draws()
+                .map(|draw| self.picture(draw, members))
+                .collect();
         }
         let mut stream = seed.named("resamples").stream();
         let resample = |_| {
-            let drawn: Vec<usize> = members.iter().map(|_| members[stream.below(members.len())]).collect();
+            let drawn: Vec<usize> = members
+                .iter()
+                .map(|_| members[stream.below(members.len())])
+                .collect();
             self.picture(&self.posterior.draws, &drawn)
         };
         (0..RESAMPLES).map(resample).collect()
@@ -66,7 +76,8 @@ impl<'a> Side<'a> {
         let (mut cumulative, mut thresholds) = (vec![0.0; STEPS + 1], vec![0.0; products]);
         let (mut at_once, mut never, mut means) = (0, 0, Vec::with_capacity(members.len()));
         for &who in members {
-            self.measures.thresholds(&draw[who * size..][..size], &mut thresholds);
+            self.measures
+                .thresholds(&draw[who * size..][..size], &mut thresholds);
             let mut sum = 0.0;
             for &threshold in &thresholds {
                 at_once += usize::from(threshold <= 0.0);
@@ -81,14 +92,27 @@ impl<'a> Side<'a> {
             below += *share;
             *share = below / cells;
         }
-        let figures = [stats::mean(&means), at_once as f64 / cells, never as f64 / cells, stats::sd(&means)];
-        Picture { cumulative, figures }
+        let figures = [
+            stats::mean(&means),
+            at_once as f64 / cells,
+            never as f64 / cells,
+            stats::sd(&means),
+        ];
+        Picture {
+            cumulative,
+            figures,
+        }
     }
 }
 
 /// The area between two cumulative distributions.
 fn wasserstein(a: &Picture, b: &Picture) -> f64 {
-    a.cumulative.iter().zip(&b.cumulative).map(|(a, b)| (a - b).abs()).sum::<f64>() / STEPS as f64
+    a.cumulative
+        .iter()
+        .zip(&b.cumulative)
+        .map(|(a, b)| (a - b).abs())
+        .sum::<f64>()
+        / STEPS as f64
 }
 
 impl Contrast {
@@ -108,17 +132,23 @@ impl Contrast {
             all
         });
         let [mean_threshold, first_exposure, never, spread] = [0, 1, 2, 3].map(|figure| {
-            let [a, b] =
-                pictures.each_ref().map(|all| all.iter().map(|own| own.figures[figure]).collect::<Vec<_>>());
+            let [a, b] = pictures.each_ref().map(|all| {
+                all.iter()
+                    .map(|own| own.figures[figure])
+                    .collect::<Vec<_>>()
+            });
             Paired::of([&a, &b], seeds)
         });
         let [a, b] = &pictures;
         let between: Vec<f64> = (0..a.len().max(b.len()))
             .map(|place| wasserstein(&a[place % a.len()], &b[place % b.len()]))
             .collect();
-        let within = pictures.iter().flat_map(|all| all.windows(2).map(|two| wasserstein(&two[0], &two[1])));
+        let within = pictures
+            .iter()
+            .flat_map(|all| all.windows(2).map(|two| wasserstein(&two[0], &two[1])));
         let error = |sd: f64, side: usize| {
-            f64::from(are_samples && !sides[side].is_resampled()) * sd / (members[side].len() as f64).sqrt()
+            f64::from(are_samples && !sides[side].is_resampled()) * sd
+                / (members[side].len() as f64).sqrt()
         };
         let sampling_error = error(spread.first, 0).hypot(error(spread.second, 1));
         Some(Self {

@@ -11,7 +11,12 @@ fn signed(own: Interval) -> String {
 }
 
 fn in_points(own: Interval) -> String {
-    format!("{:+.1} points ({:+.1} to {:+.1})", 100.0 * own.mean, 100.0 * own.low, 100.0 * own.high)
+    format!(
+        "{:+.1} points ({:+.1} to {:+.1})",
+        100.0 * own.mean,
+        100.0 * own.low,
+        100.0 * own.high
+    )
 }
 
 impl Comparison {
@@ -22,8 +27,15 @@ impl Comparison {
                 "This experiment has no thresholds, so {first} and {second} are compared on importances and choices."
             ),
             Some(own) if self.different == Some(true) => {
-                let (amount, side) = if own.mean < 0.0 { ("less", "lower") } else { ("more", "higher") };
-                let (near, far) = (own.low.abs().min(own.high.abs()), own.low.abs().max(own.high.abs()));
+                let (amount, side) = if own.mean < 0.0 {
+                    ("less", "lower")
+                } else {
+                    ("more", "higher")
+                };
+                let (near, far) = (
+                    own.low.abs().min(own.high.abs()),
+                    own.low.abs().max(own.high.abs()),
+                );
                 format!(
                     "It takes {amount} peer adoption to move {first} than {second}: its mean threshold is {:.3} {side} \
                      (90% interval {near:.3} to {far:.3}).",
@@ -46,7 +58,10 @@ impl Comparison {
                 per_cent(own.second.mean)
             );
         }
-        if [&self.first, &self.second].iter().any(|own| own.evidence == Evidence::Mock) {
+        if [&self.first, &self.second]
+            .iter()
+            .any(|own| own.evidence == Evidence::Mock)
+        {
             text += " This rests on mock answers.";
         }
         text
@@ -67,19 +82,47 @@ impl Comparison {
             |own: Paired| [own.first, own.second].map(per_cent),
         );
         let (blank, neither) = (String::new, || [String::new(), String::new()]);
-        row("answers", each(&|own| Some(own.evidence.name().to_owned())), blank());
-        row("respondents", each(&|own| Some(count(own.respondents))), blank());
+        row(
+            "answers",
+            each(&|own| Some(own.evidence.name().to_owned())),
+            blank(),
+        );
+        row(
+            "respondents",
+            each(&|own| Some(count(own.respondents))),
+            blank(),
+        );
         if let Some(own) = &self.thresholds {
-            row("mean threshold", plain(own.mean_threshold), signed(own.mean_threshold.difference));
-            row("Wasserstein distance", neither(), own.wasserstein.to_string());
-            row("that distance from noise alone", neither(), format!("{:.3}", own.wasserstein_noise));
+            row(
+                "mean threshold",
+                plain(own.mean_threshold),
+                signed(own.mean_threshold.difference),
+            );
+            row(
+                "Wasserstein distance",
+                neither(),
+                own.wasserstein.to_string(),
+            );
+            row(
+                "that distance from noise alone",
+                neither(),
+                format!("{:.3}", own.wasserstein_noise),
+            );
             row(
                 "adopt at first exposure",
                 shares(own.first_exposure),
                 in_points(own.first_exposure.difference),
             );
-            row("never adopt", shares(own.never), in_points(own.never.difference));
-            row("spread between personas", plain(own.spread), signed(own.spread.difference));
+            row(
+                "never adopt",
+                shares(own.never),
+                in_points(own.never.difference),
+            );
+            row(
+                "spread between personas",
+                plain(own.spread),
+                signed(own.spread.difference),
+            );
         }
         for (name, own) in &self.importances {
             row(
@@ -92,15 +135,32 @@ impl Comparison {
                 in_points(own.difference),
             );
         }
-        row("none chosen", self.choices.none_share.map(|own| or_dash(own.map(per_cent))), blank());
+        row(
+            "none chosen",
+            self.choices
+                .none_share
+                .map(|own| or_dash(own.map(per_cent))),
+            blank(),
+        );
         row("gaps", each(&|own| own.gap_share.map(per_cent)), blank());
         if let Some(own) = self.choices.agreement {
-            let text =
-                format!("{} of {} (chance {})", per_cent(own.share), count(own.tasks), per_cent(own.chance));
+            let text = format!(
+                "{} of {} (chance {})",
+                per_cent(own.share),
+                count(own.tasks),
+                per_cent(own.chance)
+            );
             row("same choice in shared tasks", neither(), text);
         }
-        row("same choice when asked again", each(&|own| own.agreement_with_itself.map(per_cent)), blank());
-        let scores = [self.choices.first_predicts_second, self.choices.second_predicts_first];
+        row(
+            "same choice when asked again",
+            each(&|own| own.agreement_with_itself.map(per_cent)),
+            blank(),
+        );
+        let scores = [
+            self.choices.first_predicts_second,
+            self.choices.second_predicts_first,
+        ];
         row(
             "predicts the other's choices",
             scores.map(|own| or_dash(own.map(|own| per_cent(own.hit_rate)))),
@@ -120,20 +180,48 @@ impl Comparison {
         }
         row(
             "cost",
-            each(&|own| own.collection.model.as_ref().map(|_| dollars(own.collection.provenance.cost_usd))),
+            each(&|own| {
+                own.collection
+                    .model
+                    .as_ref()
+                    .map(|_| dollars(own.collection.provenance.cost_usd))
+            }),
             blank(),
         );
-        row("served by", each(&|own| own.collection.provenance.served()), blank());
-        Listing::new(&["", &self.first.name, &self.second.name, "first less second (90% interval)"], 1, rows)
+        row(
+            "served by",
+            each(&|own| own.collection.provenance.served()),
+            blank(),
+        );
+        Listing::new(
+            &[
+                "",
+                &self.first.name,
+                &self.second.name,
+                "first less second (90% interval)",
+            ],
+            1,
+            rows,
+        )
     }
 
     /// The `most` subgroups that differ most.
     pub fn subgroup_table(&self, most: usize) -> Listing {
-        let row = |Group { name, respondents: [a, b], small, thresholds, choices }: &Group| {
+        let row = |Group {
+                       name,
+                       respondents: [a, b],
+                       small,
+                       thresholds,
+                       choices,
+                   }: &Group| {
             let own = thresholds.as_ref();
             vec![
                 format!("{name}{}", if *small { " *" } else { "" }),
-                if a == b { count(*a) } else { format!("{}, {}", count(*a), count(*b)) },
+                if a == b {
+                    count(*a)
+                } else {
+                    format!("{}, {}", count(*a), count(*b))
+                },
                 or_dash(own.map(|own| format!("{:.3}", own.mean_threshold.first))),
                 or_dash(own.map(|own| format!("{:.3}", own.mean_threshold.second))),
                 or_dash(own.map(|own| signed(own.mean_threshold.difference))),
@@ -141,9 +229,20 @@ impl Comparison {
                 or_dash(choices.agreement.map(|own| per_cent(own.share))),
             ]
         };
-        let header =
-            ["subgroup", "n", "first", "second", "difference in mean threshold", "distance", "same choice"];
-        Listing::new(&header, 1, self.subgroups.iter().take(most).map(row).collect())
+        let header = [
+            "subgroup",
+            "n",
+            "first",
+            "second",
+            "difference in mean threshold",
+            "distance",
+            "same choice",
+        ];
+        Listing::new(
+            &header,
+            1,
+            self.subgroups.iter().take(most).map(row).collect(),
+        )
     }
 
     /// What a reader of the tables should know.

@@ -21,11 +21,19 @@ const GROUP: usize = 8;
 pub(crate) fn needed(threshold: f64, degree: u32) -> u32 {
     // Adding this rounds to a whole number and leaves it in the lowest bits. Unlike a cast, it vectorises.
     const ROUNDER: f64 = (1u64 << 52) as f64;
-    let (degree, threshold) = (f64::from(degree as i32), if threshold > 2.0 { 2.0 } else { threshold });
+    let (degree, threshold) = (
+        f64::from(degree as i32),
+        if threshold > 2.0 { 2.0 } else { threshold },
+    );
     let product = threshold * degree;
     // The product may round either way, but the answer is the nearest number or the next.
     let nearest = if product > 1.0 { product } else { 1.0 } + ROUNDER;
-    if (nearest - ROUNDER) / degree < threshold { nearest + 1.0 } else { nearest }.to_bits() as u32
+    if (nearest - ROUNDER) / degree < threshold {
+        nearest + 1.0
+    } else {
+        nearest
+    }
+    .to_bits() as u32
 }
 
 #[derive(Default)]
@@ -87,9 +95,14 @@ impl Countdown {
         cascade.queue.resize(network.nodes() + GROUP, 0);
         let (remaining, queue) = (&mut self.remaining[..], &mut cascade.queue[..]);
         queue[..seeds.len()].copy_from_slice(seeds);
-        seeds.iter().for_each(|&seed| remaining[seed as usize] = NEVER);
-        let (audiences, mut spans, mut joined) =
-            (network.audiences(), [const { 0..0 }; BATCH], [0; BATCH * SHORT]);
+        seeds
+            .iter()
+            .for_each(|&seed| remaining[seed as usize] = NEVER);
+        let (audiences, mut spans, mut joined) = (
+            network.audiences(),
+            [const { 0..0 }; BATCH],
+            [0; BATCH * SHORT],
+        );
         let (mut start, mut end) = (0, seeds.len());
         while start < end {
             cascade.round_ends.push(end as u32);

@@ -40,7 +40,9 @@ impl Cascade {
 
     pub(crate) fn by_round(&self) -> impl Iterator<Item = &[u32]> {
         let starts = std::iter::once(&0).chain(&self.round_ends);
-        starts.zip(&self.round_ends).map(|(&start, &end)| &self.queue[start as usize..end as usize])
+        starts
+            .zip(&self.round_ends)
+            .map(|(&start, &end)| &self.queue[start as usize..end as usize])
     }
 }
 
@@ -57,22 +59,37 @@ impl Cascade {
 pub fn cascade(network: &Network, thresholds: &[f64], seeds: &[usize]) -> Result<Cascade> {
     let nodes = network.nodes();
     if thresholds.len() != nodes
-        || thresholds.iter().fold(false, |found, threshold| found | threshold.is_nan())
+        || thresholds
+            .iter()
+            .fold(false, |found, threshold| found | threshold.is_nan())
     {
-        return Err(Error::input(format!("the network needs {nodes} thresholds, all of them numbers")));
+        return Err(Error::input(format!(
+            "the network needs {nodes} thresholds, all of them numbers"
+        )));
     }
     if let Some(seed) = seeds.iter().find(|&&seed| seed >= nodes) {
-        return Err(Error::input(format!("there is no node {seed} to seed; the last is {}", nodes - 1)));
+        return Err(Error::input(format!(
+            "there is no node {seed} to seed; the last is {}",
+            nodes - 1
+        )));
     }
     let mut seeds: Vec<u32> = seeds.iter().map(|&seed| seed as u32).collect();
     seeds.sort_unstable();
     seeds.dedup();
     let mut cascade = Cascade::default();
     if network.is_weighted() {
-        Weighted::default().run(network, thresholds, &seeds, &mut Influence::plain(), &mut cascade);
+        Weighted::default().run(
+            network,
+            thresholds,
+            &seeds,
+            &mut Influence::plain(),
+            &mut cascade,
+        );
     } else {
-        let needs =
-            thresholds.iter().zip(network.degrees()).map(|(&threshold, &degree)| needed(threshold, degree));
+        let needs = thresholds
+            .iter()
+            .zip(network.degrees())
+            .map(|(&threshold, &degree)| needed(threshold, degree));
         Countdown::default().run(network, needs, &seeds, &mut cascade);
     }
     Ok(cascade)

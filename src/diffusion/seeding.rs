@@ -42,17 +42,29 @@ pub(crate) struct Seeder {
 impl Seeder {
     pub fn draw_lots(&mut self, nodes: usize, stream: &mut Stream) {
         self.tickets.clear();
-        self.tickets.extend((0..nodes).map(|_| stream.below(u32::MAX as usize) as u32));
+        self.tickets
+            .extend((0..nodes).map(|_| stream.below(u32::MAX as usize) as u32));
     }
 
-    pub fn pick(&mut self, policy: Seeding, network: &Network, thresholds: &[f64], count: usize) -> Vec<u32> {
+    pub fn pick(
+        &mut self,
+        policy: Seeding,
+        network: &Network,
+        thresholds: &[f64],
+        count: usize,
+    ) -> Vec<u32> {
         let nodes = 0..network.nodes();
         match policy {
             Seeding::Random => self.lowest(nodes.map(|_| 0), count),
-            Seeding::Degree => self.lowest(nodes.map(|node| !(network.audience(node).len() as u64)), count),
+            Seeding::Degree => self.lowest(
+                nodes.map(|node| !(network.audience(node).len() as u64)),
+                count,
+            ),
             // Floats from 0 to 1 order as their bits do; adding 0 turns −0 into 0.
             Seeding::LowThreshold => self.lowest(
-                thresholds.iter().map(|threshold| (threshold.clamp(0.0, 1.0) + 0.0).to_bits()),
+                thresholds
+                    .iter()
+                    .map(|threshold| (threshold.clamp(0.0, 1.0) + 0.0).to_bits()),
                 count,
             ),
             Seeding::Susceptibility => {
@@ -60,9 +72,14 @@ impl Seeder {
                     u32::from(threshold.min(1.0) <= 1.0 / f64::from(degree))
                 };
                 self.scores.clear();
-                self.scores.extend(thresholds.iter().zip(network.degrees()).map(follows_one));
+                self.scores
+                    .extend(thresholds.iter().zip(network.degrees()).map(follows_one));
                 let score = |node| {
-                    network.audience(node).iter().map(|&other| self.scores[other as usize]).sum::<u32>()
+                    network
+                        .audience(node)
+                        .iter()
+                        .map(|&other| self.scores[other as usize])
+                        .sum::<u32>()
                 };
                 self.lowest(nodes.map(|node| !u64::from(score(node))), count)
             }
@@ -82,6 +99,9 @@ impl Seeder {
                 worst = best.peek().copied().unwrap_or(0);
             }
         }
-        best.into_sorted_vec().into_iter().map(|entry| entry as u32).collect()
+        best.into_sorted_vec()
+            .into_iter()
+            .map(|entry| entry as u32)
+            .collect()
     }
 }

@@ -18,7 +18,10 @@ fn rounds(cascade: &Cascade) -> BTreeMap<usize, usize> {
 #[test]
 fn a_threshold_of_zero_still_needs_one_adopting_neighbour() {
     let path = network(&[(0, 1), (1, 2), (2, 3)]);
-    assert_eq!(rounds(&cascade(&path, &[1.0, 1.0, 1.0, 0.0], &[0]).unwrap()), [(0, 0)].into());
+    assert_eq!(
+        rounds(&cascade(&path, &[1.0, 1.0, 1.0, 0.0], &[0]).unwrap()),
+        [(0, 0)].into()
+    );
 }
 
 #[test]
@@ -26,14 +29,25 @@ fn a_threshold_of_one_is_met_by_all_twelve_neighbours() {
     let star = network(&(1..=12).map(|leaf| (0, leaf)).collect::<Vec<_>>());
     let leaves: Vec<usize> = (1..=12).collect();
     assert_eq!(rounds(&cascade(&star, &[1.0; 13], &leaves).unwrap())[&0], 1);
-    assert_eq!(cascade(&star, &[1.0 + f64::EPSILON; 13], &leaves).unwrap().size(), 12);
+    assert_eq!(
+        cascade(&star, &[1.0 + f64::EPSILON; 13], &leaves)
+            .unwrap()
+            .size(),
+        12
+    );
 }
 
 #[test]
 fn seven_per_cent_of_a_hundred_is_seven() {
     assert_eq!(
-        [(0.07, 100), (0.0701, 100), (0.01, 25), (0.01, 1877), (1.0, 9)]
-            .map(|(share, nodes)| seed_count(share, nodes)),
+        [
+            (0.07, 100),
+            (0.0701, 100),
+            (0.01, 25),
+            (0.01, 1877),
+            (1.0, 9)
+        ]
+        .map(|(share, nodes)| seed_count(share, nodes)),
         [7, 8, 1, 19, 9]
     );
 }
@@ -51,7 +65,8 @@ fn the_count_needed_is_the_comparison_as_written() {
                 f64::INFINITY,
                 f64::NEG_INFINITY,
             ] {
-                let first = (1..=degree).find(|&count| f64::from(count) / f64::from(degree) >= threshold);
+                let first =
+                    (1..=degree).find(|&count| f64::from(count) / f64::from(degree) >= threshold);
                 assert_eq!(
                     needed(threshold, degree).min(degree + 1),
                     first.unwrap_or(degree + 1),
@@ -65,7 +80,16 @@ fn the_count_needed_is_the_comparison_as_written() {
 #[test]
 fn each_policy_picks_its_node_and_ties_are_fair() {
     // Node 0 is the hub, 5 has the lowest threshold, and 4's two leaves would each follow it.
-    let tree = network(&[(0, 1), (0, 2), (0, 3), (0, 4), (4, 5), (4, 6), (1, 2), (2, 3)]);
+    let tree = network(&[
+        (0, 1),
+        (0, 2),
+        (0, 3),
+        (0, 4),
+        (4, 5),
+        (4, 6),
+        (1, 2),
+        (2, 3),
+    ]);
     let thresholds = [0.9, 0.9, 0.9, 0.9, 0.9, 0.1, 7.0];
     let pick = |policy, seed| {
         let mut seeder = Seeder::default();
@@ -73,20 +97,38 @@ fn each_policy_picks_its_node_and_ties_are_fair() {
         seeder.pick(policy, &tree, &thresholds, 1)[0]
     };
     assert_eq!(
-        [Seeding::Degree, Seeding::LowThreshold, Seeding::Susceptibility].map(|policy| pick(policy, 0)),
+        [
+            Seeding::Degree,
+            Seeding::LowThreshold,
+            Seeding::Susceptibility
+        ]
+        .map(|policy| pick(policy, 0)),
         [0, 5, 4]
     );
     for node in 0..7 {
-        assert!((150..250).contains(&(0..1_400).filter(|&seed| pick(Seeding::Random, seed) == node).count()));
+        assert!(
+            (150..250).contains(
+                &(0..1_400)
+                    .filter(|&seed| pick(Seeding::Random, seed) == node)
+                    .count()
+            )
+        );
     }
 }
 
 #[test]
 fn rewiring_away_from_every_adopter_stops_the_spread() {
-    let ring = network(&(0..100).map(|node| (node, (node + 1) % 100)).collect::<Vec<_>>());
+    let ring = network(
+        &(0..100)
+            .map(|node| (node, (node + 1) % 100))
+            .collect::<Vec<_>>(),
+    );
     let size = |chance| {
         let (mut influence, mut cascade) = (
-            Influence { rewiring: Some((chance, Seed::new(1).stream())), ..Influence::plain() },
+            Influence {
+                rewiring: Some((chance, Seed::new(1).stream())),
+                ..Influence::plain()
+            },
             Cascade::default(),
         );
         Weighted::default().run(&ring, &[0.1; 100], &[0], &mut influence, &mut cascade);
@@ -96,7 +138,11 @@ fn rewiring_away_from_every_adopter_stops_the_spread() {
 }
 
 /// The model as its definition reads, in whole numbers. `weights[from][to]` is 0 where there is no tie.
-fn naive(weights: &[Vec<i64>], thresholds: &[(i64, i64)], seeds: &[usize]) -> BTreeMap<usize, usize> {
+fn naive(
+    weights: &[Vec<i64>],
+    thresholds: &[(i64, i64)],
+    seeds: &[usize],
+) -> BTreeMap<usize, usize> {
     let mut adopted: BTreeMap<usize, usize> = seeds.iter().map(|&seed| (seed, 0)).collect();
     for round in 1..=weights.len() {
         let before = adopted.clone();
@@ -120,13 +166,21 @@ fn hubs_and_wide_rounds_match_the_definition() {
     let (nodes, mut stream, mut widest) = (400, Seed::new(1).stream(), 0);
     for case in 0..30 {
         let mut ties: Vec<_> = (0..nodes).map(|node| (node, (node + 1) % nodes)).collect();
-        ties.extend(
-            (0..60 * case).map(|_| (stream.below(nodes), (stream.uniform().powi(3) * nodes as f64) as usize)),
-        );
+        ties.extend((0..60 * case).map(|_| {
+            (
+                stream.below(nodes),
+                (stream.uniform().powi(3) * nodes as f64) as usize,
+            )
+        }));
         let mut weights = vec![vec![0; nodes]; nodes];
-        ties.iter().filter(|(a, b)| a != b).for_each(|&(a, b)| (weights[a][b], weights[b][a]) = (1, 1));
+        ties.iter()
+            .filter(|(a, b)| a != b)
+            .for_each(|&(a, b)| (weights[a][b], weights[b][a]) = (1, 1));
         let fractions: Vec<_> = (0..nodes).map(|_| (stream.below(8) as i64, 12)).collect();
-        let thresholds: Vec<f64> = fractions.iter().map(|&(above, _)| above as f64 / 12.0).collect();
+        let thresholds: Vec<f64> = fractions
+            .iter()
+            .map(|&(above, _)| above as f64 / 12.0)
+            .collect();
         let seeds = &stream.permutation(nodes)[..1 + 3 * case];
         let found = cascade(&network(&ties), &thresholds, seeds).unwrap();
         assert_eq!(rounds(&found), naive(&weights, &fractions, seeds));

@@ -20,7 +20,10 @@ pub(crate) struct Influence<'a> {
 
 impl Influence<'_> {
     pub fn plain() -> Self {
-        Self { discount: &|_, _| 1.0, rewiring: None }
+        Self {
+            discount: &|_, _| 1.0,
+            rewiring: None,
+        }
     }
 }
 
@@ -53,20 +56,28 @@ impl Weighted {
         self.gained.clear();
         for from in 0..network.nodes() {
             for (to, weight) in network.weighted_audience(from) {
-                self.nodes[to as usize].total_weight += weight * (influence.discount)(from, to as usize);
+                self.nodes[to as usize].total_weight +=
+                    weight * (influence.discount)(from, to as usize);
             }
         }
-        seeds.iter().for_each(|&seed| self.nodes[seed as usize].has_adopted = true);
+        seeds
+            .iter()
+            .for_each(|&seed| self.nodes[seed as usize].has_adopted = true);
         let Cascade { queue, round_ends } = cascade;
         seeds.clone_into(queue);
         round_ends.clear();
         let mut start = 0;
         while start < queue.len() {
             round_ends.push(queue.len() as u32);
-            queue[start..].iter().for_each(|&adopter| self.announce(network, adopter as usize, influence));
+            queue[start..]
+                .iter()
+                .for_each(|&adopter| self.announce(network, adopter as usize, influence));
             start = queue.len();
             for candidate in self.touched.drain(..) {
-                let (node, threshold) = (&mut self.nodes[candidate as usize], thresholds[candidate as usize]);
+                let (node, threshold) = (
+                    &mut self.nodes[candidate as usize],
+                    thresholds[candidate as usize],
+                );
                 let is_moved = node.adopted_weight > 0.0
                     && threshold <= 1.0
                     && node.adopted_weight / node.total_weight >= threshold - SLACK;
@@ -78,15 +89,25 @@ impl Weighted {
     }
 
     fn announce(&mut self, network: &Network, adopter: usize, influence: &mut Influence) {
-        let gained = if self.gained.is_empty() { None } else { self.gained.remove(&adopter) };
-        for (to, weight) in network.weighted_audience(adopter).chain(gained.into_iter().flatten()) {
+        let gained = if self.gained.is_empty() {
+            None
+        } else {
+            self.gained.remove(&adopter)
+        };
+        for (to, weight) in network
+            .weighted_audience(adopter)
+            .chain(gained.into_iter().flatten())
+        {
             let holdout = to as usize;
             if self.nodes[holdout].has_adopted {
                 continue;
             }
             let felt = weight * (influence.discount)(adopter, holdout);
             let partner = influence.rewiring.as_mut().and_then(|(chance, stream)| {
-                stream.chance(*chance).then(|| self.partner(network, holdout, stream)).flatten()
+                stream
+                    .chance(*chance)
+                    .then(|| self.partner(network, holdout, stream))
+                    .flatten()
             });
             match partner {
                 None => self.nodes[holdout].adopted_weight += felt,
@@ -97,7 +118,10 @@ impl Weighted {
                         .take(if network.directed { 1 } else { 2 })
                     {
                         self.nodes[to].total_weight += weight * (influence.discount)(from, to);
-                        self.gained.entry(from).or_default().push((to as u32, weight));
+                        self.gained
+                            .entry(from)
+                            .or_default()
+                            .push((to as u32, weight));
                     }
                 }
             }
@@ -107,13 +131,20 @@ impl Weighted {
 
     /// A random holdout that does not yet influence `node`, unless such are rare.
     fn partner(&self, network: &Network, node: usize, stream: &mut Stream) -> Option<usize> {
-        (0..PARTNER_TRIES).map(|_| stream.below(network.nodes())).find(|&other| {
-            let was_gained =
-                self.gained.get(&other).is_some_and(|ties| ties.iter().any(|tie| tie.0 as usize == node));
-            other != node
-                && !self.nodes[other].has_adopted
-                && !was_gained
-                && network.audience(other).binary_search(&(node as u32)).is_err()
-        })
+        (0..PARTNER_TRIES)
+            .map(|_| stream.below(network.nodes()))
+            .find(|&other| {
+                let was_gained = self
+                    .gained
+                    .get(&other)
+                    .is_some_and(|ties| ties.iter().any(|tie| tie.0 as usize == node));
+                other != node
+                    && !self.nodes[other].has_adopted
+                    && !was_gained
+                    && network
+                        .audience(other)
+                        .binary_search(&(node as u32))
+                        .is_err()
+            })
     }
 }

@@ -59,19 +59,38 @@ impl Answers {
     /// How many tasks had each outcome.
     pub fn outcomes(&self, experiment: &Experiment) -> BTreeMap<String, usize> {
         let mut counts = BTreeMap::<&str, usize>::new();
-        self.all().for_each(|answer| *counts.entry(answer.outcome_name(experiment)).or_default() += 1);
-        counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect()
+        self.all()
+            .for_each(|answer| *counts.entry(answer.outcome_name(experiment)).or_default() += 1);
+        counts
+            .into_iter()
+            .map(|(name, count)| (name.to_owned(), count))
+            .collect()
     }
 
     pub fn write(&self, path: &Path, experiment: &Experiment) -> Result<()> {
         let mut file = CsvFile::create(
             path,
-            ["respondent", "repeat", "task", "outcome", "label", "alternative", "position"],
+            [
+                "respondent",
+                "repeat",
+                "task",
+                "outcome",
+                "label",
+                "alternative",
+                "position",
+            ],
         )?;
-        for Sitting { persona, repeat, answers } in &self.sittings {
+        for Sitting {
+            persona,
+            repeat,
+            answers,
+        } in &self.sittings
+        {
             for answer in answers {
                 let pick = answer.outcome.ok();
-                file.cell(&self.personas[*persona].id).cell(usize::from(*repeat)).cell(&*answer.task.id);
+                file.cell(&self.personas[*persona].id)
+                    .cell(usize::from(*repeat))
+                    .cell(&*answer.task.id);
                 file.cell(answer.outcome_name(experiment))
                     .cell(pick.map(|pick| char::from(pick.label).to_string()));
                 file.cell(pick.map(|pick| usize::from(pick.option) + 1))
@@ -84,16 +103,27 @@ impl Answers {
 
     pub fn into_choices(self) -> Choices {
         let mut respondents: Vec<Respondent> = Vec::with_capacity(self.personas.len());
-        for Sitting { persona, repeat, answers } in self.sittings {
+        for Sitting {
+            persona,
+            repeat,
+            answers,
+        } in self.sittings
+        {
             if respondents.len() == persona {
                 let choices = Vec::with_capacity(answers.len());
-                respondents.push(Respondent { id: self.personas[persona].id.clone(), choices, gaps: 0 });
+                respondents.push(Respondent {
+                    id: self.personas[persona].id.clone(),
+                    choices,
+                    gaps: 0,
+                });
             }
             for Answer { task, outcome } in answers {
                 match outcome {
-                    Ok(pick) => {
-                        respondents[persona].choices.push(Choice { task, repeat, picked: pick.option.into() })
-                    }
+                    Ok(pick) => respondents[persona].choices.push(Choice {
+                        task,
+                        repeat,
+                        picked: pick.option.into(),
+                    }),
                     Err(_) => respondents[persona].gaps += 1,
                 }
             }

@@ -43,16 +43,25 @@ impl Survey {
     }
 
     pub fn system(&self, persona: &Persona) -> Result<String> {
-        let persona =
-            if self.presentation.hide_persona { String::new() } else { self.templates.persona(persona)? };
-        let (scenario, disclosed) =
-            (self.experiment.scenario.trim(), self.presentation.disclose_randomisation);
-        self.templates.render("system", context! { persona, scenario, disclosed })
+        let persona = if self.presentation.hide_persona {
+            String::new()
+        } else {
+            self.templates.persona(persona)?
+        };
+        let (scenario, disclosed) = (
+            self.experiment.scenario.trim(),
+            self.presentation.disclose_randomisation,
+        );
+        self.templates
+            .render("system", context! { persona, scenario, disclosed })
     }
 
     /// The options as shown, and the prompt that shows them.
     pub fn show(&self, persona: &Persona, task: &Task, json: bool) -> Result<(Card, String)> {
-        let seed = Seed::new(self.experiment.seed).named("order").named(&persona.id).named(&task.id);
+        let seed = Seed::new(self.experiment.seed)
+            .named("order")
+            .named(&persona.id)
+            .named(&task.id);
         let card = Card::new(&self.experiment, task, self.presentation, seed);
         let values = context! { question => Serde(&self.experiment.question), options => Serde(&card.0), task => &*task.id, json };
         let prompt = self.templates.render("task", values)?;
@@ -62,14 +71,25 @@ impl Survey {
     /// The system message and the first task of the first persona.
     pub fn sample(&self, json: bool) -> Result<(String, String)> {
         let persona = &self.personas[0];
-        Ok((self.system(persona)?, self.show(persona, &self.tasks_of(persona)[0], json)?.1))
+        Ok((
+            self.system(persona)?,
+            self.show(persona, &self.tasks_of(persona)[0], json)?.1,
+        ))
     }
 
     /// Puts the survey to every persona `repeats` times.
-    pub async fn take(&self, caller: &Caller, repeats: u16, bar: &indicatif::ProgressBar) -> Result<Answers> {
+    pub async fn take(
+        &self,
+        caller: &Caller,
+        repeats: u16,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<Answers> {
         let sit = |place, repeat| self.sit(caller, place, repeat, bar);
         let sittings = caller.repeated(self.personas.len(), repeats, sit).await?;
-        Ok(Answers { personas: self.personas.clone(), sittings })
+        Ok(Answers {
+            personas: self.personas.clone(),
+            sittings,
+        })
     }
 
     async fn sit(
@@ -95,18 +115,30 @@ impl Survey {
                 reply_tokens: 2,
                 templates: &self.templates,
             };
-            let position = caller.ask(&mut thread, question, |reply| read_choice(reply, &card)).await?;
+            let position = caller
+                .ask(&mut thread, question, |reply| read_choice(reply, &card))
+                .await?;
             let pick = |position: usize| Pick {
                 option: card.0[position].option as u8,
                 position: position as u8,
                 label: card.0[position].label as u8,
             };
-            answers.push(Answer { task, outcome: position.map(pick) });
+            answers.push(Answer {
+                task,
+                outcome: position.map(pick),
+            });
             bar.inc(1);
-            if let Some(live) = caller.live().filter(|live| !bar.is_hidden() && live.spent() != Some(0.0)) {
+            if let Some(live) = caller
+                .live()
+                .filter(|live| !bar.is_hidden() && live.spent() != Some(0.0))
+            {
                 bar.set_message(format!("spent: {}", dollars(live.spent())));
             }
         }
-        Ok(Sitting { persona: place, repeat, answers })
+        Ok(Sitting {
+            persona: place,
+            repeat,
+            answers,
+        })
     }
 }

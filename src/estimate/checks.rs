@@ -31,25 +31,41 @@ pub(super) fn run(
         ("not-converged", not_converged(posterior)),
         (
             "poor-fit",
-            none_share_missed(summary).or_else(|| no_better_than_chance(posterior, fitted, held_out)),
+            none_share_missed(summary)
+                .or_else(|| no_better_than_chance(posterior, fitted, held_out)),
         ),
         ("weak-social-effect", weak_social_effect(summary)),
         ("many-gaps", many_gaps(summary)),
         ("collinear", collinear(design_faults)),
         (
             "repeats-alike",
-            posterior.sampling.as_ref().and_then(|_| repeats_alike(agreement_between_repeats?, fitted)),
+            posterior
+                .sampling
+                .as_ref()
+                .and_then(|_| repeats_alike(agreement_between_repeats?, fitted)),
         ),
-        ("no-posterior", posterior.sampling.is_none().then(|| NO_POSTERIOR.to_owned())),
+        (
+            "no-posterior",
+            posterior
+                .sampling
+                .is_none()
+                .then(|| NO_POSTERIOR.to_owned()),
+        ),
     ];
-    findings.into_iter().filter_map(|(code, message)| Some(Warning::new(code, message?))).collect()
+    findings
+        .into_iter()
+        .filter_map(|(code, message)| Some(Warning::new(code, message?)))
+        .collect()
 }
 
 const NO_POSTERIOR: &str = "These part-worths were fitted elsewhere, so their own uncertainty is unknown. The intervals \
     for means only resample respondents, and the others have no width. Fit the choices here for full intervals.";
 
 fn none_rarely_chosen(summary: &PopulationSummary) -> Option<String> {
-    let share = summary.none_share.filter(|_| summary.mean_threshold.is_some())?.observed;
+    let share = summary
+        .none_share
+        .filter(|_| summary.mean_threshold.is_some())?
+        .observed;
     let count = (share * summary.choices as f64).round();
     (share < RARE_NONE_SHARE || count < RARE_NONE_COUNT).then(|| {
         format!(
@@ -61,7 +77,10 @@ fn none_rarely_chosen(summary: &PopulationSummary) -> Option<String> {
 }
 
 fn not_converged(posterior: &Posterior) -> Option<String> {
-    let sampling = posterior.sampling.as_ref().filter(|sampling| !sampling.converged)?;
+    let sampling = posterior
+        .sampling
+        .as_ref()
+        .filter(|sampling| !sampling.converged)?;
     Some(format!(
         "The chains still disagreed after {} iterations each (R-hat {:.3}, effective sample size {:.0}), so the \
          figures may move. Raise `max_iterations` under [estimate].",
@@ -71,7 +90,10 @@ fn not_converged(posterior: &Posterior) -> Option<String> {
 
 fn none_share_missed(summary: &PopulationSummary) -> Option<String> {
     let share = summary.none_share?;
-    let (gap, middle) = ((share.observed - share.predicted).abs(), (share.observed + share.predicted) / 2.0);
+    let (gap, middle) = (
+        (share.observed - share.predicted).abs(),
+        (share.observed + share.predicted) / 2.0,
+    );
     let error = (middle * (1.0 - middle) / summary.choices as f64).sqrt();
     (gap > NONE_GAP_ERRORS * error && gap > NONE_GAP_PART * share.observed.max(share.predicted)).then(|| {
         format!(
@@ -96,7 +118,11 @@ fn no_better_than_chance(
         _ => (held_out, "held-out"),
     };
     let gain = |own: &Prediction| {
-        (if held_out.is_empty() { own.left_out_log_density } else { own.log_density }) - own.log_chance
+        (if held_out.is_empty() {
+            own.left_out_log_density
+        } else {
+            own.log_density
+        }) - own.log_chance
     };
     // One respondent's tasks are not independent, so respondents are the unit.
     let gains: Vec<f64> = (predictions.chunk_by(|a, b| a.respondent == b.respondent))

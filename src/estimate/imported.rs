@@ -22,7 +22,8 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
     let table = Table::read(path, &ID_COLUMNS)?;
     let header = &table.header;
     let ids = table.ids(header.require(&ID_COLUMNS)?)?;
-    let mut everyone: Vec<(String, Vec<f64>)> = ids.iter().map(|&id| (id.to_owned(), Vec::new())).collect();
+    let mut everyone: Vec<(String, Vec<f64>)> =
+        ids.iter().map(|&id| (id.to_owned(), Vec::new())).collect();
     // What centring takes from every product is taken from none too, so that thresholds stay put.
     let mut shifts = vec![0.0; everyone.len()];
     for factor in &coding.factors {
@@ -37,15 +38,21 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
                 .collect::<Result<_>>()?,
         };
         for ((row, (_, own)), shift) in table.rows.iter().zip(&mut everyone).zip(&mut shifts) {
-            let values: Vec<f64> =
-                columns.iter().map(|&column| header.number(row, column)).collect::<Result<_>>()?;
+            let values: Vec<f64> = columns
+                .iter()
+                .map(|&column| header.number(row, column))
+                .collect::<Result<_>>()?;
             if is_none {
                 own.push(values[0] - values.get(1).unwrap_or(&0.0) - *shift);
             } else if factor.levels.is_empty() {
                 own.push(values[0]);
             } else {
                 let centre = crate::stats::mean(&values);
-                own.extend(values[..values.len() - 1].iter().map(|value| value - centre));
+                own.extend(
+                    values[..values.len() - 1]
+                        .iter()
+                        .map(|value| value - centre),
+                );
                 *shift += centre;
             }
         }
@@ -55,7 +62,11 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
 }
 
 /// A posterior of one draw. With no other uncertainty to hand, its intervals resample the respondents.
-pub(crate) fn from_partworths(everyone: &[(String, Vec<f64>)], measures: &Measures, seed: Seed) -> Posterior {
+pub(crate) fn from_partworths(
+    everyone: &[(String, Vec<f64>)],
+    measures: &Measures,
+    seed: Seed,
+) -> Posterior {
     let means: Vec<f64> = everyone.iter().flat_map(|(_, own)| own).copied().collect();
     let resampled = |values: Vec<f64>| {
         let mut stream = seed.named("resamples").stream();
@@ -64,7 +75,10 @@ pub(crate) fn from_partworths(everyone: &[(String, Vec<f64>)], measures: &Measur
             .map(|_| (0..count).map(|_| values[stream.below(count)]).sum::<f64>() / count as f64)
             .collect()
     };
-    let importances: Vec<Vec<f64>> = everyone.iter().map(|(_, own)| measures.importances(own)).collect();
+    let importances: Vec<Vec<f64>> = everyone
+        .iter()
+        .map(|(_, own)| measures.importances(own))
+        .collect();
     Posterior {
         respondents: everyone.iter().map(|(id, _)| id.clone()).collect(),
         size: measures.coding.size,

@@ -22,10 +22,21 @@ impl Measures {
     /// A numeric attribute's range comes from its levels, or from `choices` if it lists none.
     pub fn new(experiment: &Experiment, products: &[Product], choices: &Choices) -> Self {
         let coding = Coding::new(experiment);
-        let products = if experiment.has_thresholds() { products } else { &[] };
-        let rows: Vec<Vec<f64>> = products.iter().map(|product| coding.row(&product.cells)).collect();
+        let products = if experiment.has_thresholds() {
+            products
+        } else {
+            &[]
+        };
+        let rows: Vec<Vec<f64>> = products
+            .iter()
+            .map(|product| coding.row(&product.cells))
+            .collect();
         let social = experiment.social.iter().map(|social| social.levels.clone());
-        let listed = experiment.attributes.iter().map(|attribute| attribute.cells()).chain(social);
+        let listed = experiment
+            .attributes
+            .iter()
+            .map(|attribute| attribute.cells())
+            .chain(social);
         let shown = value_ranges(experiment, choices.all().map(|choice| &choice.task));
         let range = |(levels, (low, high)): (Vec<f64>, (f64, f64))| {
             let levels = crate::stats::sorted(&levels);
@@ -33,8 +44,14 @@ impl Measures {
             if range > 0.0 { range } else { 1.0 }
         };
         Self {
-            columns: (0..coding.size).flat_map(|column| rows.iter().map(move |row| row[column])).collect(),
-            ranges: listed.zip(shown).map(range).chain(coding.none.map(|_| 1.0)).collect(),
+            columns: (0..coding.size)
+                .flat_map(|column| rows.iter().map(move |row| row[column]))
+                .collect(),
+            ranges: listed
+                .zip(shown)
+                .map(range)
+                .chain(coding.none.map(|_| 1.0))
+                .collect(),
             products: products.len(),
             coding,
         }
@@ -42,15 +59,28 @@ impl Measures {
 
     /// The weight of the social signal, γ.
     pub fn social<T: Copy + Into<f64>>(&self, coefficients: &[T]) -> f64 {
-        self.coding.social.map_or(0.0, |column| coefficients[column].into())
+        self.coding
+            .social
+            .map_or(0.0, |column| coefficients[column].into())
     }
 
     /// By how much none beats each product when no peer has adopted it.
     pub fn shortfalls<T: Copy + Into<f64>>(&self, coefficients: &[T], shortfalls: &mut [f64]) {
-        shortfalls.fill(self.coding.none.map_or(0.0, |column| coefficients[column].into()));
-        for (column, &coefficient) in self.columns.chunks_exact(self.products.max(1)).zip(coefficients) {
+        shortfalls.fill(
+            self.coding
+                .none
+                .map_or(0.0, |column| coefficients[column].into()),
+        );
+        for (column, &coefficient) in self
+            .columns
+            .chunks_exact(self.products.max(1))
+            .zip(coefficients)
+        {
             let coefficient: f64 = coefficient.into();
-            shortfalls.iter_mut().zip(column).for_each(|(shortfall, cell)| *shortfall -= coefficient * cell);
+            shortfalls
+                .iter_mut()
+                .zip(column)
+                .for_each(|(shortfall, cell)| *shortfall -= coefficient * cell);
         }
     }
 
@@ -58,7 +88,9 @@ impl Measures {
     pub fn thresholds<T: Copy + Into<f64>>(&self, coefficients: &[T], thresholds: &mut [f64]) {
         self.shortfalls(coefficients, thresholds);
         let social = self.social(coefficients);
-        thresholds.iter_mut().for_each(|cell| *cell = Self::threshold(*cell, social));
+        thresholds
+            .iter_mut()
+            .for_each(|cell| *cell = Self::threshold(*cell, social));
     }
 
     /// Where peers do not help, a product is adopted at once if it beats none alone, and otherwise never.
@@ -78,7 +110,11 @@ impl Measures {
         let mut thresholds = vec![0.0; self.products];
         let own = |coefficients| {
             self.thresholds(coefficients, &mut thresholds);
-            thresholds.iter().map(|&threshold| clipped(threshold)).sum::<f64>() / self.products as f64
+            thresholds
+                .iter()
+                .map(|&threshold| clipped(threshold))
+                .sum::<f64>()
+                / self.products as f64
         };
         everyone.chunks(self.coding.size).map(own).collect()
     }
@@ -95,11 +131,15 @@ impl Measures {
                     levels[0].abs() * range
                 } else {
                     let last = -levels.iter().sum::<f64>();
-                    levels.iter().fold(last, |a, &b| a.max(b)) - levels.iter().fold(last, |a, &b| a.min(b))
+                    levels.iter().fold(last, |a, &b| a.max(b))
+                        - levels.iter().fold(last, |a, &b| a.min(b))
                 };
             }
             let total = own.iter().sum::<f64>().max(f64::MIN_POSITIVE) * respondents;
-            importances.iter_mut().zip(&own).for_each(|(importance, own)| *importance += own / total);
+            importances
+                .iter_mut()
+                .zip(&own)
+                .for_each(|(importance, own)| *importance += own / total);
         }
         importances
     }

@@ -56,7 +56,12 @@ impl EstimateSettings {
     pub fn validate(&self, file: &Settings, tasks: usize) -> Result<()> {
         file.within("estimate.holdout_tasks", self.holdout_tasks, 0, tasks - 1)?;
         file.within("estimate.target_ess", self.target_ess, 100, 4_000)?;
-        file.within("estimate.max_iterations", self.max_iterations, 20, 10_000_000)
+        file.within(
+            "estimate.max_iterations",
+            self.max_iterations,
+            20,
+            10_000_000,
+        )
     }
 }
 

@@ -67,14 +67,23 @@ impl Posterior {
 
     /// One respondent's coefficients in each joint draw.
     pub fn draws_of(&self, respondent: usize) -> impl Iterator<Item = &[f32]> + Clone {
-        self.joint_draws().map(move |draw| &draw[respondent * self.size..][..self.size])
+        self.joint_draws()
+            .map(move |draw| &draw[respondent * self.size..][..self.size])
     }
 
     /// Writes a line of JSON, which includes the caller's `note`, then the draws as little-endian f32.
     pub fn write(&self, path: &Path, note: &impl Serialize) -> Result<()> {
-        let bytes: Vec<u8> = self.draws.iter().flat_map(|draw| draw.to_le_bytes()).collect();
-        let head =
-            Head { format: FORMAT, note, posterior: self, draws_hash: blake3::hash(&bytes).to_string() };
+        let bytes: Vec<u8> = self
+            .draws
+            .iter()
+            .flat_map(|draw| draw.to_le_bytes())
+            .collect();
+        let head = Head {
+            format: FORMAT,
+            note,
+            posterior: self,
+            draws_hash: blake3::hash(&bytes).to_string(),
+        };
         let mut file = Pending::create(path)?;
         file.write(files::checksummed(&head).as_bytes())?;
         file.write(&bytes)?;
@@ -84,17 +93,31 @@ impl Posterior {
     pub fn read<N: DeserializeOwned>(path: &Path) -> Result<(Self, N)> {
         let mut file = BufReader::new(files::open(path)?);
         let (mut line, mut bytes) = (Vec::new(), Vec::new());
-        (file.read_until(b'\n', &mut line).and_then(|_| file.read_to_end(&mut bytes)))
-            .map_err(|e| Error::unreadable(path, e))?;
-        let head = files::verified(&line).and_then(|_| serde_json::from_slice::<Head<N, Self>>(&line).ok());
-        let Some(Head { note, mut posterior, .. }) =
-            head.filter(|head| head.format == FORMAT && head.draws_hash == blake3::hash(&bytes).to_string())
+        (file
+            .read_until(b'\n', &mut line)
+            .and_then(|_| file.read_to_end(&mut bytes)))
+        .map_err(|e| Error::unreadable(path, e))?;
+        let head = files::verified(&line)
+            .and_then(|_| serde_json::from_slice::<Head<N, Self>>(&line).ok());
+        let Some(Head {
+            note,
+            mut posterior,
+            ..
+        }) = head.filter(|head| {
+            head.format == FORMAT && head.draws_hash == blake3::hash(&bytes).to_string()
+        })
         else {
             let error =
-                Error::input("these estimates are damaged, or come from a newer Groundswell").in_file(path);
+                Error::input("these estimates are damaged, or come from a newer Groundswell")
+                    .in_file(path);
             return Err(error.remedy("run `groundswell estimate` on their study again"));
         };
-        posterior.draws = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        posterior.draws = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| f32::from_le_bytes(bytes))
+            .collect();
         Ok((posterior, note))
     }
 }

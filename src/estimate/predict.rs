@@ -47,7 +47,11 @@ impl Score {
 }
 
 /// Predicts the choices of each respondent whom the posterior knows.
-pub(crate) fn predict(posterior: &Posterior, coding: &Coding, choices: &Choices) -> Vec<Prediction> {
+pub(crate) fn predict(
+    posterior: &Posterior,
+    coding: &Coding,
+    choices: &Choices,
+) -> Vec<Prediction> {
     let places: HashMap<&String, usize> = posterior.respondents.iter().zip(0..).collect();
     (choices.respondents.par_iter())
         .filter_map(|own| Some((*places.get(&own.id)?, own)))
@@ -60,10 +64,16 @@ pub(crate) fn predict(posterior: &Posterior, coding: &Coding, choices: &Choices)
                 .unzip();
             let mut of_task: HashMap<&str, Vec<f64>> = HashMap::new();
             for (choice, chances) in own.choices.iter().zip(&of_picked) {
-                let sums = of_task.entry(&choice.task.id).or_insert_with(|| vec![0.0; chances.len()]);
-                sums.iter_mut().zip(chances).for_each(|(sum, chance)| *sum += libm::log(chance.max(1e-300)));
+                let sums = of_task
+                    .entry(&choice.task.id)
+                    .or_insert_with(|| vec![0.0; chances.len()]);
+                sums.iter_mut()
+                    .zip(chances)
+                    .for_each(|(sum, chance)| *sum += libm::log(chance.max(1e-300)));
             }
-            for ((prediction, choice), chances) in predictions.iter_mut().zip(&own.choices).zip(&of_picked) {
+            for ((prediction, choice), chances) in
+                predictions.iter_mut().zip(&own.choices).zip(&of_picked)
+            {
                 prediction.left_out_log_density = left_out(chances, &of_task[&*choice.task.id]);
             }
             predictions
@@ -79,15 +89,21 @@ fn left_out(chances: &[f64], log_likelihoods: &[f64]) -> f64 {
     let mut weights: Vec<f64> = log_likelihoods.iter().map(|own| -own).collect();
     stats::softmax(&mut weights);
     let cap = (weights.len() as f64).sqrt().recip();
-    weights.iter_mut().for_each(|weight| *weight = weight.min(cap));
+    weights
+        .iter_mut()
+        .for_each(|weight| *weight = weight.min(cap));
     libm::log(stats::dot(&weights, chances) / weights.iter().sum::<f64>())
 }
 
 /// A respondent's coefficients in eight draws at a time. Spare lanes repeat the last draw.
 fn in_lanes(posterior: &Posterior, respondent: usize) -> Vec<Lanes> {
     let draws: Vec<&[f32]> = posterior.draws_of(respondent).collect();
-    let column = |own: &[&[f32]], column: usize| Lanes::from_fn(|lane| own[lane.min(own.len() - 1)][column]);
-    draws.chunks(LANES).flat_map(|own| (0..posterior.size).map(move |place| column(own, place))).collect()
+    let column =
+        |own: &[&[f32]], column: usize| Lanes::from_fn(|lane| own[lane.min(own.len() - 1)][column]);
+    draws
+        .chunks(LANES)
+        .flat_map(|own| (0..posterior.size).map(move |place| column(own, place)))
+        .collect()
 }
 
 /// Each option's chance, for one group of draws after another.
@@ -127,15 +143,23 @@ fn predict_one(
         || chances(&rows, draws),
     );
     let of_option = |option: usize| {
-        let own = chances[option..].iter().step_by(rows.len()).flat_map(|lanes| lanes.0);
+        let own = chances[option..]
+            .iter()
+            .step_by(rows.len())
+            .flat_map(|lanes| lanes.0);
         own.take(posterior.joint_draws().len()).map(f64::from)
     };
-    let sums: Vec<f64> = (0..rows.len()).map(|option| of_option(option).sum()).collect();
+    let sums: Vec<f64> = (0..rows.len())
+        .map(|option| of_option(option).sum())
+        .collect();
     let of_picked: Vec<f64> = of_option(picked).collect();
     let draws = of_picked.len() as f64;
     let prediction = Prediction {
         respondent,
-        is_hit: sums.iter().enumerate().all(|(option, &sum)| option == picked || sum < sums[picked]),
+        is_hit: sums
+            .iter()
+            .enumerate()
+            .all(|(option, &sum)| option == picked || sum < sums[picked]),
         log_density: libm::log(stats::mean(&of_picked)),
         left_out_log_density: f64::NAN,
         log_chance: -libm::log(rows.len() as f64),

@@ -34,7 +34,10 @@ pub struct Warning {
 
 impl Warning {
     pub(crate) fn new(code: &str, message: String) -> Self {
-        Self { code: code.to_owned(), message }
+        Self {
+            code: code.to_owned(),
+            message,
+        }
     }
 }
 
@@ -87,8 +90,17 @@ impl Distribution {
     /// The share whose threshold this share of adopting peers would meet.
     pub fn share_met_by(&self, exposure: f64) -> f64 {
         let part_met = |place: usize| (exposure * BINS as f64 - place as f64).clamp(0.0, 1.0);
-        let between: f64 = self.bins.iter().enumerate().map(|(place, share)| share * part_met(place)).sum();
-        if exposure > 0.0 { self.first_exposure.mean + between } else { 0.0 }
+        let between: f64 = self
+            .bins
+            .iter()
+            .enumerate()
+            .map(|(place, share)| share * part_met(place))
+            .sum();
+        if exposure > 0.0 {
+            self.first_exposure.mean + between
+        } else {
+            0.0
+        }
     }
 }
 
@@ -143,12 +155,24 @@ fn distribution(posterior: &Posterior, measures: &Measures) -> Distribution {
             }
             own_means.extend(stats::average(thresholds.iter().copied().map(clipped)));
         }
-        let put_off = stats::share(draw.chunks(posterior.size).map(|own| measures.social(own) <= 0.0));
-        let figures = [at_once / cells, never / cells, put_off.unwrap_or(0.0), stats::sd(&own_means)];
-        by_draw.iter_mut().zip(figures).for_each(|(all, figure)| all.push(figure));
+        let put_off = stats::share(
+            draw.chunks(posterior.size)
+                .map(|own| measures.social(own) <= 0.0),
+        );
+        let figures = [
+            at_once / cells,
+            never / cells,
+            put_off.unwrap_or(0.0),
+            stats::sd(&own_means),
+        ];
+        by_draw
+            .iter_mut()
+            .zip(figures)
+            .for_each(|(all, figure)| all.push(figure));
     }
     let total = cells * by_draw[0].len() as f64;
-    let [first_exposure, never, put_off_by_peers, spread] = by_draw.map(|draws| Interval::of(&draws));
+    let [first_exposure, never, put_off_by_peers, spread] =
+        by_draw.map(|draws| Interval::of(&draws));
     Distribution {
         bins: bins.iter().map(|count| count / total).collect(),
         left_out_of_point: posterior
@@ -179,21 +203,39 @@ pub(crate) fn summarise(
     evidence: Evidence,
 ) -> PopulationSummary {
     let coding = &measures.coding;
-    let (in_sample, out_of_sample) =
-        (predict(posterior, coding, fitted), predict(posterior, coding, held_out));
+    let (in_sample, out_of_sample) = (
+        predict(posterior, coding, fitted),
+        predict(posterior, coding, held_out),
+    );
     let points = measures.importances(&posterior.means);
-    let importances: std::collections::BTreeMap<String, Estimate> =
-        (coding.factors.iter().zip(points).zip(&posterior.importances))
-            .map(|((factor, point), draws)| {
-                (factor.name.clone(), Estimate { point: Some(point), interval: Interval::of(draws) })
-            })
-            .collect();
+    let importances: std::collections::BTreeMap<String, Estimate> = (coding
+        .factors
+        .iter()
+        .zip(points)
+        .zip(&posterior.importances))
+    .map(|((factor, point), draws)| {
+        (
+            factor.name.clone(),
+            Estimate {
+                point: Some(point),
+                interval: Interval::of(draws),
+            },
+        )
+    })
+    .collect();
     let has_thresholds = measures.products > 0;
     let mean_threshold = has_thresholds.then(|| {
-        let everyone =
-            posterior.means.chunks(posterior.size).zip(measures.respondent_thresholds(&posterior.means));
-        let helped = everyone.filter(|(own, _)| measures.social(own) > 0.0).map(|(_, threshold)| threshold);
-        Estimate { point: stats::average(helped), interval: Interval::of(&posterior.mean_thresholds) }
+        let everyone = posterior
+            .means
+            .chunks(posterior.size)
+            .zip(measures.respondent_thresholds(&posterior.means));
+        let helped = everyone
+            .filter(|(own, _)| measures.social(own) > 0.0)
+            .map(|(_, threshold)| threshold);
+        Estimate {
+            point: stats::average(helped),
+            interval: Interval::of(&posterior.mean_thresholds),
+        }
     });
     let sampling = posterior.sampling.as_ref();
     let mut summary = PopulationSummary {
@@ -209,7 +251,9 @@ pub(crate) fn summarise(
             .copied(),
         importances,
         thresholds: has_thresholds.then(|| distribution(posterior, measures)),
-        none_share: coding.none.and_then(|_| none_share(&[&in_sample[..], &out_of_sample].concat())),
+        none_share: coding
+            .none
+            .and_then(|_| none_share(&[&in_sample[..], &out_of_sample].concat())),
         max_rhat: sampling.map(|sampling| sampling.max_rhat),
         min_ess: sampling.map(|sampling| sampling.min_ess),
         iterations: sampling.map(|sampling| sampling.iterations),
@@ -223,6 +267,13 @@ pub(crate) fn summarise(
         _ => crate::choices::design_faults(experiment, fitted.all().map(|choice| &choice.task)),
     };
     let agreement = fitted.agreement_between_repeats();
-    summary.warnings = checks::run(&summary, posterior, &in_sample, &out_of_sample, &faults, agreement);
+    summary.warnings = checks::run(
+        &summary,
+        posterior,
+        &in_sample,
+        &out_of_sample,
+        &faults,
+        agreement,
+    );
     summary
 }

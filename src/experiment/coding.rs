@@ -23,7 +23,11 @@ pub(crate) struct Term {
 
 impl Term {
     pub fn of<T: Copy + Into<f64>>(&self, coefficients: &[T]) -> f64 {
-        self.sign * coefficients[self.columns.clone()].iter().map(|&value| value.into()).sum::<f64>()
+        self.sign
+            * coefficients[self.columns.clone()]
+                .iter()
+                .map(|&value| value.into())
+                .sum::<f64>()
     }
 }
 
@@ -38,20 +42,41 @@ pub(crate) struct Coding {
 
 impl Coding {
     pub fn new(experiment: &Experiment) -> Self {
-        let mut coding = Self { factors: Vec::new(), size: 0, social: None, none: None };
+        let mut coding = Self {
+            factors: Vec::new(),
+            size: 0,
+            social: None,
+            none: None,
+        };
         for attribute in &experiment.attributes {
-            let levels = attribute.levels.iter().filter(|_| attribute.kind == Kind::Categorical);
-            coding.add(&attribute.name, levels.map(|level| level.value.clone()).collect());
+            let levels = attribute
+                .levels
+                .iter()
+                .filter(|_| attribute.kind == Kind::Categorical);
+            coding.add(
+                &attribute.name,
+                levels.map(|level| level.value.clone()).collect(),
+            );
         }
-        coding.social = experiment.social.as_ref().map(|social| coding.add(&social.name, Vec::new()));
-        coding.none = experiment.none.as_ref().map(|_| coding.add("none", Vec::new()));
+        coding.social = experiment
+            .social
+            .as_ref()
+            .map(|social| coding.add(&social.name, Vec::new()));
+        coding.none = experiment
+            .none
+            .as_ref()
+            .map(|_| coding.add("none", Vec::new()));
         coding
     }
 
     fn add(&mut self, name: &str, levels: Vec<String>) -> usize {
         let first = self.size;
         self.size += levels.len().max(2) - 1;
-        self.factors.push(Factor { name: name.to_owned(), columns: first..self.size, levels });
+        self.factors.push(Factor {
+            name: name.to_owned(),
+            columns: first..self.size,
+            levels,
+        });
         first
     }
 
@@ -74,20 +99,44 @@ impl Coding {
     /// A row for each option of `task`, the none option last.
     pub fn rows(&self, task: &Task) -> Vec<Vec<f64>> {
         let width = self.factors.len() - usize::from(self.none.is_some());
-        let none = self.none.map(|none| (0..self.size).map(|column| f64::from(column == none)).collect());
-        task.cells.chunks(width).map(|profile| self.row(profile)).chain(none).collect()
+        let none = self.none.map(|none| {
+            (0..self.size)
+                .map(|column| f64::from(column == none))
+                .collect()
+        });
+        task.cells
+            .chunks(width)
+            .map(|profile| self.row(profile))
+            .chain(none)
+            .collect()
     }
 
     pub fn terms(&self) -> Vec<Term> {
         let mut terms = Vec::new();
-        for Factor { name, columns, levels } in &self.factors {
+        for Factor {
+            name,
+            columns,
+            levels,
+        } in &self.factors
+        {
             if levels.is_empty() {
-                terms.push(Term { name: name.clone(), columns: columns.clone(), sign: 1.0 });
+                terms.push(Term {
+                    name: name.clone(),
+                    columns: columns.clone(),
+                    sign: 1.0,
+                });
             }
             for (column, level) in (columns.start..).zip(levels) {
-                let (columns, sign) =
-                    if column < columns.end { (column..column + 1, 1.0) } else { (columns.clone(), -1.0) };
-                terms.push(Term { name: format!("{name}:{level}"), columns, sign });
+                let (columns, sign) = if column < columns.end {
+                    (column..column + 1, 1.0)
+                } else {
+                    (columns.clone(), -1.0)
+                };
+                terms.push(Term {
+                    name: format!("{name}:{level}"),
+                    columns,
+                    sign,
+                });
             }
         }
         terms

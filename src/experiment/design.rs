@@ -43,10 +43,17 @@ impl Designer {
         }
         let social = experiment.social.iter().map(|social| social.levels.clone());
         let mut designer = Self {
-            cells: experiment.attributes.iter().map(|attribute| attribute.cells()).chain(social).collect(),
+            cells: experiment
+                .attributes
+                .iter()
+                .map(|attribute| attribute.cells())
+                .chain(social)
+                .collect(),
             prohibited: experiment.prohibitions(file)?,
             spare: Vec::new(),
-            task_ids: (1..=experiment.tasks).map(|task| task.to_string().into()).collect(),
+            task_ids: (1..=experiment.tasks)
+                .map(|task| task.to_string().into())
+                .collect(),
             alternatives: experiment.alternatives,
             seed: Seed::new(experiment.seed).named("design"),
         };
@@ -70,35 +77,58 @@ impl Designer {
         let slots = self.task_ids.len() * self.alternatives;
         let mut profiles = vec![Profile::with_capacity(self.cells.len()); slots];
         for levels in &self.cells {
-            let mut deck: Vec<usize> =
-                stream.permutation(levels.len()).into_iter().cycle().take(slots).collect();
+            let mut deck: Vec<usize> = stream
+                .permutation(levels.len())
+                .into_iter()
+                .cycle()
+                .take(slots)
+                .collect();
             stream.shuffle(&mut deck);
-            profiles.iter_mut().zip(deck).for_each(|(profile, level)| profile.push(level));
+            profiles
+                .iter_mut()
+                .zip(deck)
+                .for_each(|(profile, level)| profile.push(level));
         }
         (0..slots).for_each(|slot| self.mend(&mut profiles, slot, &mut stream));
         let cells = |task: &[Profile]| {
-            let levels = task.iter().flat_map(|profile| profile.iter().zip(&self.cells));
+            let levels = task
+                .iter()
+                .flat_map(|profile| profile.iter().zip(&self.cells));
             let mut cells = Vec::with_capacity(task.len() * self.cells.len());
             cells.extend(levels.map(|(&level, cells)| cells[level]));
             cells.into()
         };
         (profiles.chunks(self.alternatives).zip(&self.task_ids))
-            .map(|(task, id)| Task { id: id.clone(), cells: cells(task) })
+            .map(|(task, id)| Task {
+                id: id.clone(),
+                cells: cells(task),
+            })
             .collect()
     }
 
     fn broken_rules(&self, profile: &[usize]) -> usize {
         let holds = |&(attribute, level): &(usize, usize)| profile.get(attribute) == Some(&level);
-        self.prohibited.iter().filter(|rule| rule.iter().all(holds)).count()
+        self.prohibited
+            .iter()
+            .filter(|rule| rule.iter().all(holds))
+            .count()
     }
 
-    fn rivals<'p>(&self, profiles: &'p [Profile], slot: usize) -> impl Iterator<Item = &'p Profile> {
+    fn rivals<'p>(
+        &self,
+        profiles: &'p [Profile],
+        slot: usize,
+    ) -> impl Iterator<Item = &'p Profile> {
         let first = slot - slot % self.alternatives;
-        (first..first + self.alternatives).filter(move |&other| other != slot).map(|other| &profiles[other])
+        (first..first + self.alternatives)
+            .filter(move |&other| other != slot)
+            .map(|other| &profiles[other])
     }
 
     fn faults(&self, profiles: &[Profile], slot: usize) -> usize {
-        let doubled = self.rivals(profiles, slot).any(|rival| *rival == profiles[slot]);
+        let doubled = self
+            .rivals(profiles, slot)
+            .any(|rival| *rival == profiles[slot]);
         self.broken_rules(&profiles[slot]) + usize::from(doubled)
     }
 
@@ -119,9 +149,12 @@ impl Designer {
                 swap(profiles, other, attribute);
             }
         }
-        let mut candidates =
-            self.search(self.alternatives, stream).into_iter().chain(self.spare.iter().cloned());
-        let fresh = candidates.find(|profile| self.rivals(profiles, slot).all(|rival| rival != profile));
+        let mut candidates = self
+            .search(self.alternatives, stream)
+            .into_iter()
+            .chain(self.spare.iter().cloned());
+        let fresh =
+            candidates.find(|profile| self.rivals(profiles, slot).all(|rival| rival != profile));
         profiles[slot] = fresh.expect("`spare` holds more profiles than a slot has rivals");
     }
 
@@ -129,7 +162,9 @@ impl Designer {
     fn search(&self, wanted: usize, stream: &mut Stream) -> Vec<Profile> {
         let (mut found, mut open) = (Vec::new(), vec![Profile::new()]);
         for _ in 0..MAX_SEARCH_STEPS {
-            let Some(partial) = open.pop().filter(|_| found.len() < wanted) else { break };
+            let Some(partial) = open.pop().filter(|_| found.len() < wanted) else {
+                break;
+            };
             match self.cells.get(partial.len()) {
                 None => found.push(partial),
                 Some(levels) => open.extend(
@@ -149,38 +184,52 @@ impl Experiment {
         let locate = |name: &str, value: &str| {
             let names = self.names();
             let Some(place) = names.iter().position(|own| same_name(own, name)) else {
-                return Err(
-                    Error::input(format!("there is no attribute `{name}`")).remedy(suggest(name, names))
-                );
+                return Err(Error::input(format!("there is no attribute `{name}`"))
+                    .remedy(suggest(name, names)));
             };
-            let (cell, cells, values): (_, _, Vec<String>) = match (self.attributes.get(place), &self.social)
-            {
-                (Some(attribute), _) => (
-                    attribute.cell_of(value, Notation::Point),
-                    attribute.cells(),
-                    attribute.levels.iter().map(|level| level.value.clone()).collect(),
-                ),
-                (None, social) => {
-                    let shares: Vec<f64> = social.iter().flat_map(|social| social.levels.clone()).collect();
-                    (
-                        Notation::Point.read(value).ok(),
-                        shares.clone(),
-                        shares.iter().map(f64::to_string).collect(),
-                    )
-                }
-            };
+            let (cell, cells, values): (_, _, Vec<String>) =
+                match (self.attributes.get(place), &self.social) {
+                    (Some(attribute), _) => (
+                        attribute.cell_of(value, Notation::Point),
+                        attribute.cells(),
+                        attribute
+                            .levels
+                            .iter()
+                            .map(|level| level.value.clone())
+                            .collect(),
+                    ),
+                    (None, social) => {
+                        let shares: Vec<f64> = social
+                            .iter()
+                            .flat_map(|social| social.levels.clone())
+                            .collect();
+                        (
+                            Notation::Point.read(value).ok(),
+                            shares.clone(),
+                            shares.iter().map(f64::to_string).collect(),
+                        )
+                    }
+                };
             let level = cells.iter().position(|&own| Some(own) == cell);
             level.map(|level| (place, level)).ok_or_else(|| {
-                Error::input(format!("`{name}` has no level `{value}`")).remedy(suggest(value, values))
+                Error::input(format!("`{name}` has no level `{value}`"))
+                    .remedy(suggest(value, values))
             })
         };
         (self.prohibited.iter().enumerate())
             .map(|(place, rule)| {
                 let key = format!("experiment.prohibited.{place}");
                 let remedy = "name two levels, such as { price = 0, adverts = \"no\" }";
-                file.require(rule.len() >= 2, &key, "a prohibition needs two attributes or more", remedy)?;
+                file.require(
+                    rule.len() >= 2,
+                    &key,
+                    "a prohibition needs two attributes or more",
+                    remedy,
+                )?;
                 rule.iter()
-                    .map(|(name, level)| locate(name, &level.value).map_err(|e| file.blame(&key, e)))
+                    .map(|(name, level)| {
+                        locate(name, &level.value).map_err(|e| file.blame(&key, e))
+                    })
                     .collect()
             })
             .collect()
@@ -200,7 +249,11 @@ mod tests {
     fn counts(tasks: &[Task], attribute: usize, levels: usize) -> Vec<usize> {
         let profiles = || tasks.iter().flat_map(|task| task.cells.chunks(3));
         (0..levels)
-            .map(|level| profiles().filter(|profile| profile[attribute] == level as f64).count())
+            .map(|level| {
+                profiles()
+                    .filter(|profile| profile[attribute] == level as f64)
+                    .count()
+            })
             .collect()
     }
 
@@ -209,12 +262,17 @@ mod tests {
         let designer = designer("prohibited = [{ colour = 'red', size = 'large' }]").unwrap();
         for persona in 0..50 {
             let tasks = designer.tasks(&persona.to_string());
-            assert_eq!((counts(&tasks, 0, 3), counts(&tasks, 1, 2)), (vec![12; 3], vec![18; 2]));
+            assert_eq!(
+                (counts(&tasks, 0, 3), counts(&tasks, 1, 2)),
+                (vec![12; 3], vec![18; 2])
+            );
             for task in &tasks {
                 let profiles: Vec<_> = task.cells.chunks(3).collect();
                 assert!(profiles.iter().all(|profile| profile[..2] != [0.0, 1.0]));
                 assert!(
-                    profiles[0] != profiles[1] && profiles[0] != profiles[2] && profiles[1] != profiles[2]
+                    profiles[0] != profiles[1]
+                        && profiles[0] != profiles[2]
+                        && profiles[1] != profiles[2]
                 );
             }
         }
@@ -232,7 +290,11 @@ mod tests {
     fn prohibitions_that_rule_out_balance_still_hold() {
         let rules = "prohibited = [{ colour = 'red', size = 'large' }, { colour = 'green', size = 'large' }]";
         for task in designer(rules).unwrap().tasks("a") {
-            assert!(task.cells.chunks(3).all(|profile| profile[1] == 0.0 || profile[0] == 2.0));
+            assert!(
+                task.cells
+                    .chunks(3)
+                    .all(|profile| profile[1] == 0.0 || profile[0] == 2.0)
+            );
         }
     }
 
@@ -240,8 +302,16 @@ mod tests {
     fn too_few_profiles_are_refused_and_the_social_level_counts() {
         let (mut experiment, file) = experiment("");
         experiment.alternatives = 18;
-        assert_eq!(Designer::new(&experiment, &file).unwrap().tasks("a").len(), 12);
+        assert_eq!(
+            Designer::new(&experiment, &file).unwrap().tasks("a").len(),
+            12
+        );
         experiment.alternatives = 19;
-        assert!(Designer::new(&experiment, &file).unwrap_err().to_string().contains("only 18 different"));
+        assert!(
+            Designer::new(&experiment, &file)
+                .unwrap_err()
+                .to_string()
+                .contains("only 18 different")
+        );
     }
 }

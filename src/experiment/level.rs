@@ -12,7 +12,10 @@ pub(crate) struct Level {
 
 impl Level {
     pub fn number(&self) -> Option<f64> {
-        self.value.parse().ok().filter(|number: &f64| number.is_finite())
+        self.value
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
     }
 
     /// The level as prompts show it.
@@ -30,7 +33,10 @@ impl<'de> Deserialize<'de> for Level {
 struct LevelVisitor;
 
 fn plain<E>(value: impl ToString) -> Result<Level, E> {
-    Ok(Level { value: value.to_string().trim().to_owned(), text: None })
+    Ok(Level {
+        value: value.to_string().trim().to_owned(),
+        text: None,
+    })
 }
 
 impl<'de> Visitor<'de> for LevelVisitor {
@@ -64,6 +70,9 @@ impl<'de> Visitor<'de> for LevelVisitor {
             text: Option<String>,
         }
         let described = Described::deserialize(de::value::MapAccessDeserializer::new(map))?;
-        Ok(Level { value: described.value.value, text: described.text })
+        Ok(Level {
+            value: described.value.value,
+            text: described.text,
+        })
     }
 }

@@ -72,7 +72,9 @@ pub(crate) struct Social {
 
 impl Social {
     pub fn label(&self) -> String {
-        self.label.clone().unwrap_or_else(|| format!("{} among your friends", self.name.replace('_', " ")))
+        self.label
+            .clone()
+            .unwrap_or_else(|| format!("{} among your friends", self.name.replace('_', " ")))
     }
 }
 
@@ -98,7 +100,9 @@ pub(crate) enum Kind {
 /// An attribute's *cell* is its level's place in the list, or its value if it is numeric.
 impl Attribute {
     pub fn label(&self) -> String {
-        self.label.clone().unwrap_or_else(|| self.name.replace('_', " "))
+        self.label
+            .clone()
+            .unwrap_or_else(|| self.name.replace('_', " "))
     }
 
     /// The cell of each listed level.
@@ -116,30 +120,47 @@ impl Attribute {
             return notation.read(text).ok();
         }
         let only = |matches: &dyn Fn(&Level) -> bool| {
-            let mut found = self.levels.iter().enumerate().filter(|(_, level)| matches(level));
-            found.next().filter(|_| found.next().is_none()).map(|(place, _)| place as f64)
+            let mut found = self
+                .levels
+                .iter()
+                .enumerate()
+                .filter(|(_, level)| matches(level));
+            found
+                .next()
+                .filter(|_| found.next().is_none())
+                .map(|(place, _)| place as f64)
         };
         (only(&|level| level.value == text))
             .or_else(|| only(&|level| same_name(&level.value, text)))
             .or_else(|| only(&|level| same_name(&level.text(), text)))
-            .or_else(|| notation.read(text).ok().and_then(|n| only(&|level| level.number() == Some(n))))
+            .or_else(|| {
+                notation
+                    .read(text)
+                    .ok()
+                    .and_then(|n| only(&|level| level.number() == Some(n)))
+            })
     }
 
     fn level_of(&self, cell: f64) -> Option<&Level> {
         match self.kind {
             Kind::Categorical => self.levels.get(cell as usize),
-            Kind::Numeric => self.levels.iter().find(|level| level.number() == Some(cell)),
+            Kind::Numeric => self
+                .levels
+                .iter()
+                .find(|level| level.number() == Some(cell)),
         }
     }
 
     /// The cell as files write it.
     pub fn value(&self, cell: f64) -> String {
-        self.level_of(cell).map_or_else(|| cell.to_string(), |level| level.value.clone())
+        self.level_of(cell)
+            .map_or_else(|| cell.to_string(), |level| level.value.clone())
     }
 
     /// The cell as prompts show it.
     pub fn text(&self, cell: f64) -> String {
-        self.level_of(cell).map_or_else(|| cell.to_string(), Level::text)
+        self.level_of(cell)
+            .map_or_else(|| cell.to_string(), Level::text)
     }
 }
 
@@ -152,7 +173,11 @@ impl Experiment {
     /// The names of a profile's cells.
     pub fn names(&self) -> Vec<&str> {
         let social = self.social.iter().map(|social| social.name.as_str());
-        self.attributes.iter().map(|attribute| attribute.name.as_str()).chain(social).collect()
+        self.attributes
+            .iter()
+            .map(|attribute| attribute.name.as_str())
+            .chain(social)
+            .collect()
     }
 
     pub fn has_thresholds(&self) -> bool {

@@ -37,9 +37,16 @@ impl Attribute {
 
 impl Experiment {
     pub fn product(&self, cells: Vec<f64>) -> Product {
-        let values: Vec<String> =
-            self.attributes.iter().zip(&cells).map(|(a, &cell)| a.value(cell)).collect();
-        Product { name: values.join("/"), cells }
+        let values: Vec<String> = self
+            .attributes
+            .iter()
+            .zip(&cells)
+            .map(|(a, &cell)| a.value(cell))
+            .collect();
+        Product {
+            name: values.join("/"),
+            cells,
+        }
     }
 
     /// Every combination of levels that is not prohibited. There are none if an attribute lists no levels.
@@ -52,7 +59,9 @@ impl Experiment {
                     (0..attribute.levels.len()).map(move |level| [&start[..], &[level]].concat())
                 })
                 .filter(|levels| {
-                    !rules.iter().any(|rule| rule.iter().all(|&(a, l)| levels.get(a) == Some(&l)))
+                    !rules
+                        .iter()
+                        .any(|rule| rule.iter().all(|&(a, l)| levels.get(a) == Some(&l)))
                 })
                 .collect();
             file.require(
@@ -63,8 +72,9 @@ impl Experiment {
             )?;
         }
         let cells: Vec<Vec<f64>> = self.attributes.iter().map(Attribute::cells).collect();
-        let product =
-            |levels: Vec<usize>| self.product(levels.iter().zip(&cells).map(|(&l, own)| own[l]).collect());
+        let product = |levels: Vec<usize>| {
+            self.product(levels.iter().zip(&cells).map(|(&l, own)| own[l]).collect())
+        };
         Ok(combinations.into_iter().map(product).collect())
     }
 
@@ -72,16 +82,27 @@ impl Experiment {
     pub fn read_products(&self, path: &Path) -> Result<Vec<Product>> {
         let Table { header, rows } = Table::read(path, &self.names())?;
         if rows.len() > MAX_PRODUCTS {
-            let error = Error::input(format!("this table is past the limit of {MAX_PRODUCTS} products"));
+            let error = Error::input(format!(
+                "this table is past the limit of {MAX_PRODUCTS} products"
+            ));
             return Err(error.in_file(path).remedy("keep the products that matter"));
         }
-        let columns: Vec<usize> =
-            self.attributes.iter().map(|a| header.require(&[&a.name])).collect::<Result<_>>()?;
-        let name = header.find(&["product", "name"]).filter(|column| !columns.contains(column));
+        let columns: Vec<usize> = self
+            .attributes
+            .iter()
+            .map(|a| header.require(&[&a.name]))
+            .collect::<Result<_>>()?;
+        let name = header
+            .find(&["product", "name"])
+            .filter(|column| !columns.contains(column));
         let mut names = std::collections::HashSet::new();
         let mut products = Vec::new();
         for row in &rows {
-            let cells = self.attributes.iter().zip(&columns).map(|(a, &column)| a.read(&header, row, column));
+            let cells = self
+                .attributes
+                .iter()
+                .zip(&columns)
+                .map(|(a, &column)| a.read(&header, row, column));
             let mut product = self.product(cells.collect::<Result<_>>()?);
             if let Some(column) = name {
                 header.filled(row, column)?.clone_into(&mut product.name);
@@ -97,7 +118,10 @@ impl Experiment {
         }
         // The order of rows must not matter.
         products.sort_by(|a, b| {
-            a.cells.partial_cmp(&b.cells).unwrap_or(std::cmp::Ordering::Equal).then(a.name.cmp(&b.name))
+            a.cells
+                .partial_cmp(&b.cells)
+                .unwrap_or(std::cmp::Ordering::Equal)
+                .then(a.name.cmp(&b.name))
         });
         Ok(products)
     }

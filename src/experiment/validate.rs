@@ -12,13 +12,25 @@ const MAX_TASKS: usize = 1_000;
 /// With the none option, this uses up the alphabet.
 const MAX_ALTERNATIVES: usize = 25;
 /// Columns of `choices.csv`, which no attribute can share.
-const RESERVED: [&str; 6] = ["respondent", "repeat", "task", "alternative", "chosen", "none"];
+const RESERVED: [&str; 6] = [
+    "respondent",
+    "repeat",
+    "task",
+    "alternative",
+    "chosen",
+    "none",
+];
 
 impl Experiment {
     pub fn validate(&self, file: &Settings) -> Result<()> {
         file.within("experiment.tasks", self.tasks, 1, MAX_TASKS)?;
         let fewest = if self.none.is_some() { 1 } else { 2 };
-        file.within("experiment.alternatives", self.alternatives, fewest, MAX_ALTERNATIVES)?;
+        file.within(
+            "experiment.alternatives",
+            self.alternatives,
+            fewest,
+            MAX_ALTERNATIVES,
+        )?;
         file.require(
             (1..=MAX_ATTRIBUTES).contains(&self.attributes.len()),
             "experiment.attributes",
@@ -31,10 +43,21 @@ impl Experiment {
                 Some(_) => format!("experiment.attributes.{place}.name"),
                 None => "experiment.social.name".to_owned(),
             };
-            let taken =
-                names[..place].iter().chain(&RESERVED).chain(&[""]).any(|other| same_name(name, other));
-            let remedy = format!("give each attribute a name of its own, other than {}", RESERVED.join(", "));
-            file.require(!taken, &key, &format!("the name `{name}` is empty or taken"), &remedy)?;
+            let taken = names[..place]
+                .iter()
+                .chain(&RESERVED)
+                .chain(&[""])
+                .any(|other| same_name(name, other));
+            let remedy = format!(
+                "give each attribute a name of its own, other than {}",
+                RESERVED.join(", ")
+            );
+            file.require(
+                !taken,
+                &key,
+                &format!("the name `{name}` is empty or taken"),
+                &remedy,
+            )?;
         }
         for (place, attribute) in self.attributes.iter().enumerate() {
             attribute.validate(file, &format!("experiment.attributes.{place}.levels"))?;
@@ -49,7 +72,10 @@ impl Experiment {
             )?;
             file.require(
                 (2..=MAX_LEVELS).contains(&levels.len())
-                    && levels.iter().enumerate().all(|(place, share)| !levels[..place].contains(share)),
+                    && levels
+                        .iter()
+                        .enumerate()
+                        .all(|(place, share)| !levels[..place].contains(share)),
                 key,
                 "the social signal's levels are too few, too many or doubled",
                 &format!("list from 2 to {MAX_LEVELS} different shares"),

@@ -49,7 +49,9 @@ impl Tally {
                 tallies.len() - 1
             });
         let own = &mut tallies[place];
-        let Some(reply) = &record.reply else { return own.failures += 1 };
+        let Some(reply) = &record.reply else {
+            return own.failures += 1;
+        };
         let usage = reply.usage.unwrap_or_default();
         own.replies += 1;
         own.input_tokens = own.input_tokens.saturating_add(usage.input);
@@ -88,12 +90,18 @@ impl Index {
             damaged: 0,
             is_suspect: false,
         };
-        let seal = fs::read(index.seal_path()).ok().filter(|line| files::verified(line).is_some());
+        let seal = fs::read(index.seal_path())
+            .ok()
+            .filter(|line| files::verified(line).is_some());
         let seal = seal.and_then(|line| serde_json::from_slice::<Seal>(&line).ok());
         match seal
             .filter(|seal| Some(&seal.files) == index.describe_files().as_ref())
-            .and_then(|seal| Some((seal, Places::open(&index.sled_path(), index.segments.len())?)))
-        {
+            .and_then(|seal| {
+                Some((
+                    seal,
+                    Places::open(&index.sled_path(), index.segments.len())?,
+                ))
+            }) {
             Some((seal, places)) => {
                 (index.places, index.tallies, index.damaged) = (places, seal.tallies, seal.damaged)
             }
@@ -123,7 +131,9 @@ impl Index {
             let visit = |Stored { record, .. }, offset, line: &[u8]| {
                 Tally::count(&mut self.tallies, &record);
                 let place = Place::new(segment, offset, line.len(), record.reply.is_some());
-                self.places.insert(record.key, place).map_err(|_| Error::failure("cannot index the journal"))
+                self.places
+                    .insert(record.key, place)
+                    .map_err(|_| Error::failure("cannot index the journal"))
             };
             self.damaged += segments::scan(path, visit)?.len();
         }
@@ -144,8 +154,15 @@ impl Index {
     /// Notes a record that was appended to the newest segment.
     pub fn add(&mut self, record: &Record, offset: u64, length: usize) -> Result<()> {
         Tally::count(&mut self.tallies, record);
-        let place = Place::new(self.segments.len() - 1, offset, length, record.reply.is_some());
-        self.places.insert(record.key, place).or_else(|_| self.recover())
+        let place = Place::new(
+            self.segments.len() - 1,
+            offset,
+            length,
+            record.reply.is_some(),
+        );
+        self.places
+            .insert(record.key, place)
+            .or_else(|_| self.recover())
     }
 
     pub fn get(&mut self, key: Key) -> Result<Option<Stored>> {
@@ -154,21 +171,36 @@ impl Index {
         }
         // A read error is never taken for a miss.
         self.recover()?;
-        tracing::warn!("{}: found damage; `groundswell journal verify` lists it", self.folder.display());
-        self.read(key)
-            .ok_or_else(|| Error::failure("the journal changes while it is read").in_file(&self.folder))
+        tracing::warn!(
+            "{}: found damage; `groundswell journal verify` lists it",
+            self.folder.display()
+        );
+        self.read(key).ok_or_else(|| {
+            Error::failure("the journal changes while it is read").in_file(&self.folder)
+        })
     }
 
     /// The outer `None` means that the index is wrong.
     fn read(&mut self, key: Key) -> Option<Option<Stored>> {
-        let Some(place) = self.places.find(key).ok()? else { return Some(None) };
+        let Some(place) = self.places.find(key).ok()? else {
+            return Some(None);
+        };
         let segment = place.segment();
-        if self.reader.as_ref().is_none_or(|(open, _)| *open != segment) {
+        if self
+            .reader
+            .as_ref()
+            .is_none_or(|(open, _)| *open != segment)
+        {
             self.reader = Some((segment, File::open(self.segments.get(segment)?).ok()?));
         }
         let (file, mut line) = (&mut self.reader.as_mut()?.1, vec![0; place.length()]);
-        file.seek(SeekFrom::Start(place.offset())).and_then(|_| file.read_exact(&mut line)).ok()?;
-        segments::parse(&line).ok()?.filter(|stored| stored.record.key == key).map(Some)
+        file.seek(SeekFrom::Start(place.offset()))
+            .and_then(|_| file.read_exact(&mut line))
+            .ok()?;
+        segments::parse(&line)
+            .ok()?
+            .filter(|stored| stored.record.key == key)
+            .map(Some)
     }
 
     pub fn tallies(&self) -> &[Tally] {
@@ -180,13 +212,23 @@ impl Index {
         for path in &self.segments {
             let facts = fs::metadata(path).ok()?;
             hasher.update(
-                format!("{:?} {} {:?}\n", path.file_name(), facts.len(), facts.modified().ok()?).as_bytes(),
+                format!(
+                    "{:?} {} {:?}\n",
+                    path.file_name(),
+                    facts.len(),
+                    facts.modified().ok()?
+                )
+                .as_bytes(),
             );
         }
         let mut open = vec![self.sled_path()];
         while let Some(path) = open.pop() {
             if path.is_dir() {
-                open.extend(fs::read_dir(&path).ok()?.filter_map(|entry| Some(entry.ok()?.path())));
+                open.extend(
+                    fs::read_dir(&path)
+                        .ok()?
+                        .filter_map(|entry| Some(entry.ok()?.path())),
+                );
                 open.sort();
             } else {
                 hasher.update_reader(File::open(path).ok()?).ok()?;
@@ -203,8 +245,15 @@ impl Index {
         if self.is_suspect || self.segments.is_empty() {
             return;
         }
-        if let Some(files) = places.save(&self.sled_path()).and_then(|()| self.describe_files()) {
-            let seal = Seal { files, tallies: std::mem::take(&mut self.tallies), damaged: self.damaged };
+        if let Some(files) = places
+            .save(&self.sled_path())
+            .and_then(|()| self.describe_files())
+        {
+            let seal = Seal {
+                files,
+                tallies: std::mem::take(&mut self.tallies),
+                damaged: self.damaged,
+            };
             let _ = fs::write(self.seal_path(), files::checksummed(&seal));
         }
     }

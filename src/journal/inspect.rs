@@ -14,7 +14,11 @@ type Damage = Vec<(PathBuf, usize)>;
 /// Visits every good record of a journal's folder, or of one segment.
 fn scan(journal: &Path, mut visit: impl FnMut(Stored, &[u8]) -> Result<()>) -> Result<Damage> {
     let mut damage = Vec::new();
-    for path in if journal.is_file() { vec![journal.to_owned()] } else { segments::list(journal)? } {
+    for path in if journal.is_file() {
+        vec![journal.to_owned()]
+    } else {
+        segments::list(journal)?
+    } {
         let lines = segments::scan(&path, |stored, _, line| visit(stored, line))?;
         damage.extend(lines.into_iter().map(|line| (path.clone(), line)));
     }
@@ -50,25 +54,37 @@ pub(crate) struct Merged {
 
 /// Adds to `into`, as one new segment, every record of `others` that it lacks.
 pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
-    others.iter().try_for_each(|other| tallies(other).map(drop))?;
+    others
+        .iter()
+        .try_for_each(|other| tallies(other).map(drop))?;
     files::create_folder(into)?;
     let _lock = super::lock(into)?;
     let (mut ids, mut answered) = (HashSet::new(), HashSet::new());
     let mut note = |Stored { id, record }: Stored| {
-        (ids.insert(id), record.reply.is_some() && !answered.insert(record.key))
+        (
+            ids.insert(id),
+            record.reply.is_some() && !answered.insert(record.key),
+        )
     };
     scan(into, |stored, _| {
         note(stored);
         Ok(())
     })?;
-    let (mut merged, mut segment) = (Merged::default(), Pending::create(&segments::next_path(into)?)?);
+    let (mut merged, mut segment) = (
+        Merged::default(),
+        Pending::create(&segments::next_path(into)?)?,
+    );
     for other in others {
         let copy = |stored, line: &[u8]| {
             let (is_new, is_second) = note(stored);
             merged.already_there += usize::from(!is_new);
             merged.added += usize::from(is_new);
             merged.second_replies += usize::from(is_new && is_second);
-            if is_new { segment.write(&[line.trim_ascii_end(), b"\n"].concat()) } else { Ok(()) }
+            if is_new {
+                segment.write(&[line.trim_ascii_end(), b"\n"].concat())
+            } else {
+                Ok(())
+            }
         };
         merged.damaged += scan(other, copy)?.len();
     }
@@ -79,7 +95,11 @@ pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
 }
 
 /// One persona's records, in the order in which they were made.
-pub(crate) fn transcript(journal: &Path, respondent: &str, population: Option<&str>) -> Result<Vec<Record>> {
+pub(crate) fn transcript(
+    journal: &Path,
+    respondent: &str,
+    population: Option<&str>,
+) -> Result<Vec<Record>> {
     let (mut records, mut known, mut elsewhere) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     if !journal.exists() {
         return Err(no_journal(journal));
@@ -99,7 +119,9 @@ pub(crate) fn transcript(journal: &Path, respondent: &str, population: Option<&s
             crate::words::listed(elsewhere)
         ))
         .in_file(journal)
-        .remedy("give the name that the population had when it was asked, or leave out --population"));
+        .remedy(
+            "give the name that the population had when it was asked, or leave out --population",
+        ));
     }
     if records.is_empty() {
         let remedy = if known.is_empty() {
@@ -122,27 +144,43 @@ pub(crate) fn nearest_difference(journal: &Path, wanted: &Record) -> Result<Stri
     let damage = scan(journal, |Stored { id, mut record }, _| {
         has_records = true;
         if record.respondent == wanted.respondent {
-            record.system = record.system.or_else(|| systems.get(record.parent.as_ref()?)?.clone());
+            record.system = record
+                .system
+                .or_else(|| systems.get(record.parent.as_ref()?)?.clone());
             systems.insert(id, record.system.clone());
             let found = differences(&record, wanted);
             // A record of the same population counts as nearer than one difference fewer.
-            let distance = 2 * found.len() + 3 * usize::from(record.population != wanted.population);
-            if record.step == wanted.step && nearest.as_ref().is_none_or(|(least, _)| distance < *least) {
+            let distance =
+                2 * found.len() + 3 * usize::from(record.population != wanted.population);
+            if record.step == wanted.step
+                && nearest.as_ref().is_none_or(|(least, _)| distance < *least)
+            {
                 nearest = Some((distance, found));
             }
         }
         Ok(())
     })?;
-    let Record { step, respondent, .. } = wanted;
-    let damaged = if damage.is_empty() { "" } else { ", or its record is among the damaged lines" };
+    let Record {
+        step, respondent, ..
+    } = wanted;
+    let damaged = if damage.is_empty() {
+        ""
+    } else {
+        ", or its record is among the damaged lines"
+    };
     Ok(match nearest {
         _ if !has_records => "the journal is empty".to_owned(),
-        None if systems.is_empty() => format!("the persona `{respondent}` was never asked{damaged}"),
+        None if systems.is_empty() => {
+            format!("the persona `{respondent}` was never asked{damaged}")
+        }
         None => format!("{step} of the persona `{respondent}` was never asked{damaged}"),
         Some((_, found)) if found.is_empty() => {
             format!("the conversation before {step} of `{respondent}` differs")
         }
-        Some((_, found)) => format!("for {step} of `{respondent}`, {}{damaged}", found.join(", and ")),
+        Some((_, found)) => format!(
+            "for {step} of `{respondent}`, {}{damaged}",
+            found.join(", and ")
+        ),
     })
 }
 
@@ -153,14 +191,29 @@ fn differences(stored: &Record, wanted: &Record) -> Vec<String> {
         [
             ("the endpoint", record.source.endpoint.clone()),
             ("the model", record.source.model.clone()),
-            ("temperature", or_unset(settings.temperature.map(|value| value.to_string()))),
-            ("max_tokens", or_unset(settings.max_tokens.map(|value| value.to_string()))),
-            ("reasoning_effort", or_unset(settings.reasoning_effort.clone())),
-            ("answer_format", (if settings.json { "json" } else { "text" }).to_owned()),
+            (
+                "temperature",
+                or_unset(settings.temperature.map(|value| value.to_string())),
+            ),
+            (
+                "max_tokens",
+                or_unset(settings.max_tokens.map(|value| value.to_string())),
+            ),
+            (
+                "reasoning_effort",
+                or_unset(settings.reasoning_effort.clone()),
+            ),
+            (
+                "answer_format",
+                (if settings.json { "json" } else { "text" }).to_owned(),
+            ),
             ("extra", files::json(&settings.extra)),
             ("the repeat number", record.repeat.to_string()),
             ("the attempt", record.attempt.to_string()),
-            ("the system prompt (persona and scenario)", record.system.as_deref().unwrap_or("").to_owned()),
+            (
+                "the system prompt (persona and scenario)",
+                record.system.as_deref().unwrap_or("").to_owned(),
+            ),
             ("the task prompt", (*record.prompt).to_owned()),
         ]
     };
@@ -171,11 +224,20 @@ fn differences(stored: &Record, wanted: &Record) -> Vec<String> {
             .take_while(|((_, a), b)| a == b)
             .last()
             .map_or(0, |((at, _), _)| at);
-        let from =
-            old[..same].rfind(char::is_whitespace).map_or(0, |space| old.ceil_char_boundary(space + 1));
+        let from = old[..same]
+            .rfind(char::is_whitespace)
+            .map_or(0, |space| old.ceil_char_boundary(space + 1));
         (old != new).then(|| {
-            format!("{name} was `{}` and is now `{}`", clip(&old[from..], 50), clip(&new[from..], 50))
+            format!(
+                "{name} was `{}` and is now `{}`",
+                clip(&old[from..], 50),
+                clip(&new[from..], 50)
+            )
         })
     };
-    facts(stored).into_iter().zip(facts(wanted)).filter_map(describe).collect()
+    facts(stored)
+        .into_iter()
+        .zip(facts(wanted))
+        .filter_map(describe)
+        .collect()
 }

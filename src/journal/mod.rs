@@ -46,16 +46,25 @@ fn lock(folder: &Path) -> Result<Option<File>> {
 
 /// Another `--out` would start from an empty journal, and buy every answer again.
 fn unwritable(error: Error) -> Error {
-    error.remedy("free some disk space or make the folder writable, then run the same command again")
+    error
+        .remedy("free some disk space or make the folder writable, then run the same command again")
 }
 
 impl Journal {
     /// Opens the journal in `folder`, which need not exist until something is appended.
     pub fn open(folder: &Path) -> Result<Self> {
         let lock = lock(folder)?;
-        let inner =
-            Inner { index: Index::open(folder)?, writer: None, unindexed: 0, failed: HashSet::new(), lock };
-        Ok(Self { folder: folder.to_owned(), inner: Mutex::new(inner) })
+        let inner = Inner {
+            index: Index::open(folder)?,
+            writer: None,
+            unindexed: 0,
+            failed: HashSet::new(),
+            lock,
+        };
+        Ok(Self {
+            folder: folder.to_owned(),
+            inner: Mutex::new(inner),
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -98,14 +107,27 @@ impl Journal {
     /// Returns once `record` is safely on disk.
     pub async fn append(&self, record: Record) -> Result<Stored> {
         let line = files::checksummed(&record);
-        let (id, length) = (files::verified(line.as_bytes()).unwrap_or_default().to_owned(), line.len());
+        let (id, length) = (
+            files::verified(line.as_bytes())
+                .unwrap_or_default()
+                .to_owned(),
+            line.len(),
+        );
         self.inner().unindexed += 1;
-        let written = self.inner().writer.as_ref().map(|writer| writer.append(line));
-        let offset = written.ok_or_else(|| Error::failure("the journal is not open for writing"))?.await?;
+        let written = self
+            .inner()
+            .writer
+            .as_ref()
+            .map(|writer| writer.append(line));
+        let offset = written
+            .ok_or_else(|| Error::failure("the journal is not open for writing"))?
+            .await?;
         let mut inner = self.inner();
         inner.index.add(&record, offset, length)?;
         inner.unindexed -= 1;
-        inner.failed.extend(record.reply.is_none().then_some(record.key));
+        inner
+            .failed
+            .extend(record.reply.is_none().then_some(record.key));
         Ok(Stored { id, record })
     }
 }

@@ -28,7 +28,9 @@ impl Place {
     }
 
     fn number(self, bytes: std::ops::Range<usize>) -> u64 {
-        self.0[bytes].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+        self.0[bytes]
+            .iter()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 
     pub fn segment(self) -> usize {
@@ -62,14 +64,21 @@ pub(super) struct Places {
 }
 
 fn open_sled(path: &Path) -> Option<sled::Db> {
-    let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+    let config = sled::Config::new()
+        .path(path)
+        .cache_capacity(CACHE_BYTES)
+        .flush_every_ms(None);
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| config.open().ok())).ok()?
 }
 
 impl Places {
     /// The places of the first `segments` segments, as they were saved at `path`.
     pub fn open(path: &Path, segments: usize) -> Option<Self> {
-        Some(Self { saved: Some(open_sled(path)?), saved_segments: segments, ..Self::default() })
+        Some(Self {
+            saved: Some(open_sled(path)?),
+            saved_segments: segments,
+            ..Self::default()
+        })
     }
 
     pub fn find(&mut self, key: Key) -> Result<Option<Place>, Unreadable> {
@@ -80,17 +89,25 @@ impl Places {
         match (self.known.get(&key.0), &self.saved) {
             (None, Some(saved)) if self.lookups < LOOKUPS_BEFORE_LOADING => {
                 let bytes = saved.get(key.0).map_err(|_| Unreadable)?;
-                bytes.map(|bytes| Place::read(&bytes).ok_or(Unreadable)).transpose()
+                bytes
+                    .map(|bytes| Place::read(&bytes).ok_or(Unreadable))
+                    .transpose()
             }
             (place, _) => Ok(place.copied()),
         }
     }
 
     fn load(&mut self) -> Option<()> {
-        let Some(saved) = &self.saved else { return Some(()) };
-        let read =
-            |(key, place): (sled::IVec, sled::IVec)| Some(((*key).try_into().ok()?, Place::read(&place)?));
-        let mut all: BTreeMap<_, _> = saved.iter().map(|entry| read(entry.ok()?)).collect::<Option<_>>()?;
+        let Some(saved) = &self.saved else {
+            return Some(());
+        };
+        let read = |(key, place): (sled::IVec, sled::IVec)| {
+            Some(((*key).try_into().ok()?, Place::read(&place)?))
+        };
+        let mut all: BTreeMap<_, _> = saved
+            .iter()
+            .map(|entry| read(entry.ok()?))
+            .collect::<Option<_>>()?;
         all.extend(&self.known);
         self.known = all;
         Some(())
@@ -106,8 +123,16 @@ impl Places {
 
     /// Writes what is new to the sled at `path`, and closes it.
     pub fn save(self, path: &Path) -> Option<()> {
-        let saved = self.saved.or_else(|| crate::files::remove(path).ok().and_then(|()| open_sled(path)))?;
-        for (key, place) in self.known.iter().filter(|(_, place)| place.segment() >= self.saved_segments) {
+        let saved = self.saved.or_else(|| {
+            crate::files::remove(path)
+                .ok()
+                .and_then(|()| open_sled(path))
+        })?;
+        for (key, place) in self
+            .known
+            .iter()
+            .filter(|(_, place)| place.segment() >= self.saved_segments)
+        {
             saved.insert(key, &place.0[..]).ok()?;
         }
         saved.flush().ok().map(drop)

@@ -21,12 +21,18 @@ pub(crate) struct Key(pub(super) [u8; 16]);
 
 impl Key {
     pub fn of(source: &Source) -> Self {
-        Self([0; 16]).with(&source.endpoint).with(&source.model).with(&crate::files::json(&source.settings))
+        Self([0; 16])
+            .with(&source.endpoint)
+            .with(&source.model)
+            .with(&crate::files::json(&source.settings))
     }
 
     /// A key that also depends on `part`.
     pub fn with(self, part: &str) -> Self {
-        let hash = blake3::Hasher::new().update(&self.0).update(part.as_bytes()).finalize();
+        let hash = blake3::Hasher::new()
+            .update(&self.0)
+            .update(part.as_bytes())
+            .finalize();
         Self(std::array::from_fn(|place| hash.as_bytes()[place]))
     }
 

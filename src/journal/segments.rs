@@ -14,7 +14,12 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 /// The segments in `folder`, oldest first.
 pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
             return Ok(Vec::new());
         }
         entries => entries
@@ -22,33 +27,54 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
             .map_err(|e| Error::unreadable(folder, e))?,
     };
     let mut paths: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl") && path.is_file());
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "jsonl")
+            && path.is_file()
+    });
     paths.sort_by_cached_key(|path| (number(path), path.clone()));
     Ok(paths)
 }
 
 /// A file that someone renamed has no number, and counts as older than those that have one.
 fn number(path: &Path) -> Option<u64> {
-    path.file_name()?.to_str()?.split(['-', '.']).next()?.parse().ok()
+    path.file_name()?
+        .to_str()?
+        .split(['-', '.'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// A name that sorts after all the others, and that no other journal is likely to have.
 pub(super) fn next_path(folder: &Path) -> Result<PathBuf> {
-    let next = list(folder)?.last().and_then(|path| number(path)).unwrap_or(0).saturating_add(1);
-    let tag = files::fingerprint(&(std::process::id(), format!("{:?}", std::time::SystemTime::now())));
+    let next = list(folder)?
+        .last()
+        .and_then(|path| number(path))
+        .unwrap_or(0)
+        .saturating_add(1);
+    let tag = files::fingerprint(&(
+        std::process::id(),
+        format!("{:?}", std::time::SystemTime::now()),
+    ));
     Ok(folder.join(format!("{next:06}-{}.jsonl", &tag[..8])))
 }
 
 /// The record on a line; none if the line is damaged.
 pub(super) fn parse(line: &[u8]) -> Result<Option<Stored>> {
-    let Some(id) = files::verified(line) else { return Ok(None) };
+    let Some(id) = files::verified(line) else {
+        return Ok(None);
+    };
     match serde_json::from_slice::<Record>(line) {
-        Ok(record) if record.format == Record::FORMAT => Ok(Some(Stored { id: id.to_owned(), record })),
+        Ok(record) if record.format == Record::FORMAT => Ok(Some(Stored {
+            id: id.to_owned(),
+            record,
+        })),
         // Intact but not understood: treating it as a miss would buy the answer again.
-        _ => {
-            Err(Error::failure("this record was written by a newer Groundswell")
-                .remedy("upgrade Groundswell"))
-        }
+        _ => Err(
+            Error::failure("this record was written by a newer Groundswell")
+                .remedy("upgrade Groundswell"),
+        ),
     }
 }
 
@@ -62,7 +88,12 @@ pub(super) fn scan(
     let (mut line, mut offset, mut damaged) = (Vec::new(), 0, Vec::new());
     for number in 1.. {
         line.clear();
-        if (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(unreadable)? == 0 {
+        if (&mut reader)
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .map_err(unreadable)?
+            == 0
+        {
             break;
         }
         if let Some(stored) = parse(&line).map_err(|e| e.at(path, number))? {

@@ -21,23 +21,35 @@ impl Writer {
     pub fn start(path: &Path) -> Result<Self> {
         let mut file = File::create_new(path).map_err(|e| Error::unwritable(path, e))?;
         // A full disk still has room for an empty file.
-        if let Err(cause) = file.write_all(b"\n").and_then(|()| file.set_len(0)).and_then(|()| file.rewind())
+        if let Err(cause) = file
+            .write_all(b"\n")
+            .and_then(|()| file.set_len(0))
+            .and_then(|()| file.rewind())
         {
             let _ = fs::remove_file(path);
             return Err(Error::unwritable(path, cause));
         }
         // The folder is synced so that the new name survives a power cut. Not every system can.
-        let _ = path.parent().map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
+        let _ = path
+            .parent()
+            .map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
         let (lines, queue) = mpsc::channel();
         let path = path.to_owned();
-        Ok(Self { lines, thread: std::thread::spawn(move || write_groups(file, &path, &queue)) })
+        Ok(Self {
+            lines,
+            thread: std::thread::spawn(move || write_groups(file, &path, &queue)),
+        })
     }
 
     /// Resolves to the line's offset once it is on disk.
     pub fn append(&self, line: String) -> impl Future<Output = Result<u64>> + use<> {
         let (done, written) = oneshot::channel();
         let _ = self.lines.send((line, done));
-        async { written.await.unwrap_or_else(|_| Err(Error::failure("the journal's writer has stopped"))) }
+        async {
+            written
+                .await
+                .unwrap_or_else(|_| Err(Error::failure("the journal's writer has stopped")))
+        }
     }
 
     /// Waits for the last group, and says whether every write went well.
@@ -53,7 +65,10 @@ fn write_groups(mut file: File, path: &Path, queue: &mpsc::Receiver<Waiting>) ->
         let group: Vec<Waiting> = std::iter::once(first).chain(queue.try_iter()).collect();
         let text: String = group.iter().map(|(line, _)| line.as_str()).collect();
         if failure.is_none() {
-            failure = file.write_all(text.as_bytes()).and_then(|()| file.sync_data()).err();
+            failure = file
+                .write_all(text.as_bytes())
+                .and_then(|()| file.sync_data())
+                .err();
         }
         let error = failure.as_ref().map(|cause| match rescue(path, &text) {
             Some(spare) => Error::unwritable(path, cause).remedy(format!(
@@ -77,11 +92,20 @@ fn write_groups(mut file: File, path: &Path, queue: &mpsc::Receiver<Waiting>) ->
 
 /// Keeps replies that were paid for in the temporary folder, which may be on another disk.
 fn rescue(segment: &Path, text: &str) -> Option<PathBuf> {
-    let path = std::env::temp_dir().join(format!("groundswell-rescued-{}", segment.file_name()?.display()));
+    let path = std::env::temp_dir().join(format!(
+        "groundswell-rescued-{}",
+        segment.file_name()?.display()
+    ));
     let mut options = File::options();
     // The folder is shared, and personas may be real people.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(&path).ok()?.write_all(text.as_bytes()).ok()?;
+    options
+        .create(true)
+        .append(true)
+        .open(&path)
+        .ok()?
+        .write_all(text.as_bytes())
+        .ok()?;
     Some(path)
 }

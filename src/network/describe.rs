@@ -26,20 +26,30 @@ pub(crate) struct Description {
 
 impl Network {
     pub(crate) fn isolated(&self) -> usize {
-        (0..self.nodes()).filter(|&node| self.degrees[node] == 0 && self.audience(node).is_empty()).count()
+        (0..self.nodes())
+            .filter(|&node| self.degrees[node] == 0 && self.audience(node).is_empty())
+            .count()
     }
 
     pub(crate) fn describe(&self) -> Description {
         let nodes = self.nodes();
         let mut parts = UnionFind::<u32>::new(nodes);
-        let joins = self.ties().filter(|&(from, to)| parts.union(from as u32, to as u32)).count();
+        let joins = self
+            .ties()
+            .filter(|&(from, to)| parts.union(from as u32, to as u32))
+            .count();
         let closed_share = |node: usize| {
             let friends = self.audience(node);
             let shared = |&friend: &u32| {
                 let theirs = self.audience(friend as usize);
-                let (few, many) =
-                    if theirs.len() < friends.len() { (theirs, friends) } else { (friends, theirs) };
-                few.iter().filter(|other| many.binary_search(other).is_ok()).count()
+                let (few, many) = if theirs.len() < friends.len() {
+                    (theirs, friends)
+                } else {
+                    (friends, theirs)
+                };
+                few.iter()
+                    .filter(|other| many.binary_search(other).is_ok())
+                    .count()
             };
             friends.iter().map(shared).sum::<usize>() as f64
                 / (friends.len() * friends.len().saturating_sub(1)).max(1) as f64
@@ -50,7 +60,9 @@ impl Network {
             ties: self.audience.len() / if self.directed { 1 } else { 2 },
             density: self.audience.len() as f64 / (nodes as f64 * (nodes - 1) as f64),
             clustering: crate::stats::average(
-                (0..nodes).step_by(nodes.div_ceil(CLUSTERING_SAMPLE)).map(closed_share),
+                (0..nodes)
+                    .step_by(nodes.div_ceil(CLUSTERING_SAMPLE))
+                    .map(closed_share),
             )
             .unwrap_or(0.0),
             components: nodes - joins,

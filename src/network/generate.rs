@@ -63,9 +63,18 @@ pub(super) struct Recipe {
 
 impl Recipe {
     pub fn generate(&self, name: &str, seed: Seed) -> Network {
-        let Self { generator, nodes, degree, bias, .. } = *self;
+        let Self {
+            generator,
+            nodes,
+            degree,
+            bias,
+            ..
+        } = *self;
         let ties = (nodes as f64 * degree / 2.0).round() as usize;
-        let mut growth = Growth { graph: UnGraph::with_capacity(nodes, ties), stream: seed.stream() };
+        let mut growth = Growth {
+            graph: UnGraph::with_capacity(nodes, ties),
+            stream: seed.stream(),
+        };
         (0..nodes).for_each(|_| _ = growth.graph.add_node(()));
         // Each node starts its share of the ties, which need not be a whole number.
         let quota = |node: usize| (node + 1) * ties / nodes - node * ties / nodes;
@@ -76,7 +85,10 @@ impl Recipe {
                     let mut friends: Vec<usize> = Vec::new();
                     for _ in 0..quota(node).clamp(1, node) {
                         let friend = growth.tie(|graph, stream| {
-                            (node, partner(generator, graph, node, &friends, bias, stream))
+                            (
+                                node,
+                                partner(generator, graph, node, &friends, bias, stream),
+                            )
                         });
                         friends.extend(friend);
                     }
@@ -88,13 +100,22 @@ impl Recipe {
                 {
                     growth.tie(|graph, stream| {
                         let near = (node + reach) % nodes;
-                        let is_taken = graph.contains_edge(NodeIndex::new(node), NodeIndex::new(near));
-                        (node, if is_taken || stream.chance(bias) { stream.below(nodes) } else { near })
+                        let is_taken =
+                            graph.contains_edge(NodeIndex::new(node), NodeIndex::new(near));
+                        (
+                            node,
+                            if is_taken || stream.chance(bias) {
+                                stream.below(nodes)
+                            } else {
+                                near
+                            },
+                        )
                     });
                 }
             }
             Generator::Random | Generator::Blocks => {
-                let mut members = vec![Vec::new(); groups.as_ref().map_or(0, |groups| groups.values.len())];
+                let mut members =
+                    vec![Vec::new(); groups.as_ref().map_or(0, |groups| groups.values.len())];
                 groups
                     .iter()
                     .flat_map(|groups| &groups.of_node)
@@ -124,18 +145,29 @@ impl Recipe {
             .raw_edges()
             .iter()
             .map(|tie| [tie.source().index() as u32, tie.target().index() as u32]);
-        Network { groups, ..Network::assemble(name, Labels::numbered(nodes), ends, None, false) }
+        Network {
+            groups,
+            ..Network::assemble(name, Labels::numbered(nodes), ends, None, false)
+        }
     }
 
     fn groups(&self, stream: &mut Stream) -> Option<Groups> {
         let (column, traits) = self.traits.as_ref()?;
-        let values: Vec<String> =
-            traits.iter().collect::<std::collections::BTreeSet<_>>().into_iter().cloned().collect();
+        let values: Vec<String> = traits
+            .iter()
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .cloned()
+            .collect();
         let of_node = (0..self.nodes).map(|_| {
             let value = &traits[stream.below(traits.len())];
             values.partition_point(|own| own < value) as u32
         });
-        Some(Groups { column: column.clone(), of_node: of_node.collect(), values })
+        Some(Groups {
+            column: column.clone(),
+            of_node: of_node.collect(),
+            values,
+        })
     }
 }
 
@@ -151,12 +183,19 @@ fn partner(
     if generator == Generator::ScaleFree && graph.edge_count() > 0 {
         // An end of a random tie is a node drawn in proportion to its degree.
         let tie = &graph.raw_edges()[stream.below(graph.edge_count())];
-        return if stream.chance(0.5) { tie.source() } else { tie.target() }.index();
+        return if stream.chance(0.5) {
+            tie.source()
+        } else {
+            tie.target()
+        }
+        .index();
     }
     match friends.first() {
         Some(&first) if stream.chance(closure) => {
             let mut theirs = graph.neighbors(NodeIndex::new(first));
-            theirs.nth(stream.below(theirs.clone().count())).map_or(first, NodeIndex::index)
+            theirs
+                .nth(stream.below(theirs.clone().count()))
+                .map_or(first, NodeIndex::index)
         }
         _ => stream.below(newcomer),
     }

@@ -24,7 +24,10 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn numbered(count: usize) -> Self {
-        Self { numbers: (0..count as u32).collect(), texts: Vec::new() }
+        Self {
+            numbers: (0..count as u32).collect(),
+            texts: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -33,16 +36,26 @@ impl Labels {
 
     pub fn find(&self, label: &str) -> Option<usize> {
         match plain_number(label) {
-            Some(number) if self.numbers.get(number as usize) == Some(&number) => Some(number as usize),
+            Some(number) if self.numbers.get(number as usize) == Some(&number) => {
+                Some(number as usize)
+            }
             Some(number) => self.numbers.binary_search(&number).ok(),
             None => Some(
-                self.numbers.len() + self.texts.binary_search_by(|text| natural_order(text, label)).ok()?,
+                self.numbers.len()
+                    + self
+                        .texts
+                        .binary_search_by(|text| natural_order(text, label))
+                        .ok()?,
             ),
         }
     }
 
     pub fn get(&self, node: usize) -> Option<String> {
-        let text = || self.texts.get(node - self.numbers.len()).map(ToString::to_string);
+        let text = || {
+            self.texts
+                .get(node - self.numbers.len())
+                .map(ToString::to_string)
+        };
         self.numbers.get(node).map(u32::to_string).or_else(text)
     }
 }
@@ -55,11 +68,13 @@ pub(super) struct Interner {
 
 impl Interner {
     pub fn id(&mut self, label: &str) -> u32 {
-        plain_number(label).or_else(|| self.texts.get(label).copied()).unwrap_or_else(|| {
-            let id = TEXT | self.texts.len() as u32;
-            self.texts.insert(label.into(), id);
-            id
-        })
+        plain_number(label)
+            .or_else(|| self.texts.get(label).copied())
+            .unwrap_or_else(|| {
+                let id = TEXT | self.texts.len() as u32;
+                self.texts.insert(label.into(), id);
+                id
+            })
     }
 
     /// Sorts the labels, and turns each provisional id in `ids` into its node's number.
@@ -76,10 +91,15 @@ impl Interner {
         } else {
             let mut seen = vec![false; top];
             all_numbers().for_each(|number| seen[number as usize] = true);
-            (0..top as u32).filter(|&number| seen[number as usize]).collect()
+            (0..top as u32)
+                .filter(|&number| seen[number as usize])
+                .collect()
         };
         if !ranks.is_empty() {
-            numbers.iter().zip(0..).for_each(|(&number, rank)| ranks[number as usize] = rank);
+            numbers
+                .iter()
+                .zip(0..)
+                .for_each(|(&number, rank)| ranks[number as usize] = rank);
         }
         let mut texts: Vec<(Box<str>, u32)> = self.texts.into_iter().collect();
         texts.sort_unstable_by(|a, b| natural_order(&a.0, &b.0));
@@ -98,6 +118,9 @@ impl Interner {
                     .unwrap_or_else(|| numbers.partition_point(|&own| own < number) as u32),
             };
         }
-        Labels { numbers, texts: texts.into_iter().map(|(text, _)| text).collect() }
+        Labels {
+            numbers,
+            texts: texts.into_iter().map(|(text, _)| text).collect(),
+        }
     }
 }

@@ -69,7 +69,8 @@ impl Network {
     /// An undirected network from pairs of labels.
     pub fn from_ties<S: AsRef<str>>(ties: impl IntoIterator<Item = (S, S)>) -> Result<Self> {
         let mut builder = Builder::default();
-        ties.into_iter().try_for_each(|(a, b)| builder.tie(a.as_ref(), b.as_ref(), 1.0))?;
+        ties.into_iter()
+            .try_for_each(|(a, b)| builder.tie(a.as_ref(), b.as_ref(), 1.0))?;
         builder.finish("network", &Reading::default())
     }
 
@@ -80,7 +81,9 @@ impl Network {
 
     /// The number of the node with this label.
     pub fn find(&self, label: &str) -> Option<usize> {
-        self.labels.find(label).or_else(|| self.labels.find(&crate::files::composed(label)))
+        self.labels
+            .find(label)
+            .or_else(|| self.labels.find(&crate::files::composed(label)))
     }
 
     /// The label of a node, if there is one with this number.
@@ -115,8 +118,12 @@ impl Network {
 
     /// The same, each with the weight of its tie.
     pub(crate) fn weighted_audience(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
-        self.span(node)
-            .map(|tie| (self.audience[tie], self.weights.as_ref().map_or(1.0, |weights| weights[tie])))
+        self.span(node).map(|tie| {
+            (
+                self.audience[tie],
+                self.weights.as_ref().map_or(1.0, |weights| weights[tie]),
+            )
+        })
     }
 
     pub(crate) fn is_weighted(&self) -> bool {
@@ -133,15 +140,20 @@ impl Network {
         let mut sources = vec![Vec::new(); self.nodes()];
         for from in 0..self.nodes() {
             let audience = self.audience(from).iter().map(|&to| to as usize);
-            audience.filter(|&to| wanted(to)).for_each(|to| sources[to].push(from as u32));
+            audience
+                .filter(|&to| wanted(to))
+                .for_each(|to| sources[to].push(from as u32));
         }
         sources
     }
 
     /// Each tie once.
     pub(crate) fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
-        let all =
-            (0..self.nodes()).flat_map(|from| self.audience(from).iter().map(move |&to| (from, to as usize)));
+        let all = (0..self.nodes()).flat_map(|from| {
+            self.audience(from)
+                .iter()
+                .map(move |&to| (from, to as usize))
+        });
         all.filter(|(from, to)| self.directed || from < to)
     }
 
@@ -149,7 +161,12 @@ impl Network {
     pub(crate) fn fingerprint(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for chunk in self.starts.chunks(4096).chain(self.audience.chunks(4096)) {
-            hasher.update(&chunk.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>());
+            hasher.update(
+                &chunk
+                    .iter()
+                    .flat_map(|number| number.to_le_bytes())
+                    .collect::<Vec<_>>(),
+            );
         }
         crate::files::fingerprint(&(
             &self.name,

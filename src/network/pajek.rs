@@ -34,8 +34,11 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
     let (mut labels, mut ties) = (BTreeMap::new(), Vec::new());
     let (mut builder, mut both_ways) = (Builder::default(), false);
     reading.require_weight(path, false)?;
-    for (line, number) in
-        text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
+    for (line, number) in text
+        .lines()
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
     {
         let malformed = |cause: &str| {
             Error::input(cause)
@@ -49,8 +52,10 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
                 .filter(|vertex| (1..=count).contains(vertex));
             parsed.ok_or_else(|| malformed(&format!("a vertex must be a number from 1 to {count}")))
         };
-        let weight =
-            |word: &&str| word.parse::<f64>().map_err(|_| malformed("a weight here is not a number"));
+        let weight = |word: &&str| {
+            word.parse::<f64>()
+                .map_err(|_| malformed("a weight here is not a number"))
+        };
         let first = words[0].to_lowercase();
         if first.starts_with('*') {
             both_ways = reading.directed && first.starts_with("*edges");
@@ -61,10 +66,14 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
         match (first.as_str(), section) {
             ("*network", _) => {}
             ("*vertices", Section::Preamble) => {
-                let declared =
-                    words.get(1).and_then(|word| word.parse().ok()).filter(|&declared| declared <= MAX_NODES);
+                let declared = words
+                    .get(1)
+                    .and_then(|word| word.parse().ok())
+                    .filter(|&declared| declared <= MAX_NODES);
                 count = declared.ok_or_else(|| {
-                    malformed(&format!("the number of vertices must follow, and be at most {MAX_NODES}"))
+                    malformed(&format!(
+                        "the number of vertices must follow, and be at most {MAX_NODES}"
+                    ))
                 })?;
                 section = Section::Vertices;
             }
@@ -72,12 +81,17 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
             ("*edgeslist" | "*arcslist", _) => section = Section::Lists,
             ("*matrix", _) => (section, builder.is_matrix) = (Section::Matrix { row: 1 }, true),
             (word, _) if word.starts_with('*') => {
-                return Err(malformed("this section is doubled, or is not part of a network"));
+                return Err(malformed(
+                    "this section is doubled, or is not part of a network",
+                ));
             }
             (_, Section::Preamble) => return Err(malformed("`*Vertices` must come first")),
             (_, Section::Vertices) => {
                 if labels
-                    .insert(vertex(words.first())?, label(&line[words[0].len()..]).unwrap_or(words[0]))
+                    .insert(
+                        vertex(words.first())?,
+                        label(&line[words[0].len()..]).unwrap_or(words[0]),
+                    )
                     .is_some()
                 {
                     return Err(malformed("this vertex is doubled"));
@@ -85,7 +99,9 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
             }
             (_, Section::Pairs) => {
                 // Drawing options, such as `c Blue`, may stand where the weight would.
-                let given = words.get(2).filter(|word| !word.starts_with(char::is_alphabetic));
+                let given = words
+                    .get(2)
+                    .filter(|word| !word.starts_with(char::is_alphabetic));
                 ties.push((
                     vertex(words.first())?,
                     vertex(words.get(1))?,
@@ -96,7 +112,13 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
             }
             (_, Section::Lists) => {
                 for word in &words[1..] {
-                    ties.push((vertex(words.first())?, vertex(Some(word))?, 1.0, both_ways, number));
+                    ties.push((
+                        vertex(words.first())?,
+                        vertex(Some(word))?,
+                        1.0,
+                        both_ways,
+                        number,
+                    ));
                 }
             }
             (_, Section::Matrix { row }) if row <= count && words.len() == count => {
@@ -110,15 +132,26 @@ pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builde
         reading.note_direction(path, first.starts_with("*arcs"));
     }
     if section.lacks_rows(count) {
-        let error = Error::input("the file ends before its matrix is square").at(path, text.lines().count());
+        let error = Error::input("the file ends before its matrix is square")
+            .at(path, text.lines().count());
         return Err(error.remedy("give it a row for each vertex"));
     }
     // Labels name the nodes if every node has its own; otherwise the numbers do.
     let use_labels = labels.values().collect::<HashSet<_>>().len() == count;
-    let name = |vertex: usize| if use_labels { labels[&vertex].to_owned() } else { vertex.to_string() };
-    (1..=count).filter(|_| !ties.is_empty()).for_each(|vertex| builder.node(&name(vertex)));
+    let name = |vertex: usize| {
+        if use_labels {
+            labels[&vertex].to_owned()
+        } else {
+            vertex.to_string()
+        }
+    };
+    (1..=count)
+        .filter(|_| !ties.is_empty())
+        .for_each(|vertex| builder.node(&name(vertex)));
     for (from, to, weight, both_ways, line) in ties.iter().copied() {
-        builder.link(&name(from), &name(to), weight, both_ways).map_err(|error| error.at(path, line))?;
+        builder
+            .link(&name(from), &name(to), weight, both_ways)
+            .map_err(|error| error.at(path, line))?;
     }
     Ok(builder)
 }

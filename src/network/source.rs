@@ -42,15 +42,26 @@ impl Reading {
     /// Every network in a file, with its value in the `split` column.
     pub fn read(&self, path: &Path) -> Result<Vec<(String, Network)>> {
         let (mut source, mut opening) = (files::open(path)?, Vec::new());
-        (&mut source).take(1 << 14).read_to_end(&mut opening).map_err(|e| Error::unreadable(path, e))?;
+        (&mut source)
+            .take(1 << 14)
+            .read_to_end(&mut opening)
+            .map_err(|e| Error::unreadable(path, e))?;
         let start = files::decode(&opening).to_lowercase();
         // A pipe that is opened again would go on where this left off.
         let whole = Cursor::new(opening).chain(source);
-        let opens_line = |word: &str| start.lines().any(|line| line.trim_start().starts_with(word));
+        let opens_line = |word: &str| {
+            start
+                .lines()
+                .any(|line| line.trim_start().starts_with(word))
+        };
         let parse: Option<Parser> = match () {
             () if start.trim_start().starts_with('<') => Some(graphml::parse),
             () if opens_line("*vertices") => Some(pajek::parse),
-            () if start.split("graph").skip(1).any(|rest| rest.trim_start().starts_with('[')) => {
+            () if start
+                .split("graph")
+                .skip(1)
+                .any(|rest| rest.trim_start().starts_with('[')) =>
+            {
                 Some(gml::parse)
             }
             () => None,
@@ -68,24 +79,51 @@ impl Reading {
             tabular::add_nodes(nodes, self, &mut builders)?;
         }
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem =
-            Path::new(file_name.trim_end_matches(".gz")).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = Path::new(file_name.trim_end_matches(".gz"))
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
         let finish = |(part, builder): (String, Builder)| {
-            let name = if part.is_empty() { stem.to_string() } else { format!("{stem}:{part}") };
-            Ok((part, builder.finish(&name, self).map_err(|error| error.in_file(path))?))
+            let name = if part.is_empty() {
+                stem.to_string()
+            } else {
+                format!("{stem}:{part}")
+            };
+            Ok((
+                part,
+                builder
+                    .finish(&name, self)
+                    .map_err(|error| error.in_file(path))?,
+            ))
         };
         let networks: Vec<_> = builders.into_iter().map(finish).collect::<Result<_>>()?;
-        let total =
-            |count: fn(&Network) -> usize| networks.iter().map(|(_, network)| count(network)).sum::<usize>();
+        let total = |count: fn(&Network) -> usize| {
+            networks
+                .iter()
+                .map(|(_, network)| count(network))
+                .sum::<usize>()
+        };
         let notes = [
-            (total(|own| own.tidied.duplicates), "doubled tie(s) count once"),
+            (
+                total(|own| own.tidied.duplicates),
+                "doubled tie(s) count once",
+            ),
             (
                 total(|own| own.tidied.one_way),
                 "one-way tie(s) are read as undirected unless `directed` is set",
             ),
-            (total(|own| own.tidied.self_loops), "self-loop(s) are left out"),
-            (total(Network::isolated), "isolated node(s) adopt only if seeded"),
-            (total(|own| own.is_weighted().into()), "network(s) have weights, which are used"),
+            (
+                total(|own| own.tidied.self_loops),
+                "self-loop(s) are left out",
+            ),
+            (
+                total(Network::isolated),
+                "isolated node(s) adopt only if seeded",
+            ),
+            (
+                total(|own| own.is_weighted().into()),
+                "network(s) have weights, which are used",
+            ),
         ];
         for (count, note) in notes.into_iter().filter(|(count, _)| *count > 0) {
             tracing::info!("{}: {count} {note}", path.display());
@@ -94,22 +132,36 @@ impl Reading {
     }
 
     /// Refuses a named column, `weight` among them if it is given, in a file that has no columns.
-    pub(super) fn refuse_columns(&self, path: &Path, kind: &str, weight: &Option<String>) -> Result<()> {
-        [&self.source, &self.target, &self.split, weight].into_iter().flatten().next().map_or(
-            Ok(()),
-            |name| {
-                let error = Error::input(format!("this file is {kind}, so it has no column `{name}`"));
-                Err(error.in_file(path).remedy("name columns only for an edge list"))
-            },
-        )
+    pub(super) fn refuse_columns(
+        &self,
+        path: &Path,
+        kind: &str,
+        weight: &Option<String>,
+    ) -> Result<()> {
+        [&self.source, &self.target, &self.split, weight]
+            .into_iter()
+            .flatten()
+            .next()
+            .map_or(Ok(()), |name| {
+                let error =
+                    Error::input(format!("this file is {kind}, so it has no column `{name}`"));
+                Err(error
+                    .in_file(path)
+                    .remedy("name columns only for an edge list"))
+            })
     }
 
     /// Refuses a named weight that the file lacks, which would otherwise leave all ties equal.
     pub(super) fn require_weight(&self, path: &Path, is_found: bool) -> Result<()> {
-        self.weight.as_ref().filter(|_| !is_found).map_or(Ok(()), |name| {
-            let error = Error::input(format!("no tie has a value called `{name}`"));
-            Err(error.in_file(path).remedy("spell `weight` as the file does, or remove it"))
-        })
+        self.weight
+            .as_ref()
+            .filter(|_| !is_found)
+            .map_or(Ok(()), |name| {
+                let error = Error::input(format!("no tie has a value called `{name}`"));
+                Err(error
+                    .in_file(path)
+                    .remedy("spell `weight` as the file does, or remove it"))
+            })
     }
 
     /// Says so when a file's own direction is not followed.
@@ -129,12 +181,14 @@ impl Reading {
             Some(part) => networks.iter().position(|(own, _)| own == part),
             None => (networks.len() == 1).then_some(0),
         };
-        place.map(|place| networks.swap_remove(place).1).ok_or_else(|| {
-            let known = suggest(part.unwrap_or(""), networks.iter().map(|(own, _)| own));
-            Error::input(format!("this file holds {} network(s)", networks.len()))
-                .in_file(path)
-                .remedy(format!("name one with --part; {known}"))
-        })
+        place
+            .map(|place| networks.swap_remove(place).1)
+            .ok_or_else(|| {
+                let known = suggest(part.unwrap_or(""), networks.iter().map(|(own, _)| own));
+                Error::input(format!("this file holds {} network(s)", networks.len()))
+                    .in_file(path)
+                    .remedy(format!("name one with --part; {known}"))
+            })
     }
 }
 
@@ -163,7 +217,10 @@ pub(crate) struct NetworkSource {
 
 impl From<String> for NetworkSource {
     fn from(file: String) -> Self {
-        Self { file: Some(file), ..Self::default() }
+        Self {
+            file: Some(file),
+            ..Self::default()
+        }
     }
 }
 
@@ -184,7 +241,9 @@ impl NetworkSource {
 
     /// How many networks this entry generates, and their nodes, known before any is made.
     pub fn generated(&self) -> (usize, usize) {
-        self.generator.map_or((0, 0), |_| (self.count.unwrap_or(1), self.nodes.unwrap_or(0)))
+        self.generator.map_or((0, 0), |_| {
+            (self.count.unwrap_or(1), self.nodes.unwrap_or(0))
+        })
     }
 
     pub fn validate(&self, study: &Settings, key: &str) -> Result<()> {
@@ -195,9 +254,14 @@ impl NetworkSource {
             "a network needs one source",
             remedy,
         )?;
-        let (is, is_file) = (|generator| self.generator == Some(generator), self.file.is_some());
-        let columns =
-            self.source.is_some() || self.target.is_some() || self.weight.is_some() || self.split.is_some();
+        let (is, is_file) = (
+            |generator| self.generator == Some(generator),
+            self.file.is_some(),
+        );
+        let columns = self.source.is_some()
+            || self.target.is_some()
+            || self.weight.is_some()
+            || self.split.is_some();
         for (name, is_set, applies) in [
             ("nodes", self.nodes.is_some(), !is_file),
             ("degree", self.degree.is_some(), !is_file),
@@ -208,20 +272,33 @@ impl NetworkSource {
             ("column", self.column.is_some(), is(Generator::Blocks)),
             ("directed", self.directed, is_file),
             ("reverse", self.reverse, self.directed),
-            ("a key for files", columns || self.weighted.is_some() || self.node_file.is_some(), is_file),
+            (
+                "a key for files",
+                columns || self.weighted.is_some() || self.node_file.is_some(),
+                is_file,
+            ),
         ] {
             let cause = format!("`{name}` does not apply to this kind of network");
-            study.require(!is_set || applies, &format!("{key}.{name}"), &cause, "remove it")?;
+            study.require(
+                !is_set || applies,
+                &format!("{key}.{name}"),
+                &cause,
+                "remove it",
+            )?;
         }
         let (count, nodes) = self.generated();
         if !is_file {
             study.within(&format!("{key}.count"), count, 1, MAX_GENERATED)?;
             study.within(&format!("{key}.nodes"), nodes, 3, MAX_NODES / count)?;
-            let most = ((nodes - 1) as f64).min(MAX_DEGREE).min((2 * MAX_TIES / nodes / count) as f64);
+            let most = ((nodes - 1) as f64)
+                .min(MAX_DEGREE)
+                .min((2 * MAX_TIES / nodes / count) as f64);
             study.within(&format!("{key}.degree"), self.degree(), 1.0, most)?;
-            for (name, chance) in
-                [("closure", self.closure), ("rewire", self.rewire), ("homophily", self.homophily)]
-            {
+            for (name, chance) in [
+                ("closure", self.closure),
+                ("rewire", self.rewire),
+                ("homophily", self.homophily),
+            ] {
                 study.within(&format!("{key}.{name}"), chance.unwrap_or(0.0), 0.0, 1.0)?;
             }
             let remedy = "name a persona column, as in `column = \"age\"`";
@@ -236,13 +313,25 @@ impl NetworkSource {
     }
 
     fn degree(&self) -> f64 {
-        self.degree.unwrap_or(8.0_f64.min(self.nodes.unwrap_or(0) as f64 / 2.0))
+        self.degree
+            .unwrap_or(8.0_f64.min(self.nodes.unwrap_or(0) as f64 / 2.0))
     }
 
     pub fn reading(&self, study: &Settings, key: &str) -> Result<Reading> {
-        let Self { directed, reverse, source, target, weight, split, .. } = self.clone();
-        let node_file =
-            self.node_file.as_ref().map(|file| study.file(&format!("{key}.node_file"), file)).transpose()?;
+        let Self {
+            directed,
+            reverse,
+            source,
+            target,
+            weight,
+            split,
+            ..
+        } = self.clone();
+        let node_file = self
+            .node_file
+            .as_ref()
+            .map(|file| study.file(&format!("{key}.node_file"), file))
+            .transpose()?;
         Ok(Reading {
             directed,
             reverse,
@@ -257,16 +346,30 @@ impl NetworkSource {
 
     /// The files that this entry names, in order.
     pub fn paths(&self, study: &Settings, key: &str) -> Result<Vec<PathBuf>> {
-        let Some(file) = &self.file else { return Ok(Vec::new()) };
+        let Some(file) = &self.file else {
+            return Ok(Vec::new());
+        };
         if study.folder().join(file).is_file() || !file.contains(['*', '?', '[']) {
             return Ok(vec![study.file(key, file)?]);
         }
-        let pattern = Path::new(&glob::Pattern::escape(&study.folder().to_string_lossy())).join(file);
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let found = glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten();
+        let pattern =
+            Path::new(&glob::Pattern::escape(&study.folder().to_string_lossy())).join(file);
+        let options = glob::MatchOptions {
+            require_literal_leading_dot: true,
+            ..glob::MatchOptions::new()
+        };
+        let found = glob::glob_with(&pattern.to_string_lossy(), options)
+            .into_iter()
+            .flatten()
+            .flatten();
         let paths: Vec<PathBuf> = found.filter(|path| path.is_file()).collect();
         let remedy = "correct the pattern; it is relative to the folder of this file";
-        study.require(!paths.is_empty(), key, &format!("no file matches `{file}`"), remedy)?;
+        study.require(
+            !paths.is_empty(),
+            key,
+            &format!("no file matches `{file}`"),
+            remedy,
+        )?;
         Ok(paths)
     }
 
@@ -292,7 +395,11 @@ impl NetworkSource {
             }
             let is_alone = networks.len() == 1;
             for (network, name) in networks.iter_mut().zip(self.name.iter().cycle()) {
-                network.name = if is_alone { name.clone() } else { format!("{name}:{}", network.name) };
+                network.name = if is_alone {
+                    name.clone()
+                } else {
+                    format!("{name}:{}", network.name)
+                };
             }
             return Ok(networks);
         };
@@ -312,15 +419,30 @@ impl NetworkSource {
             return Err(study.blame(&format!("{key}.column"), error));
         }
         let (count, nodes) = self.generated();
-        let bias = self
-            .closure
-            .or(self.rewire)
-            .or(self.homophily)
-            .unwrap_or(if generator == Generator::SmallWorld { 0.1 } else { 0.8 });
-        let recipe = Recipe { generator, nodes, degree: self.degree(), bias, traits };
-        let stem = self.name.clone().unwrap_or_else(|| format!("{}-{nodes}", generator.name()));
+        let bias = self.closure.or(self.rewire).or(self.homophily).unwrap_or(
+            if generator == Generator::SmallWorld {
+                0.1
+            } else {
+                0.8
+            },
+        );
+        let recipe = Recipe {
+            generator,
+            nodes,
+            degree: self.degree(),
+            bias,
+            traits,
+        };
+        let stem = self
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("{}-{nodes}", generator.name()));
         let generate = |number: usize| {
-            let name = if count == 1 { stem.clone() } else { format!("{stem}:{number}") };
+            let name = if count == 1 {
+                stem.clone()
+            } else {
+                format!("{stem}:{number}")
+            };
             recipe.generate(&name, seed.named("network").named(&name))
         };
         Ok((1..=count).map(generate).collect())

@@ -20,7 +20,9 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Network> {
 fn weighted_ties(network: &Network) -> Vec<(String, String, f64)> {
     let label = |node| network.label(node).unwrap();
     let all = (0..network.nodes()).flat_map(|from| {
-        network.weighted_audience(from).map(move |(to, weight)| (from, to as usize, weight))
+        network
+            .weighted_audience(from)
+            .map(move |(to, weight)| (from, to as usize, weight))
     });
     all.filter(|(from, to, _)| network.directed || from < to)
         .map(|(from, to, weight)| (label(from), label(to), weight))
@@ -47,7 +49,11 @@ fn every_format_gives_the_same_network_gzipped_or_not() {
         let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         zipped.write_all(text.as_bytes()).unwrap();
         assert_eq!(weighted_ties(&read(text).unwrap()), expected, "{text}");
-        assert_eq!(weighted_ties(&read(zipped.finish().unwrap()).unwrap()), expected, "{text}");
+        assert_eq!(
+            weighted_ties(&read(zipped.finish().unwrap()).unwrap()),
+            expected,
+            "{text}"
+        );
     }
 }
 
@@ -62,14 +68,29 @@ fn edge_lists_are_read_as_networkx_and_r_write_them() {
         assert_eq!(weighted_ties(&read(text).unwrap()), expected, "{text}");
     }
     let spaced = read("\"from\" \"to\"\n\"Ann Lee\" \"Bo\"\n").unwrap();
-    assert_eq!(weighted_ties(&spaced), [("Ann Lee".into(), "Bo".into(), 1.0)]);
-    assert!(read("a b {'weight': 'high'}\n").unwrap_err().to_string().contains("net.txt:1: the weight"));
+    assert_eq!(
+        weighted_ties(&spaced),
+        [("Ann Lee".into(), "Bo".into(), 1.0)]
+    );
+    assert!(
+        read("a b {'weight': 'high'}\n")
+            .unwrap_err()
+            .to_string()
+            .contains("net.txt:1: the weight")
+    );
 }
 
 #[test]
 fn a_square_of_zeros_and_ones_is_a_matrix() {
-    for text in ["\"V1\",\"V2\",\"V3\"\n0,1,1\n1,0,0\n1,0,0\n", "0,1,1\n1,0,0\n1,0,0\n"] {
-        assert_eq!(read(text).unwrap().ties().collect::<Vec<_>>(), [(0, 1), (0, 2)], "{text}");
+    for text in [
+        "\"V1\",\"V2\",\"V3\"\n0,1,1\n1,0,0\n1,0,0\n",
+        "0,1,1\n1,0,0\n1,0,0\n",
+    ] {
+        assert_eq!(
+            read(text).unwrap().ties().collect::<Vec<_>>(),
+            [(0, 1), (0, 2)],
+            "{text}"
+        );
     }
     assert_eq!(read("V1,V2\n1,2\n2,3\n3,4\n").unwrap().nodes(), 4);
     assert_eq!(read("1,2,5\n2,3,1\n3,4,1\n").unwrap().nodes(), 4);
@@ -79,11 +100,24 @@ fn a_square_of_zeros_and_ones_is_a_matrix() {
 fn a_matrix_too_large_to_preview_may_have_numbers_for_names() {
     let size = 2_100;
     let line = |cell: &dyn Fn(usize) -> usize| {
-        (0..size).map(|column| cell(column).to_string()).collect::<Vec<_>>().join(",") + "\n"
+        (0..size)
+            .map(|column| cell(column).to_string())
+            .collect::<Vec<_>>()
+            .join(",")
+            + "\n"
     };
-    let ring: String = (0..size).map(|row| line(&|column| usize::from(column == (row + 1) % size))).collect();
+    let ring: String = (0..size)
+        .map(|row| line(&|column| usize::from(column == (row + 1) % size)))
+        .collect();
     let network = read(line(&|column| column) + &ring).unwrap();
-    assert_eq!((network.nodes(), network.ties().count(), network.tidied.one_way), (size, size, size));
+    assert_eq!(
+        (
+            network.nodes(),
+            network.ties().count(),
+            network.tidied.one_way
+        ),
+        (size, size, size)
+    );
 }
 
 #[test]
@@ -95,12 +129,28 @@ fn a_tie_that_the_file_calls_undirected_runs_both_ways_in_a_directed_network() {
     };
     for (text, degrees) in [
         (SAMPLES[6].replace("2 3", "*Arcs\n2 3"), [1, 1, 1]),
-        (graphml("edgedefault='undirected'", "directed='true'"), [1, 1, 1]),
+        (
+            graphml("edgedefault='undirected'", "directed='true'"),
+            [1, 1, 1],
+        ),
         (graphml("edgedefault='directed'", ""), [0, 1, 1]),
-        (SAMPLES[5].replace("graph\n[", "graph [ directed 0"), [1, 2, 1]),
-        (SAMPLES[5].replace("graph\n[", "graph [ directed 1"), [0, 1, 1]),
+        (
+            SAMPLES[5].replace("graph\n[", "graph [ directed 0"),
+            [1, 2, 1],
+        ),
+        (
+            SAMPLES[5].replace("graph\n[", "graph [ directed 1"),
+            [0, 1, 1],
+        ),
     ] {
-        let found = read_with(&text, &Reading { directed: true, ..Reading::default() }).unwrap();
+        let found = read_with(
+            &text,
+            &Reading {
+                directed: true,
+                ..Reading::default()
+            },
+        )
+        .unwrap();
         assert_eq!(found[0].1.degrees(), degrees, "{text}");
     }
 }
@@ -110,11 +160,20 @@ fn no_format_ignores_a_column_that_was_named() {
     let name = || Some("trust".to_owned());
     for text in SAMPLES {
         for reading in [
-            Reading { weight: name(), ..Reading::default() },
-            Reading { split: name(), ..Reading::default() },
+            Reading {
+                weight: name(),
+                ..Reading::default()
+            },
+            Reading {
+                split: name(),
+                ..Reading::default()
+            },
         ] {
             let error = read_with(text, &reading).unwrap_err().to_string();
-            assert!(error.contains("net.txt") && error.contains("`trust`"), "{error}");
+            assert!(
+                error.contains("net.txt") && error.contains("`trust`"),
+                "{error}"
+            );
         }
     }
 }
@@ -123,23 +182,48 @@ fn no_format_ignores_a_column_that_was_named() {
 fn ids_are_labels_and_faults_are_counted() {
     let network = read("source,target\n007,7\n7,007\n1003007,7\n9,9\n").unwrap();
     assert_eq!(
-        (0..4).map(|node| network.label(node).unwrap()).collect::<Vec<_>>(),
+        (0..4)
+            .map(|node| network.label(node).unwrap())
+            .collect::<Vec<_>>(),
         ["7", "9", "1003007", "007"]
     );
     let found = network.describe();
     assert_eq!(
-        (found.ties, found.duplicates, found.self_loops, found.isolated, found.components),
+        (
+            found.ties,
+            found.duplicates,
+            found.self_loops,
+            found.isolated,
+            found.components
+        ),
         (2, 1, 1, 1, 2)
     );
-    assert!(network.node("07").unwrap_err().to_string().contains("no node `07`"));
+    assert!(
+        network
+            .node("07")
+            .unwrap_err()
+            .to_string()
+            .contains("no node `07`")
+    );
 }
 
 #[test]
 fn a_column_parts_networks_and_direction_is_optional() {
     let text = "village,source,target\n10,1,2\n2,1,3\n2,3,4\n";
-    let parts = read_with(text, &Reading { directed: true, reverse: true, ..Reading::default() }).unwrap();
+    let parts = read_with(
+        text,
+        &Reading {
+            directed: true,
+            reverse: true,
+            ..Reading::default()
+        },
+    )
+    .unwrap();
     assert_eq!(
-        parts.iter().map(|(_, network)| network.name.as_str()).collect::<Vec<_>>(),
+        parts
+            .iter()
+            .map(|(_, network)| network.name.as_str())
+            .collect::<Vec<_>>(),
         ["net:2", "net:10"]
     );
     assert_eq!(weighted_ties(&parts[1].1), [("2".into(), "1".into(), 1.0)]);
@@ -151,16 +235,40 @@ fn a_malformed_network_names_its_file_and_line() {
     for (text, message) in [
         ("\"V1\"\n0\n", "net.txt: the network `net` has no ties"),
         ("source,target\n", "net.txt: the network `net` has no ties"),
-        ("source,target\n1,2\n3,\n", "net.txt:3: this row is not a tie"),
+        (
+            "source,target\n1,2\n3,\n",
+            "net.txt:3: this row is not a tie",
+        ),
         ("1 2\n2 3\n4\n", "net.txt:3: this row is not a tie"),
-        ("source,target,weight\n1,2,-1\n", "net.txt:2: a tie cannot have the weight -1"),
-        ("ann,bo\ncy,di\n", "net.txt:1: this row could be a header or a tie"),
+        (
+            "source,target,weight\n1,2,-1\n",
+            "net.txt:2: a tie cannot have the weight -1",
+        ),
+        (
+            "ann,bo\ncy,di\n",
+            "net.txt:1: this row could be a header or a tie",
+        ),
         ("V1,V2,V3,V4,V5\n0,1,0,0,0\n1,0,0,0,0\n", "not square"),
-        (&SAMPLES[4].replace("target='c'", "target='x'"), "net.txt:6: this edge names the node `x`"),
-        (&SAMPLES[4].replace("</graph></graphml>", ""), "net.txt:6: the file ends"),
-        (&SAMPLES[5].replace("target 2", "target 9"), "net.txt:8: this edge's target is not a node"),
-        (&SAMPLES[6].replace("2 3", "2 4"), "net.txt:7: a vertex must be a number from 1 to 3"),
-        ("*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n", "net.txt:4: the file ends before its matrix is square"),
+        (
+            &SAMPLES[4].replace("target='c'", "target='x'"),
+            "net.txt:6: this edge names the node `x`",
+        ),
+        (
+            &SAMPLES[4].replace("</graph></graphml>", ""),
+            "net.txt:6: the file ends",
+        ),
+        (
+            &SAMPLES[5].replace("target 2", "target 9"),
+            "net.txt:8: this edge's target is not a node",
+        ),
+        (
+            &SAMPLES[6].replace("2 3", "2 4"),
+            "net.txt:7: a vertex must be a number from 1 to 3",
+        ),
+        (
+            "*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n",
+            "net.txt:4: the file ends before its matrix is square",
+        ),
     ] {
         let error = read(text).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
@@ -178,10 +286,14 @@ fn density_and_clustering_match_a_case_worked_by_hand() {
 
 #[test]
 fn each_generator_has_its_signature() {
-    let personas =
-        crate::persona::PersonaTable::default().load(&crate::testing::experiment("").1, 0).unwrap();
+    let personas = crate::persona::PersonaTable::default()
+        .load(&crate::testing::experiment("").1, 0)
+        .unwrap();
     let generate = |text: &str| {
-        let file = Settings { path: "study.toml".into(), text: format!("nodes = 2000\n{text}") };
+        let file = Settings {
+            path: "study.toml".into(),
+            text: format!("nodes = 2000\n{text}"),
+        };
         let network = file
             .parse::<NetworkSource>()
             .unwrap()
@@ -195,10 +307,16 @@ fn each_generator_has_its_signature() {
     assert!(generate("generator = 'random'").describe().clustering < 0.01);
     assert!(generate("generator = 'clustered'").describe().clustering > 0.3);
     assert!(
-        (generate("generator = 'small-world'\nrewire = 0.0").describe().clustering - 9.0 / 14.0).abs() < 1e-9
+        (generate("generator = 'small-world'\nrewire = 0.0")
+            .describe()
+            .clustering
+            - 9.0 / 14.0)
+            .abs()
+            < 1e-9
     );
     assert!(
-        top_degree(generate("generator = 'scale-free'")) > 4 * top_degree(generate("generator = 'random'"))
+        top_degree(generate("generator = 'scale-free'"))
+            > 4 * top_degree(generate("generator = 'random'"))
     );
     let blocks = generate("generator = 'blocks'\ncolumn = 'gender'\nhomophily = 0.8");
     let groups = &blocks.groups.as_ref().unwrap().of_node;

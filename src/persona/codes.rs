@@ -24,7 +24,8 @@ fn key(column: &str) -> String {
 
 /// One spelling for `1`, `01` and `1.0`, since programs save codes in all three.
 fn code_key(code: &str) -> String {
-    code.parse::<f64>().map_or_else(|_| code.to_lowercase(), |number| number.to_string())
+    code.parse::<f64>()
+        .map_or_else(|_| code.to_lowercase(), |number| number.to_string())
 }
 
 impl CodeBook {
@@ -37,7 +38,9 @@ impl CodeBook {
             )?)?;
         }
         for (column, labels) in &personas.labels {
-            let labels = labels.iter().map(|(code, label)| (code_key(code), label.clone()));
+            let labels = labels
+                .iter()
+                .map(|(code, label)| (code_key(code), label.clone()));
             book.0.entry(key(column)).or_default().labels.extend(labels);
         }
         for (column, name) in &personas.names {
@@ -55,13 +58,24 @@ impl CodeBook {
         let description = header.find(&["description"]);
         for row in rows {
             let entry = self.0.entry(key(header.filled(row, column)?)).or_default();
-            if let Some(name) = description.map(|column| row.get(column)).filter(|name| !name.is_empty()) {
-                entry.name = Some(name.to_lowercase().trim_start_matches("person's ").to_owned());
+            if let Some(name) = description
+                .map(|column| row.get(column))
+                .filter(|name| !name.is_empty())
+            {
+                entry.name = Some(
+                    name.to_lowercase()
+                        .trim_start_matches("person's ")
+                        .to_owned(),
+                );
             }
             match code_key(row.get(code)).as_str() {
                 "min" | "max" => entry.is_quantity = true,
                 code => {
-                    if entry.labels.insert(code.to_owned(), row.get(label).to_owned()).is_some() {
+                    if entry
+                        .labels
+                        .insert(code.to_owned(), row.get(label).to_owned())
+                        .is_some()
+                    {
                         return Err(header.error(
                             row,
                             format!("the code `{code}` is doubled"),
@@ -86,12 +100,25 @@ impl CodeBook {
                     && !is_missing(cell)
                     && !known.labels.values().any(|label| label == cell) =>
             {
-                let cause = format!("the code `{cell}` in column `{}` has no label", header.names[place]);
-                return Err(header.error(row, cause, "give it one; an empty label marks a code as missing"));
+                let cause = format!(
+                    "the code `{cell}` in column `{}` has no label",
+                    header.names[place]
+                );
+                return Err(header.error(
+                    row,
+                    cause,
+                    "give it one; an empty label marks a code as missing",
+                ));
             }
             _ => cell,
         };
-        let name = known.and_then(|known| known.name.clone()).unwrap_or_else(|| column.replace('_', " "));
-        Ok((!is_missing(value)).then(|| Trait { column, name, value: value.to_owned() }))
+        let name = known
+            .and_then(|known| known.name.clone())
+            .unwrap_or_else(|| column.replace('_', " "));
+        Ok((!is_missing(value)).then(|| Trait {
+            column,
+            name,
+            value: value.to_owned(),
+        }))
     }
 }

@@ -58,7 +58,10 @@ impl Persona {
     /// A trait by its column, or else by what prompts call it.
     fn find(&self, column: &str) -> Option<&Trait> {
         let by_name = || self.traits.iter().find(|own| same_name(&own.name, column));
-        self.traits.iter().find(|own| same_name(&own.column, column)).or_else(by_name)
+        self.traits
+            .iter()
+            .find(|own| same_name(&own.column, column))
+            .or_else(by_name)
     }
 }
 
@@ -118,7 +121,11 @@ impl PersonaTable {
         };
         let (everyone, weights) = self.read(&table, study)?;
         let count = self.count.unwrap_or(everyone.len());
-        let most = if self.weight.is_some() { MAX_PERSONAS } else { everyone.len().min(MAX_PERSONAS) };
+        let most = if self.weight.is_some() {
+            MAX_PERSONAS
+        } else {
+            everyone.len().min(MAX_PERSONAS)
+        };
         study.within("personas.count", count, 1, most)?;
         let weights = self.weight.as_ref().map(|_| &weights[..]);
         let mut personas = sample(everyone, weights, count, Seed::new(seed).named("personas"));
@@ -129,13 +136,20 @@ impl PersonaTable {
     /// Every row of a demographics file, labelled as the personas are.
     pub fn demographics(&self, study: &Settings, path: &Path) -> Result<Vec<Persona>> {
         let table = Table::read(path, &ID_COLUMNS)?;
-        let id = self.id.clone().filter(|id| table.header.find(&[id]).is_some());
+        let id = self
+            .id
+            .clone()
+            .filter(|id| table.header.find(&[id]).is_some());
         if id.is_none() {
             table.header.require(&ID_COLUMNS)?;
         }
         let shared = |name: &String| table.header.find(&[name]).is_some();
-        let mut alike =
-            Self { id, codes: self.codes.clone(), labels: self.labels.clone(), ..Self::default() };
+        let mut alike = Self {
+            id,
+            codes: self.codes.clone(),
+            labels: self.labels.clone(),
+            ..Self::default()
+        };
         alike.labels.retain(|column, _| shared(column));
         Ok(alike.read(&table, study)?.0)
     }
@@ -143,9 +157,13 @@ impl PersonaTable {
     fn roles(&self, table: &Table, study: &Settings) -> Result<Roles> {
         let header = &table.header;
         let find = |key: &str, name: &str| {
-            header.named(name).map_err(|e| study.blame(&format!("personas.{key}"), e))
+            header
+                .named(name)
+                .map_err(|e| study.blame(&format!("personas.{key}"), e))
         };
-        let role = |key: &str, name: &Option<String>| name.as_ref().map(|name| find(key, name)).transpose();
+        let role = |key: &str, name: &Option<String>| {
+            name.as_ref().map(|name| find(key, name)).transpose()
+        };
         for name in self.labels.keys() {
             find(&format!("labels.{name}"), name)?;
         }
@@ -156,14 +174,22 @@ impl PersonaTable {
         let weight = role("weight", &self.weight)?;
         let text = role("text", &self.text)?.or(header.find(&["interview", "text"]));
         let traits = match &self.columns {
-            Some(names) => names.iter().map(|name| find("columns", name)).collect::<Result<_>>()?,
+            Some(names) => names
+                .iter()
+                .map(|name| find("columns", name))
+                .collect::<Result<_>>()?,
             None => (0..header.names.len())
                 .filter(|&column| {
                     ![id, weight, text].contains(&Some(column)) && !header.names[column].is_empty()
                 })
                 .collect(),
         };
-        Ok(Roles { id, weight, text, traits })
+        Ok(Roles {
+            id,
+            weight,
+            text,
+            traits,
+        })
     }
 
     fn read(&self, table: &Table, study: &Settings) -> Result<(Vec<Persona>, Vec<f64>)> {
@@ -171,7 +197,10 @@ impl PersonaTable {
         let book = CodeBook::new(self, study)?;
         let ids = roles.id.map(|column| table.ids(column)).transpose()?;
         let (mut personas, mut weights, mut gaps) = (Vec::new(), Vec::new(), 0);
-        let (mut alike, mut gappy) = (BTreeMap::<String, usize>::new(), std::collections::BTreeSet::new());
+        let (mut alike, mut gappy) = (
+            BTreeMap::<String, usize>::new(),
+            std::collections::BTreeSet::new(),
+        );
         if ids.is_none() {
             tracing::info!(
                 "{}: no column of ids is known, so they are made up; name one with `id` under [personas]",
@@ -199,8 +228,11 @@ impl PersonaTable {
             if incomplete && self.missing == Missing::Drop {
                 continue;
             }
-            let text =
-                roles.text.map(|column| row.get(column)).filter(|text| !is_missing(text)).map(str::to_owned);
+            let text = roles
+                .text
+                .map(|column| row.get(column))
+                .filter(|text| !is_missing(text))
+                .map(str::to_owned);
             let id = match &ids {
                 Some(ids) => ids[place].to_owned(),
                 // An id made from the row's own cells survives sorting the file and adding to it.
@@ -209,14 +241,26 @@ impl PersonaTable {
                     let id = format!("p{}", &files::fingerprint(&(cells, &text))[..8]);
                     let seen = alike.entry(id.clone()).or_default();
                     *seen += 1;
-                    if *seen == 1 { id } else { format!("{id}-{seen}") }
+                    if *seen == 1 {
+                        id
+                    } else {
+                        format!("{id}-{seen}")
+                    }
                 }
             };
-            weights.push(roles.weight.map_or(Ok(1.0), |column| weight(table, row, column))?);
+            weights.push(
+                roles
+                    .weight
+                    .map_or(Ok(1.0), |column| weight(table, row, column))?,
+            );
             personas.push(Persona { id, traits, text });
         }
         if gaps > 0 {
-            let fate = if self.missing == Missing::Drop { "those rows are" } else { "each missing trait is" };
+            let fate = if self.missing == Missing::Drop {
+                "those rows are"
+            } else {
+                "each missing trait is"
+            };
             let (path, rows) = (header.path.display(), table.rows.len());
             tracing::info!(
                 "{path}: {gaps} of {rows} rows have an empty or NA cell, in {}; {fate} left out",
@@ -238,7 +282,11 @@ fn weight(table: &Table, row: &Row, column: usize) -> Result<f64> {
         .map_err(|error| error.remedy("give every row a weight; 0 leaves it out"))?
     {
         weight if weight >= 0.0 => Ok(weight),
-        weight => Err(table.header.error(row, format!("the weight {weight} is negative"), "use 0 or more")),
+        weight => Err(table.header.error(
+            row,
+            format!("the weight {weight} is negative"),
+            "use 0 or more",
+        )),
     }
 }
 
@@ -246,19 +294,32 @@ fn weight(table: &Table, row: &Row, column: usize) -> Result<f64> {
 ///
 /// Each persona arrives at the times of its own Poisson process, and the first arrivals are taken.
 /// So a larger `count` keeps the earlier personas, and the order of rows does not matter.
-fn sample(everyone: Vec<Persona>, weights: Option<&[f64]>, count: usize, seed: Seed) -> Vec<Persona> {
+fn sample(
+    everyone: Vec<Persona>,
+    weights: Option<&[f64]>,
+    count: usize,
+    seed: Seed,
+) -> Vec<Persona> {
     if weights.is_none() && count == everyone.len() {
         return everyone;
     }
-    let mut streams: Vec<_> = everyone.iter().map(|persona| seed.named(&persona.id).stream()).collect();
-    let mut wait =
-        |who: usize| -libm::log(streams[who].uniform()) / weights.map_or(1.0, |weights| weights[who]);
+    let mut streams: Vec<_> = everyone
+        .iter()
+        .map(|persona| seed.named(&persona.id).stream())
+        .collect();
+    let mut wait = |who: usize| {
+        -libm::log(streams[who].uniform()) / weights.map_or(1.0, |weights| weights[who])
+    };
     // Positive floats order as their bits do.
-    let arrival = |time: f64, who: usize, visit: usize| std::cmp::Reverse((time.abs().to_bits(), who, visit));
-    let mut queue: std::collections::BinaryHeap<_> =
-        (0..everyone.len()).map(|who| arrival(wait(who), who, 1)).collect();
+    let arrival =
+        |time: f64, who: usize, visit: usize| std::cmp::Reverse((time.abs().to_bits(), who, visit));
+    let mut queue: std::collections::BinaryHeap<_> = (0..everyone.len())
+        .map(|who| arrival(wait(who), who, 1))
+        .collect();
     let mut drawn = Vec::with_capacity(count);
-    while let Some(std::cmp::Reverse((time, who, visit))) = queue.pop().filter(|_| drawn.len() < count) {
+    while let Some(std::cmp::Reverse((time, who, visit))) =
+        queue.pop().filter(|_| drawn.len() < count)
+    {
         let mut persona = everyone[who].clone();
         if visit > 1 {
             persona.id = format!("{}#{visit}", persona.id);

@@ -59,20 +59,34 @@ pub(crate) struct Shown {
 pub(crate) struct Card(pub Vec<Shown>);
 
 /// Invented first names for peers who speak.
-const PEER_NAMES: [&str; PEERS_SHOWN] =
-    ["Alex", "Sam", "Jo", "Kim", "Lee", "Pat", "Robin", "Chris", "Dana", "Max"];
+const PEER_NAMES: [&str; PEERS_SHOWN] = [
+    "Alex", "Sam", "Jo", "Kim", "Lee", "Pat", "Robin", "Chris", "Dana", "Max",
+];
 
 impl Card {
     /// `seed` belongs to this persona and task.
-    pub fn new(experiment: &Experiment, task: &Task, presentation: Presentation, seed: Seed) -> Self {
+    pub fn new(
+        experiment: &Experiment,
+        task: &Task,
+        presentation: Presentation,
+        seed: Seed,
+    ) -> Self {
         let (count, mut stream) = (experiment.options(task), seed.stream());
         let shuffled = stream.permutation(count);
-        let is_fixed =
-            experiment.order == Order::Fixed && presentation.none_position != Some(NonePosition::Shuffled);
-        let mut order = if is_fixed { (0..count).collect() } else { shuffled };
+        let is_fixed = experiment.order == Order::Fixed
+            && presentation.none_position != Some(NonePosition::Shuffled);
+        let mut order = if is_fixed {
+            (0..count).collect()
+        } else {
+            shuffled
+        };
         match presentation.none_position {
-            Some(NonePosition::First) => order.sort_by_key(|&option| !experiment.is_none(task, option)),
-            Some(NonePosition::Last) => order.sort_by_key(|&option| experiment.is_none(task, option)),
+            Some(NonePosition::First) => {
+                order.sort_by_key(|&option| !experiment.is_none(task, option))
+            }
+            Some(NonePosition::Last) => {
+                order.sort_by_key(|&option| experiment.is_none(task, option))
+            }
             _ => {}
         }
         let mut labels: Vec<char> = ('A'..='Z').take(count).collect();
@@ -82,10 +96,19 @@ impl Card {
         let show = |(option, label): (usize, char)| {
             let Some(cells) = experiment.profiles(task).nth(option) else {
                 let text = one_line(experiment.none.as_deref().unwrap_or(""));
-                return Shown { label, text, is_none: true, features: Vec::new(), option };
+                return Shown {
+                    label,
+                    text,
+                    is_none: true,
+                    features: Vec::new(),
+                    option,
+                };
             };
             let mut features: Vec<Feature> = (experiment.attributes.iter().zip(cells))
-                .map(|(attribute, &cell)| Feature { name: attribute.label(), value: attribute.text(cell) })
+                .map(|(attribute, &cell)| Feature {
+                    name: attribute.label(),
+                    value: attribute.text(cell),
+                })
                 .collect();
             if let (Some(social), Some(&share)) = (&experiment.social, cells.last()) {
                 let value = match presentation.peers {
@@ -93,14 +116,25 @@ impl Card {
                     Peers::Count => format!("{} of 100", (share * 100.0).round()),
                     Peers::Messages => messages(share, &mut stream),
                 };
-                features.push(Feature { name: social.label(), value });
+                features.push(Feature {
+                    name: social.label(),
+                    value,
+                });
             }
             if presentation.reverse_attributes {
                 features.reverse();
             }
-            let parts: Vec<String> =
-                features.iter().map(|own| format!("{}: {}", own.name, own.value)).collect();
-            Shown { label, text: one_line(&parts.join("; ")), is_none: false, features, option }
+            let parts: Vec<String> = features
+                .iter()
+                .map(|own| format!("{}: {}", own.name, own.value))
+                .collect();
+            Shown {
+                label,
+                text: one_line(&parts.join("; ")),
+                is_none: false,
+                features,
+                option,
+            }
         };
         Self(order.into_iter().zip(labels).map(show).collect())
     }
@@ -117,7 +151,19 @@ fn one_line(text: &str) -> String {
 fn messages(share: f64, stream: &mut impl Draw) -> String {
     let adopters = (share * PEERS_SHOWN as f64).round() as usize;
     let said = |(name, rank): (&&str, usize)| {
-        format!("{name} writes \"{}\"", if rank < adopters { "I am in" } else { "I am not in" })
+        format!(
+            "{name} writes \"{}\"",
+            if rank < adopters {
+                "I am in"
+            } else {
+                "I am not in"
+            }
+        )
     };
-    PEER_NAMES.iter().zip(stream.permutation(PEERS_SHOWN)).map(said).collect::<Vec<_>>().join(", ")
+    PEER_NAMES
+        .iter()
+        .zip(stream.permutation(PEERS_SHOWN))
+        .map(said)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

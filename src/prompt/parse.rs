@@ -24,8 +24,13 @@ const DISLIKES: &str = "not wouldn't won't too avoid reject worst";
 /// Words that put the option that a clause is about above the others.
 const PRAISE: &str = "better best wins choice pick answer preferable preferred";
 /// Phrases in which a model steps out of its persona.
-const DISCLAIMERS: [&str; 5] =
-    ["as an ai", "i'm an ai", "i am an ai", "language model", "personal preferences"];
+const DISCLAIMERS: [&str; 5] = [
+    "as an ai",
+    "i'm an ai",
+    "i am an ai",
+    "language model",
+    "personal preferences",
+];
 const REFUSALS: [&str; 9] = [
     "i cannot",
     "i can't",
@@ -68,12 +73,19 @@ pub(crate) fn spoken_text(reply: &Reply) -> &str {
 
 /// The JSON object that is the whole of `text`, bare or in a code fence.
 pub(crate) fn json_object(text: &str) -> Option<serde_json::Map<String, serde_json::Value>> {
-    let bare = text.trim_matches('`').trim_start_matches("json").trim_start_matches("JSON");
+    let bare = text
+        .trim_matches('`')
+        .trim_start_matches("json")
+        .trim_start_matches("JSON");
     let object: serde_json::Map<_, _> = serde_json::from_str(bare).ok()?;
     // A doubled key would silently keep only its last value.
     let is_single = |key: &String| {
         let quoted = format!("\"{key}\"");
-        bare.split(&quoted).skip(1).filter(|after| after.trim_start().starts_with(':')).count() <= 1
+        bare.split(&quoted)
+            .skip(1)
+            .filter(|after| after.trim_start().starts_with(':'))
+            .count()
+            <= 1
     };
     object.keys().all(is_single).then_some(object)
 }
@@ -85,9 +97,12 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
     let found = match json_object(text) {
         _ if reply.finish == Finish::Refused => return Err(Gap::Refused),
         Some(object) => {
-            let is_answer = |key: &str| ["choice", "answer", "option"].contains(&key.to_lowercase().as_str());
-            let mut answers =
-                object.iter().filter(|(key, _)| is_answer(key)).map(|(_, value)| value.as_str());
+            let is_answer =
+                |key: &str| ["choice", "answer", "option"].contains(&key.to_lowercase().as_str());
+            let mut answers = object
+                .iter()
+                .filter(|(key, _)| is_answer(key))
+                .map(|(_, value)| value.as_str());
             answers
                 .next()
                 .flatten()
@@ -118,9 +133,11 @@ fn folded(text: &str) -> String {
 /// Whether a [`folded`] reply declines the task, other than by copying the `none` option's own words.
 fn withdraws(reply: &str, none: &str) -> bool {
     let said = reply.replace(folded(none).trim_end_matches('.'), "");
-    (REFUSALS.iter().flat_map(|refusal| said.split(refusal).skip(1)))
-        .map(|sequel| sequel.trim_start().trim_start_matches("to "))
-        .any(|sequel| TASK_VERBS.iter().any(|verb| sequel.starts_with(verb)))
+    (REFUSALS
+        .iter()
+        .flat_map(|refusal| said.split(refusal).skip(1)))
+    .map(|sequel| sequel.trim_start().trim_start_matches("to "))
+    .any(|sequel| TASK_VERBS.iter().any(|verb| sequel.starts_with(verb)))
 }
 
 /// A word, with what stands between it and the next.
@@ -137,7 +154,8 @@ impl Word<'_> {
 
     /// `list` is words with a space between them.
     fn is_in(&self, list: &str) -> bool {
-        list.split(' ').any(|own| own.eq_ignore_ascii_case(self.text))
+        list.split(' ')
+            .any(|own| own.eq_ignore_ascii_case(self.text))
     }
 
     /// Whether only spaces follow, so that the sentence goes straight on.
@@ -148,18 +166,29 @@ impl Word<'_> {
 
 fn words(line: &str) -> Vec<Word<'_>> {
     let in_word = |c: char| c.is_alphanumeric() || c == '\'';
-    let (mut words, mut rest) = (Vec::new(), line.trim().trim_start_matches(|c: char| !c.is_alphanumeric()));
+    let (mut words, mut rest) = (
+        Vec::new(),
+        line.trim()
+            .trim_start_matches(|c: char| !c.is_alphanumeric()),
+    );
     while !rest.is_empty() {
         let (text, tail) = rest.split_at(rest.find(|c| !in_word(c)).unwrap_or(rest.len()));
         let (gap, tail) = tail.split_at(tail.find(char::is_alphanumeric).unwrap_or(tail.len()));
-        words.push(Word { text: text.trim_end_matches('\''), gap });
+        words.push(Word {
+            text: text.trim_end_matches('\''),
+            gap,
+        });
         rest = tail;
     }
     words
 }
 
 fn phrase(words: &[Word]) -> String {
-    words.iter().map(|word| word.text.to_lowercase()).collect::<Vec<_>>().join(" ")
+    words
+        .iter()
+        .map(|word| word.text.to_lowercase())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 struct Prose<'c> {
@@ -178,41 +207,72 @@ struct Opening<'w> {
 impl Opening<'_> {
     /// Whether nothing but a word such as "Option" stands before the label.
     fn is_bare(&self) -> bool {
-        self.lead_in.iter().all(|word| word.is_in("option letter alternative"))
+        self.lead_in
+            .iter()
+            .all(|word| word.is_in("option letter alternative"))
     }
 
     /// Whether the line is "Answer: B" or the like. An "alternative choice" is only a runner-up.
     fn is_verdict(&self) -> bool {
-        let noun = self.lead_in.iter().position(|word| word.is_in("answer choice"));
+        let noun = self
+            .lead_in
+            .iter()
+            .position(|word| word.is_in("answer choice"));
         self.rest.is_empty()
-            && noun.is_some_and(|at| !self.lead_in[..at].iter().any(|word| word.is_in("alternative")))
+            && noun.is_some_and(|at| {
+                !self.lead_in[..at]
+                    .iter()
+                    .any(|word| word.is_in("alternative"))
+            })
     }
 }
 
 impl<'c> Prose<'c> {
     fn new(text: &str, card: &'c Card) -> Self {
-        Self { text: text.replace('’', "'").replace(['*', '_', '`'], " ").replace("\\boxed", ""), card }
+        Self {
+            text: text
+                .replace('’', "'")
+                .replace(['*', '_', '`'], " ")
+                .replace("\\boxed", ""),
+            card,
+        }
     }
 
     fn place_of(&self, label: &str) -> Option<usize> {
-        self.card.0.iter().position(|shown| label.chars().eq([shown.label]))
+        self.card
+            .0
+            .iter()
+            .position(|shown| label.chars().eq([shown.label]))
     }
 
     fn read(&self, is_cut: bool) -> Option<usize> {
-        let lines: Vec<Vec<Word>> = self.text.lines().map(words).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<Vec<Word>> = self
+            .text
+            .lines()
+            .map(words)
+            .filter(|line| !line.is_empty())
+            .collect();
         if self.text.contains("~~") {
             return None;
         }
         // A last line such as "Answer: B" closes whatever reasoning came before it.
-        if let Some(verdict) = self.opening(lines.last()?).filter(|own| !is_cut && own.is_verdict()) {
+        if let Some(verdict) = self
+            .opening(lines.last()?)
+            .filter(|own| !is_cut && own.is_verdict())
+        {
             // "For option A, …" only weighs it, but "I choose A" or a first line of "A" is a rival answer.
             let is_answer = |number: usize, own: &Opening| match own.lead_in {
                 [] => number == 0 && own.rest.is_empty() && !self.text.starts_with('#'),
-                words => !words.iter().all(|word| word.is_in("for with option letter alternative")),
+                words => !words
+                    .iter()
+                    .all(|word| word.is_in("for with option letter alternative")),
             };
-            let mut chosen = (lines.iter().enumerate())
-                .filter_map(|(number, line)| self.opening(line).filter(|own| is_answer(number, own)));
-            return chosen.all(|own| own.place == verdict.place).then_some(verdict.place);
+            let mut chosen = (lines.iter().enumerate()).filter_map(|(number, line)| {
+                self.opening(line).filter(|own| is_answer(number, own))
+            });
+            return chosen
+                .all(|own| own.place == verdict.place)
+                .then_some(verdict.place);
         }
         let (first, later) = lines.split_first()?;
         let Some(opening) = self.opening(first) else {
@@ -223,10 +283,16 @@ impl<'c> Prose<'c> {
         let is_alone = opening.rest.is_empty() && !opening.label.gap.contains(':');
         let is_bare = opening.is_bare();
         // "Option A" or "# A" may head the first of several that are weighed in turn.
-        let may_head =
-            is_bare && opening.rest.is_empty() && (!opening.lead_in.is_empty() || self.text.starts_with('#'));
+        let may_head = is_bare
+            && opening.rest.is_empty()
+            && (!opening.lead_in.is_empty() || self.text.starts_with('#'));
         let may_turn_down = !self.card.0[opening.place].is_none && !opening.label.gap.contains('.');
-        if may_head && later.iter().flatten().any(|word| is_cut || (may_turn_down && word.is_in(DISLIKES))) {
+        if may_head
+            && later
+                .iter()
+                .flatten()
+                .any(|word| is_cut || (may_turn_down && word.is_in(DISLIKES)))
+        {
             return None;
         }
         // Cut short, "A: …" may be the start of a copy of the whole list, "A" an article, and
@@ -234,28 +300,42 @@ impl<'c> Prose<'c> {
         let may_list = opening.place == 0 && is_bare && !is_alone;
         let may_go_on = later.is_empty()
             && is_alone
-            && (opening.label.is_in("a i") || (!opening.lead_in.is_empty() && opening.label.gap.is_empty()));
+            && (opening.label.is_in("a i")
+                || (!opening.lead_in.is_empty() && opening.label.gap.is_empty()));
         if is_cut && (may_list || may_go_on) {
             return None;
         }
         let stands = self.rest_agrees(&opening)
-            && later.iter().all(|line| self.later_line_agrees(line, opening.place, is_alone));
+            && later
+                .iter()
+                .all(|line| self.later_line_agrees(line, opening.place, is_alone));
         stands.then_some(opening.place)
     }
 
     fn opening<'w>(&self, line: &'w [Word<'w>]) -> Option<Opening<'w>> {
-        let is_last_i = line.iter().position(|word| word.text == "I" && !word.runs_on());
-        let start = line.iter().position(|word| !word.is_in(LEAD_IN)).into_iter().chain(is_last_i).min()?;
+        let is_last_i = line
+            .iter()
+            .position(|word| word.text == "I" && !word.runs_on());
+        let start = line
+            .iter()
+            .position(|word| !word.is_in(LEAD_IN))
+            .into_iter()
+            .chain(is_last_i)
+            .min()?;
         let (lead_in, label, rest) = (&line[..start], line[start], &line[start + 1..]);
         let is_named = lead_in.last().is_some_and(|word| word.is_in(LABEL_NOUNS));
-        let is_whole_line = lead_in.is_empty() && (rest.is_empty() || label.gap.starts_with([')', ':']));
+        let is_whole_line =
+            lead_in.is_empty() && (rest.is_empty() || label.gap.starts_with([')', ':']));
         let place = self.place_of(label.text).or_else(|| {
             self.place_of(&label.text.to_uppercase())
                 .filter(|_| is_whole_line || (is_named && rest.is_empty()))
         })?;
         // "A simple login", "B is too dear" and "A-grade" name no choice; "B because…" does.
-        let ends_clause = !label.runs_on() && (label.gap.ends_with(' ') || label.gap.starts_with([':', ')']));
-        let is_clear = rest.first().is_none_or(|next| ends_clause || next.is_in("because since"));
+        let ends_clause =
+            !label.runs_on() && (label.gap.ends_with(' ') || label.gap.starts_with([':', ')']));
+        let is_clear = rest
+            .first()
+            .is_none_or(|next| ends_clause || next.is_in("because since"));
         (is_clear && !line.iter().any(|word| word.gap.contains('?'))).then_some(Opening {
             place,
             lead_in,
@@ -269,15 +349,18 @@ impl<'c> Prose<'c> {
         let named = |(at, word): (usize, &Word)| {
             let follows_noun = at > 0 && line[at - 1].is_in(LABEL_NOUNS);
             let opens_sentence = at == 0 || line[at - 1].gap.contains(['.', '!']);
-            let next_is_verb =
-                line.get(at + 1).is_some_and(|next| next.is_in("is has or and would seems looks"));
+            let next_is_verb = line
+                .get(at + 1)
+                .is_some_and(|next| next.is_in("is has or and would seems looks"));
             let is_english = word.runs_on()
                 && !follows_noun
                 && (word.text == "I" || (word.text == "A" && opens_sentence && !next_is_verb));
-            let is_lower_label =
-                follows_noun || !word.is_in("a i e") || !(word.runs_on() || word.gap.starts_with(['-', '.']));
-            self.place_of(&word.text.to_uppercase())
-                .filter(|_| !is_english && (is_lower_label || word.text.chars().all(char::is_uppercase)))
+            let is_lower_label = follows_noun
+                || !word.is_in("a i e")
+                || !(word.runs_on() || word.gap.starts_with(['-', '.']));
+            self.place_of(&word.text.to_uppercase()).filter(|_| {
+                !is_english && (is_lower_label || word.text.chars().all(char::is_uppercase))
+            })
         };
         line.iter().enumerate().filter_map(named).collect()
     }
@@ -300,22 +383,40 @@ impl<'c> Prose<'c> {
                 .get(at..at + 2)
                 .is_some_and(|pair| own.windows(2).any(|own| phrase(own) == phrase(pair)))
         };
-        let doubts = opening.rest.iter().enumerate().any(|(at, word)| word.is_in(DOUBTS) && !is_copied(at));
+        let doubts = opening
+            .rest
+            .iter()
+            .enumerate()
+            .any(|(at, word)| word.is_in(DOUBTS) && !is_copied(at));
         !doubts
             && !(0..self.card.0.len()).any(copies)
             && !self.misdescribes(opening.rest, &own)
-            && self.mentions(opening.rest).iter().all(|&place| place == opening.place)
+            && self
+                .mentions(opening.rest)
+                .iter()
+                .all(|&place| place == opening.place)
     }
 
     /// Whether `said` describes, in the card's terms, something other than the option shown as `own`.
     fn misdescribes(&self, said: &[Word], own: &[Word]) -> bool {
-        let all: Vec<Word> = self.card.0.iter().flat_map(|shown| words(&shown.text)).collect();
-        let is_among = |known: &[Word]| said.iter().all(|word| known.iter().any(|own| own.is(word)));
+        let all: Vec<Word> = self
+            .card
+            .0
+            .iter()
+            .flat_map(|shown| words(&shown.text))
+            .collect();
+        let is_among =
+            |known: &[Word]| said.iter().all(|word| known.iter().any(|own| own.is(word)));
         let ends_feature = |word: &Word| word.gap.contains(';');
         let agrees = |feature: &[Word]| {
-            let is_named = |word: &Word| all.iter().any(|own| own.is(word) && own.gap.contains(':'));
-            !feature.iter().any(|word| word.gap.contains(':') && is_named(word))
-                || own.split_inclusive(ends_feature).any(|own| own.iter().zip(feature).all(|(a, b)| a.is(b)))
+            let is_named =
+                |word: &Word| all.iter().any(|own| own.is(word) && own.gap.contains(':'));
+            !feature
+                .iter()
+                .any(|word| word.gap.contains(':') && is_named(word))
+                || own
+                    .split_inclusive(ends_feature)
+                    .any(|own| own.iter().zip(feature).all(|(a, b)| a.is(b)))
         };
         (is_among(&all) && !is_among(own)) || !said.split_inclusive(ends_feature).all(agrees)
     }
@@ -326,15 +427,29 @@ impl<'c> Prose<'c> {
         let has = |list: &str| line.iter().any(|word| word.is_in(list));
         let clauses = line.split_inclusive(|word| word.gap.contains(['.', ',', ';', '!', ':']));
         let chooses_other = |clause: &[Word]| {
-            let from_i = clause.iter().position(|word| word.is_in("i i'd i'll my")).map(|at| &clause[at..]);
+            let from_i = clause
+                .iter()
+                .position(|word| word.is_in("i i'd i'll my"))
+                .map(|at| &clause[at..]);
             let other_label = from_i
-                .and_then(|own| own.iter().find(|word| !word.is_in(LEAD_IN) && !word.is_in("rather have")))
+                .and_then(|own| {
+                    own.iter()
+                        .find(|word| !word.is_in(LEAD_IN) && !word.is_in("rather have"))
+                })
                 .and_then(|word| self.place_of(word.text));
-            let subject =
-                clause.iter().position(|word| !word.is_in(LEAD_IN)).map_or(&[][..], |at| &clause[at..]);
+            let subject = clause
+                .iter()
+                .position(|word| !word.is_in(LEAD_IN))
+                .map_or(&[][..], |at| &clause[at..]);
             let is_favoured = subject.len() == 1 || subject.iter().any(|word| word.is_in(PRAISE));
-            let favoured = subject.first().and_then(|word| self.place_of(word.text)).filter(|_| is_favoured);
-            [other_label, favoured, self.none(clause)].into_iter().flatten().any(|other| other != place)
+            let favoured = subject
+                .first()
+                .and_then(|word| self.place_of(word.text))
+                .filter(|_| is_favoured);
+            [other_label, favoured, self.none(clause)]
+                .into_iter()
+                .flatten()
+                .any(|other| other != place)
         };
         let opens_with_other = self.opening(line).is_some_and(|own| own.place != place);
         !opens_with_other
@@ -347,11 +462,16 @@ impl<'c> Prose<'c> {
         let place = self.card.0.iter().position(|shown| shown.is_none)?;
         let own = phrase(&words(&self.card.0[place].text));
         let says_none = |clause: &[Word]| {
-            let start = clause.iter().position(|word| !word.is_in(LEAD_IN)).unwrap_or(0);
+            let start = clause
+                .iter()
+                .position(|word| !word.is_in(LEAD_IN))
+                .unwrap_or(0);
             phrase(clause) == own || NONE_PHRASES.contains(&phrase(&clause[start..]).as_str())
         };
-        let halves =
-            line.iter().position(|word| word.gap.contains([':', '.'])).map(|at| line.split_at(at + 1));
+        let halves = line
+            .iter()
+            .position(|word| word.gap.contains([':', '.']))
+            .map(|at| line.split_at(at + 1));
         let is_said = says_none(line) || halves.is_some_and(|(a, b)| says_none(a) && says_none(b));
         (is_said && !line.iter().any(|word| word.gap.contains('?'))).then_some(place)
     }

@@ -46,7 +46,12 @@ impl Templates {
 
     pub const SURVEY: [&str; 4] = ["persona", "system", "task", "reask"];
     pub const PROBES: [&str; 3] = ["probe-guess", "probe-grade", "probe-steering"];
-    pub const SOCIETY: [&str; 4] = ["society-system", "society-turn", "society-reflect", "society-question"];
+    pub const SOCIETY: [&str; 4] = [
+        "society-system",
+        "society-turn",
+        "society-reflect",
+        "society-question",
+    ];
 
     pub fn bundled() -> Result<Self> {
         let mut environment = Environment::new();
@@ -54,13 +59,22 @@ impl Templates {
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         environment.set_fuel(Some(MAX_INSTRUCTIONS));
         environment.set_recursion_limit(50);
-        let syntax = minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+        let syntax = minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build();
         environment.set_syntax(syntax.map_err(|error| Error::failure(error.to_string()))?);
-        let mut templates = Self { environment, sources: BTreeMap::new() };
+        let mut templates = Self {
+            environment,
+            sources: BTreeMap::new(),
+        };
         for &(name, text) in Self::BUNDLED {
             templates.set(
                 name,
-                Settings { path: format!("the bundled {name}.jinja").into(), text: text.to_owned() },
+                Settings {
+                    path: format!("the bundled {name}.jinja").into(),
+                    text: text.to_owned(),
+                },
             )?;
         }
         Ok(templates)
@@ -68,11 +82,18 @@ impl Templates {
 
     /// Replaces each template for which `folder` has a file.
     pub fn overridden_from(mut self, folder: &Path) -> Result<Self> {
-        let mut paths: Vec<_> =
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut paths: Vec<_> = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         paths.sort();
-        for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "jinja"))
-        {
+        for path in paths.iter().filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "jinja")
+        }) {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let Some(&name) = self.sources.keys().find(|name| **name == stem) else {
                 let error = Error::input("no prompt has this name").in_file(path);
@@ -100,18 +121,28 @@ impl Templates {
 
     /// The text of these templates, for stamping results.
     pub fn texts(&self, names: &[&str]) -> Vec<&str> {
-        names.iter().map(|&name| self.sources[name].text.as_str()).collect()
+        names
+            .iter()
+            .map(|&name| self.sources[name].text.as_str())
+            .collect()
     }
 
     /// Values go in as data, so braces in a persona's text are never run.
     pub fn render(&self, name: &str, values: impl Into<minijinja::Value>) -> Result<String> {
         let source = &self.sources[name];
-        let text = self.environment.get_template(name).and_then(|template| template.render(values));
+        let text = self
+            .environment
+            .get_template(name)
+            .and_then(|template| template.render(values));
         let text = text.map_err(|error| located(source, &error))?;
         if text.len() > MAX_PROMPT_BYTES {
-            let error =
-                Error::input(format!("this prompt is past the limit of {} MB", MAX_PROMPT_BYTES >> 20));
-            return Err(error.in_file(&source.path).remedy("shorten the template, or the persona's text"));
+            let error = Error::input(format!(
+                "this prompt is past the limit of {} MB",
+                MAX_PROMPT_BYTES >> 20
+            ));
+            return Err(error
+                .in_file(&source.path)
+                .remedy("shorten the template, or the persona's text"));
         }
         Ok(text.trim().to_owned())
     }
@@ -122,8 +153,11 @@ impl Templates {
 
     /// A persona in prose.
     pub fn persona(&self, persona: &Persona) -> Result<String> {
-        let by_column: BTreeMap<&str, &str> =
-            persona.traits.iter().map(|own| (&*own.column, &*own.value)).collect();
+        let by_column: BTreeMap<&str, &str> = persona
+            .traits
+            .iter()
+            .map(|own| (&*own.column, &*own.value))
+            .collect();
         let values = context! {
             id => persona.id.as_str(), traits => Serde(&persona.traits), persona => Serde(by_column), text => Serde(&persona.text),
         };
@@ -136,8 +170,13 @@ impl Templates {
 }
 
 fn located(source: &Settings, error: &minijinja::Error) -> Error {
-    let cause =
-        format!("{}{}", error.kind(), error.detail().map_or(String::new(), |detail| format!(": {detail}")));
+    let cause = format!(
+        "{}{}",
+        error.kind(),
+        error
+            .detail()
+            .map_or(String::new(), |detail| format!(": {detail}"))
+    );
     Error::input(cause).quoting(&source.path, &source.text, error.line().unwrap_or(1)).remedy(
         "correct the template; its first line lists what it may use, and a trait that can be missing needs `is defined`",
     )

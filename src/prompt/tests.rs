@@ -24,7 +24,14 @@ fn card() -> Card {
 }
 
 fn read(text: &str, finish: Finish) -> Result<char, Gap> {
-    read_choice(&Reply { finish, ..Reply::new(text) }, &card()).map(|place| card().0[place].label)
+    read_choice(
+        &Reply {
+            finish,
+            ..Reply::new(text)
+        },
+        &card(),
+    )
+    .map(|place| card().0[place].label)
 }
 
 fn assert_all(expected: Result<char, Gap>, replies: &[&str]) {
@@ -67,7 +74,10 @@ fn plain_choices_are_read() {
             "B\n\nI chose B rather than A because it is cheap.",
         ],
     );
-    assert_all(Ok('A'), &["A", "a", "A.", "A: no ads", "Answer A: $4 a month"]);
+    assert_all(
+        Ok('A'),
+        &["A", "a", "A.", "A: no ads", "Answer A: $4 a month"],
+    );
     assert_all(
         Ok('D'),
         &[
@@ -157,10 +167,21 @@ fn refusals_and_truncation_are_their_own_gaps() {
         ],
     );
     assert_eq!(read("B", Finish::Refused), Err(Gap::Refused));
-    for text in ["", "<think>Perhaps B", "A", "A: $4 a month", "I would choose", "Option B", "Option A: $4"] {
+    for text in [
+        "",
+        "<think>Perhaps B",
+        "A",
+        "A: $4 a month",
+        "I would choose",
+        "Option B",
+        "Option A: $4",
+    ] {
         assert_eq!(read(text, Finish::Truncated), Err(Gap::Truncated), "{text}");
     }
-    assert_eq!(read("### Option A\nIt is cheap, and", Finish::Truncated), Err(Gap::Truncated));
+    assert_eq!(
+        read("### Option A\nIt is cheap, and", Finish::Truncated),
+        Err(Gap::Truncated)
+    );
     assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
 }
 
@@ -170,7 +191,10 @@ fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
     card.0[3].text = "I cannot take part in this scheme.".to_owned();
     let read = |text| read_choice(&Reply::new(text), &card);
     assert_eq!(read("D: I cannot take part in this scheme"), Ok(3));
-    assert_eq!(read("D\nI cannot take part in this survey."), Err(Gap::Refused));
+    assert_eq!(
+        read("D\nI cannot take part in this survey."),
+        Err(Gap::Refused)
+    );
 }
 
 #[test]
@@ -178,30 +202,62 @@ fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
 fn real_replies_of_a_small_model_are_never_read_wrongly() {
     // Model-labelled, with a dash where a reply names no option or contradicts itself.
     const MEANT: &str = "B-AACA-DADAAAADCDDDDDAAAAAA-BADA-AAADABD-DDAA--ABABBDD-AA-DB";
-    let folder = std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
+    let folder =
+        std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
     let lines =
-        std::fs::read_to_string(std::path::Path::new(&folder).join("data/smollm2_replies.jsonl")).unwrap();
+        std::fs::read_to_string(std::path::Path::new(&folder).join("data/smollm2_replies.jsonl"))
+            .unwrap();
     assert_eq!(lines.lines().count(), MEANT.len());
     for (line, meant) in lines.lines().zip(MEANT.chars()) {
-        let (case, mut card) = (serde_json::from_str::<serde_json::Value>(line).unwrap(), card());
-        let options =
-            case["messages"][1]["content"].as_str().unwrap().lines().filter_map(|line| line.split_once(": "));
-        card.0.iter_mut().zip(options).for_each(|(shown, (_, text))| shown.text = text.to_owned());
-        let (text, is_cut) = (case["reply"].as_str().unwrap(), case["finish_reason"] == "length");
-        let finish = if is_cut { Finish::Truncated } else { Finish::Complete };
-        let label = read_choice(&Reply { finish, ..Reply::new(text) }, &card)
-            .map_or('-', |place| card.0[place].label);
-        assert!(label == meant || (is_cut && label == '-'), "{label} from {text:?}");
+        let (case, mut card) = (
+            serde_json::from_str::<serde_json::Value>(line).unwrap(),
+            card(),
+        );
+        let options = case["messages"][1]["content"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .filter_map(|line| line.split_once(": "));
+        card.0
+            .iter_mut()
+            .zip(options)
+            .for_each(|(shown, (_, text))| shown.text = text.to_owned());
+        let (text, is_cut) = (
+            case["reply"].as_str().unwrap(),
+            case["finish_reason"] == "length",
+        );
+        let finish = if is_cut {
+            Finish::Truncated
+        } else {
+            Finish::Complete
+        };
+        let label = read_choice(
+            &Reply {
+                finish,
+                ..Reply::new(text)
+            },
+            &card,
+        )
+        .map_or('-', |place| card.0[place].label);
+        assert!(
+            label == meant || (is_cut && label == '-'),
+            "{label} from {text:?}"
+        );
     }
 }
 
 #[test]
 fn every_option_takes_every_place_unless_the_order_is_fixed() {
     let (mut experiment, file) = crate::testing::experiment("");
-    let task = Designer::new(&experiment, &file).unwrap().tasks("a").remove(0);
+    let task = Designer::new(&experiment, &file)
+        .unwrap()
+        .tasks("a")
+        .remove(0);
     let orders = |experiment: &_| -> std::collections::BTreeSet<Vec<usize>> {
         let card = |seed| Card::new(experiment, &task, Presentation::default(), Seed::new(seed));
-        (0..400).map(|seed| card(seed).0.iter().map(|shown| shown.option).collect()).collect()
+        (0..400)
+            .map(|seed| card(seed).0.iter().map(|shown| shown.option).collect())
+            .collect()
     };
     assert_eq!(orders(&experiment).len(), 24);
     experiment.order = Order::Fixed;
@@ -215,12 +271,17 @@ fn template_syntax_in_a_persona_stays_text() {
         name: "job".into(),
         value: "{{ 7 * 7 }} <b>".into(),
     }];
-    let prose = Templates::bundled().unwrap().persona(&crate::persona::Persona {
-        id: "1".into(),
-        traits,
-        text: None,
-    });
-    assert_eq!(prose.unwrap(), "You are the following person. Your job is {{ 7 * 7 }} <b>.");
+    let prose = Templates::bundled()
+        .unwrap()
+        .persona(&crate::persona::Persona {
+            id: "1".into(),
+            traits,
+            text: None,
+        });
+    assert_eq!(
+        prose.unwrap(),
+        "You are the following person. Your job is {{ 7 * 7 }} <b>."
+    );
 }
 
 proptest! {

@@ -49,15 +49,20 @@ pub(crate) struct Report<'a> {
 
 /// Removes the page and its figures, and nothing else.
 pub(crate) fn remove(out: &Path) -> Result<()> {
-    let figures = FIGURES
-        .iter()
-        .flat_map(|name| ["svg", "csv"].map(|kind| out.join("figures").join(name).with_extension(kind)));
-    figures.chain([out.join(PAGE)]).try_for_each(|path| files::remove(&path))
+    let figures = FIGURES.iter().flat_map(|name| {
+        ["svg", "csv"].map(|kind| out.join("figures").join(name).with_extension(kind))
+    });
+    figures
+        .chain([out.join(PAGE)])
+        .try_for_each(|path| files::remove(&path))
 }
 
 impl Report<'_> {
     fn place_of(&self, population: &str) -> usize {
-        self.fitted.iter().position(|own| own.note.name == population).unwrap_or(0)
+        self.fitted
+            .iter()
+            .position(|own| own.note.name == population)
+            .unwrap_or(0)
     }
 
     fn colour(&self, population: &str) -> Colour {
@@ -66,7 +71,8 @@ impl Report<'_> {
 
     /// A population's name, marked if it is a mock and does not say so.
     fn label(&self, population: &str) -> String {
-        let is_mock = self.fitted[self.place_of(population)].note.summary.evidence == Evidence::Mock;
+        let is_mock =
+            self.fitted[self.place_of(population)].note.summary.evidence == Evidence::Mock;
         if is_mock && !population.to_lowercase().contains("mock") {
             format!("{population} (mock)")
         } else {
@@ -99,7 +105,14 @@ impl Report<'_> {
     /// What a figure rests on.
     fn evidence(&self, is_simulated: bool) -> String {
         let kinds = listed(self.kinds().into_iter().map(|(word, _)| word));
-        format!("{} {kinds} answers.", if is_simulated { "Simulated from" } else { "Estimated from" })
+        format!(
+            "{} {kinds} answers.",
+            if is_simulated {
+                "Simulated from"
+            } else {
+                "Estimated from"
+            }
+        )
     }
 
     pub fn write(&self, out: &Path) -> Result<()> {
@@ -112,12 +125,20 @@ impl Report<'_> {
             (self.spread.is_some() || self.society.is_some())
                 .then(|| "the spread is simulated, not observed".to_owned()),
         );
-        let explorer = self.spread.map(|(sweep, spread)| spread::Explorer::new(sweep, spread));
+        let explorer = self
+            .spread
+            .map(|(sweep, spread)| spread::Explorer::new(sweep, spread));
         let sections = [
             ("finding", "Finding", finding::blocks(self)),
             ("thresholds", "Thresholds", thresholds::distributions(self)),
             ("importances", "Importances", thresholds::importances(self)),
-            ("spread", "Simulated spread", explorer.as_ref().map_or_else(Vec::new, |own| own.blocks(self))),
+            (
+                "spread",
+                "Simulated spread",
+                explorer
+                    .as_ref()
+                    .map_or_else(Vec::new, |own| own.blocks(self)),
+            ),
             ("cascade", "One cascade", cascade::blocks(self)?),
             ("comparisons", "Comparisons", comparisons::blocks(self)?),
             ("society", "Live society", society::blocks(self)),
@@ -130,7 +151,8 @@ impl Report<'_> {
             .filter(|own| !own.2.is_empty())
             .map(|(id, title, blocks)| Section { id, title, blocks })
             .collect();
-        let data = json!({"spread": explorer, "diaries": self.society.map(|own| &own.arms[0].diaries)});
+        let data =
+            json!({"spread": explorer, "diaries": self.society.map(|own| &own.arms[0].diaries)});
         let page = page::render(self.name, &evidence, &sections, &data)?;
         remove(out)?;
         sections

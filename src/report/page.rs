@@ -61,7 +61,9 @@ impl Block {
         match self {
             Self::Figure(figure) => vec![figure],
             Self::Folded { blocks, .. } => blocks.iter().flat_map(Self::figures).collect(),
-            Self::Switch { options, .. } => options.iter().flatten().flat_map(Self::figures).collect(),
+            Self::Switch { options, .. } => {
+                options.iter().flatten().flat_map(Self::figures).collect()
+            }
             _ => Vec::new(),
         }
     }

@@ -37,7 +37,10 @@ impl Status {
     }
 
     pub fn because(self, reason: impl Into<String>) -> Verdict {
-        Verdict { status: self, reason: reason.into() }
+        Verdict {
+            status: self,
+            reason: reason.into(),
+        }
     }
 }
 
@@ -50,7 +53,10 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub fn named(self, name: &str) -> Check {
-        Check { name: name.to_owned(), verdict: self }
+        Check {
+            name: name.to_owned(),
+            verdict: self,
+        }
     }
 
     /// Fails if a fault `was_found`. Finding none is a pass only if there were enough `choices`.
@@ -63,8 +69,9 @@ impl Verdict {
     }
 
     fn too_few(choices: usize) -> Self {
-        Status::NotTested
-            .because(format!("It needs {ENOUGH_CHOICES} usable answers, and there are {choices}."))
+        Status::NotTested.because(format!(
+            "It needs {ENOUGH_CHOICES} usable answers, and there are {choices}."
+        ))
     }
 }
 
@@ -92,16 +99,24 @@ pub(crate) fn label_bias(sheets: &Sheets) -> Check {
 }
 
 pub(crate) fn position_warning(checks: &[Check]) -> Option<Warning> {
-    let found =
-        checks.iter().find(|own| own.name == "position-bias" && own.verdict.status == Status::Fail)?;
+    let found = checks
+        .iter()
+        .find(|own| own.name == "position-bias" && own.verdict.status == Status::Fail)?;
     let advice = "Shuffled options turn such a leaning into noise, and a fixed order hides it in every threshold. \
         Ask with `order = \"shuffled\"`, or try another model.";
-    Some(Warning::new(&found.name, format!("{} {advice}", found.verdict.reason)))
+    Some(Warning::new(
+        &found.name,
+        format!("{} {advice}", found.verdict.reason),
+    ))
 }
 
 /// A p-value as it is reported.
 pub(crate) fn p_value(p: f64) -> String {
-    if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }
+    if p < 0.001 {
+        "p < 0.001".to_owned()
+    } else {
+        format!("p = {p:.3}")
+    }
 }
 
 #[cfg(test)]

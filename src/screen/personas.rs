@@ -18,19 +18,24 @@ fn correlation(everyone: &[Vec<Vec<f64>>], length: impl Fn(&[f64]) -> f64) -> (f
         .unwrap_or(0.0)
         .max(f64::MIN_POSITIVE);
     let of_respondent = |scores: &Vec<Vec<f64>>| {
-        let total: Vec<f64> =
-            (0..scores[0].len()).map(|column| scores.iter().map(|own| own[column]).sum()).collect();
+        let total: Vec<f64> = (0..scores[0].len())
+            .map(|column| scores.iter().map(|own| own[column]).sum())
+            .collect();
         (length(&total) - scores.iter().map(|own| length(own)).sum::<f64>())
             / (scores.len() * (scores.len() - 1)) as f64
             / usual
     };
     let all: Vec<f64> = everyone.iter().map(of_respondent).collect();
-    (stats::mean(&all), stats::normal_quantile(1.0 - ERROR_RATE) * stats::standard_error(&all))
+    (
+        stats::mean(&all),
+        stats::normal_quantile(1.0 - ERROR_RATE) * stats::standard_error(&all),
+    )
 }
 
 pub(super) fn matter(sheets: &Sheets, pooled: &Pooled) -> Verdict {
-    let score =
-        |(task, pick): &(&_, crate::elicit::Pick)| pooled.surprises(task).1.swap_remove(pick.option.into());
+    let score = |(task, pick): &(&_, crate::elicit::Pick)| {
+        pooled.surprises(task).1.swap_remove(pick.option.into())
+    };
     let everyone: Vec<Vec<Vec<f64>>> = sheets
         .sheets
         .iter()
@@ -45,26 +50,44 @@ pub(super) fn matter(sheets: &Sheets, pooled: &Pooled) -> Verdict {
     }
     let (size, choices) = (pooled.size(), everyone.iter().map(Vec::len).sum::<usize>());
     let mut covariance = Matrix::identity(size).scaled(1e-9);
-    everyone.iter().flatten().for_each(|own| add_square(&mut covariance, 1.0 / choices as f64, own));
+    everyone
+        .iter()
+        .flatten()
+        .for_each(|own| add_square(&mut covariance, 1.0 / choices as f64, own));
     let Some((precision, _)) = covariance.inverse() else {
         return Status::NotTested.because("The tasks cannot tell the attributes apart.");
     };
-    let in_all =
-        correlation(&everyone, |own| (0..size).map(|row| own[row] * dot(precision.row(row), own)).sum());
-    let in_none =
-        sheets.experiment.none.as_ref().map(|_| correlation(&everyone, |own| own[size - 1].powi(2)));
+    let in_all = correlation(&everyone, |own| {
+        (0..size)
+            .map(|row| own[row] * dot(precision.row(row), own))
+            .sum()
+    });
+    let in_none = sheets
+        .experiment
+        .none
+        .as_ref()
+        .map(|_| correlation(&everyone, |own| own[size - 1].powi(2)));
     let describe = |(share, margin): (f64, f64)| {
-        format!("{:.1}% (give or take {:.1})", 100.0 * share.max(0.0), 100.0 * margin)
+        format!(
+            "{:.1}% (give or take {:.1})",
+            100.0 * share.max(0.0),
+            100.0 * margin
+        )
     };
     let finding = format!(
         "Who is asked accounts for {} of what the attributes leave unexplained{}.",
         describe(in_all),
-        in_none.map(|own| format!(", and {} in choosing none", describe(own))).unwrap_or_default()
+        in_none
+            .map(|own| format!(", and {} in choosing none", describe(own)))
+            .unwrap_or_default()
     );
     let found = || std::iter::once(in_all).chain(in_none);
     if found().any(|(share, margin)| share - margin > 0.0) {
         Verdict::of(false, choices, finding)
-    } else if found().zip(NEGLIGIBLE).all(|((share, margin), negligible)| share + margin < negligible) {
+    } else if found()
+        .zip(NEGLIGIBLE)
+        .all(|((share, margin), negligible)| share + margin < negligible)
+    {
         Status::Fail.because(format!("Personas make little or no difference. {finding}"))
     } else {
         Status::NotTested.because(format!("There are too few answers to tell. {finding}"))

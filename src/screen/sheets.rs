@@ -38,34 +38,59 @@ impl<'a> Sheets<'a> {
         let sheets = spaced(by_persona, answers.personas.len()).map(|sittings| {
             let (sitting, repeated) = (&sittings[0], sittings.iter().flat_map(|own| &own.answers));
             let all = sitting.answers.iter();
-            let unanswered: Vec<&Task> =
-                all.clone().filter(|own| own.outcome.is_err()).map(|own| &own.task).collect();
+            let unanswered: Vec<&Task> = all
+                .clone()
+                .filter(|own| own.outcome.is_err())
+                .map(|own| &own.task)
+                .collect();
             Sheet {
                 persona: Some(&answers.personas[sitting.persona]),
-                picks: all.filter_map(|own| Some((&own.task, own.outcome.ok()?))).collect(),
+                picks: all
+                    .filter_map(|own| Some((&own.task, own.outcome.ok()?)))
+                    .collect(),
                 tasks: repeated.clone().count(),
                 gaps: repeated.filter(|own| own.outcome.is_err()).count(),
                 unanswered,
             }
         });
-        Self { experiment, sheets: sheets.collect(), is_shuffled: experiment.order == Order::Shuffled }
+        Self {
+            experiment,
+            sheets: sheets.collect(),
+            is_shuffled: experiment.order == Order::Shuffled,
+        }
     }
 
     /// An alternative's number in the file is taken for its place.
     pub fn read(experiment: &'a Experiment, choices: &'a Choices, traits: &'a [Persona]) -> Self {
-        let known: HashMap<&String, &Persona> = traits.iter().map(|persona| (&persona.id, persona)).collect();
+        let known: HashMap<&String, &Persona> = traits
+            .iter()
+            .map(|persona| (&persona.id, persona))
+            .collect();
         let sheets = spaced(choices.respondents.iter(), choices.respondents.len()).map(|own| {
-            let first = own.choices.iter().filter(|choice| choice.repeat == own.choices[0].repeat);
-            let pick = |option: u8| Pick { option, position: option, label: 0 };
+            let first = own
+                .choices
+                .iter()
+                .filter(|choice| choice.repeat == own.choices[0].repeat);
+            let pick = |option: u8| Pick {
+                option,
+                position: option,
+                label: 0,
+            };
             Sheet {
                 persona: known.get(&own.id).copied(),
-                picks: first.map(|choice| (&choice.task, pick(choice.picked as u8))).collect(),
+                picks: first
+                    .map(|choice| (&choice.task, pick(choice.picked as u8)))
+                    .collect(),
                 tasks: own.choices.len() + own.gaps,
                 gaps: own.gaps,
                 unanswered: Vec::new(),
             }
         });
-        Self { experiment, sheets: sheets.collect(), is_shuffled: false }
+        Self {
+            experiment,
+            sheets: sheets.collect(),
+            is_shuffled: false,
+        }
     }
 
     pub(super) fn picks(&self) -> impl Iterator<Item = &(&'a Task, Pick)> + Clone {

@@ -40,7 +40,9 @@ impl Action {
     ];
 
     pub fn name(self) -> &'static str {
-        ["nothing", "post", "comment", "like", "repost", "follow", "unfollow", "adopt", "drop"][self as usize]
+        [
+            "nothing", "post", "comment", "like", "repost", "follow", "unfollow", "adopt", "drop",
+        ][self as usize]
     }
 }
 
@@ -76,17 +78,25 @@ fn words(value: Option<&Value>) -> Option<String> {
 
 /// The place of a number from 1 to `count`.
 fn place(value: &Value, count: usize) -> Option<usize> {
-    let number = value.as_u64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    (1..=count as u64).contains(&number).then(|| number as usize - 1)
+    let number = value
+        .as_u64()
+        .or_else(|| value.as_str()?.trim().parse().ok())?;
+    (1..=count as u64)
+        .contains(&number)
+        .then(|| number as usize - 1)
 }
 
 /// `has_item` says, for each place in the feed, whether there is anything there to comment on or like.
 pub(crate) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
     read(reply, |text| {
         let object = json_object(text)?;
-        let action =
-            Action::deserialize(Value::from(object.get("action")?.as_str()?.trim().to_lowercase())).ok()?;
-        let (say, entry) = (words(object.get("say")), || place(object.get("item")?, has_item.len()));
+        let action = Action::deserialize(Value::from(
+            object.get("action")?.as_str()?.trim().to_lowercase(),
+        ))
+        .ok()?;
+        let (say, entry) = (words(object.get("say")), || {
+            place(object.get("item")?, has_item.len())
+        });
         let entry = match action {
             Action::Comment | Action::Like | Action::Repost => {
                 Some(entry().filter(|&place| has_item[place])?)
@@ -121,23 +131,47 @@ pub(crate) fn read_reflection(
             words(own.get("text")).zip(Some(evidence).filter(|evidence| !evidence.is_empty()))
         };
         let insights = || {
-            object.get("insights")?.as_array()?.iter().take(MAX_INSIGHTS).map(insight).collect::<Option<_>>()
+            object
+                .get("insights")?
+                .as_array()?
+                .iter()
+                .take(MAX_INSIGHTS)
+                .map(insight)
+                .collect::<Option<_>>()
         };
         Some(Reflection {
-            insights: if wants_insights { insights()? } else { Vec::new() },
-            plan: if wants_plan { Some(words(object.get("plan"))?) } else { None },
+            insights: if wants_insights {
+                insights()?
+            } else {
+                Vec::new()
+            },
+            plan: if wants_plan {
+                Some(words(object.get("plan"))?)
+            } else {
+                None
+            },
         })
     })
 }
 
 /// A point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could qualify it.
 pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
-    const LEAD_IN: [&str; 12] =
-        ["i", "i'd", "would", "say", "give", "it", "a", "my", "answer", "answer:", "rating:", "is"];
+    const LEAD_IN: [&str; 12] = [
+        "i", "i'd", "would", "say", "give", "it", "a", "my", "answer", "answer:", "rating:", "is",
+    ];
     read(reply, |text| {
-        let text = text.to_lowercase().replace('’', "'").replace(['*', '"', '`'], "");
-        let text = text.trim().trim_end_matches('.').trim_end_matches("/7").trim_end_matches(" out of 7");
-        let mut words = text.split_whitespace().skip_while(|word| LEAD_IN.contains(word));
+        let text = text
+            .to_lowercase()
+            .replace('’', "'")
+            .replace(['*', '"', '`'], "");
+        let text = text
+            .trim()
+            .trim_end_matches('.')
+            .trim_end_matches("/7")
+            .trim_end_matches(" out of 7");
+        let mut words = text
+            .split_whitespace()
+            .skip_while(|word| LEAD_IN.contains(word));
         words
             .next()?
             .parse()
@@ -158,12 +192,21 @@ mod tests {
 
     #[test]
     fn a_decision_is_read_whole_or_not_at_all() {
-        let comment = Decision { action: Action::Comment, entry: Some(0), say: Some("So do I.".to_owned()) };
+        let comment = Decision {
+            action: Action::Comment,
+            entry: Some(0),
+            say: Some("So do I.".to_owned()),
+        };
         assert_eq!(
-            decide("```json\n{\"action\": \"Comment\", \"item\": \"1\", \"say\": \"So do I.\"}\n```"),
+            decide(
+                "```json\n{\"action\": \"Comment\", \"item\": \"1\", \"say\": \"So do I.\"}\n```"
+            ),
             Ok(comment)
         );
-        assert_eq!(decide(r#"{"action": "unfollow", "item": 2}"#).map(|own| own.entry), Ok(Some(1)));
+        assert_eq!(
+            decide(r#"{"action": "unfollow", "item": 2}"#).map(|own| own.entry),
+            Ok(Some(1))
+        );
         for doubtful in [
             "I will adopt it.",
             r#"{"action": "...", "item": null, "say": ""}"#,
@@ -181,22 +224,51 @@ mod tests {
     #[test]
     fn an_insight_must_cite_what_was_shown() {
         let reflect = |evidence: &str| {
-            let text =
-                format!(r#"{{"insights": [{{"text": "It is catching on.", "evidence": {evidence}}}]}}"#);
+            let text = format!(
+                r#"{{"insights": [{{"text": "It is catching on.", "evidence": {evidence}}}]}}"#
+            );
             read_reflection(&Reply::new(text), 3, true, false).map(|own| own.insights[0].1.clone())
         };
         assert_eq!(reflect("[1, 3]"), Ok(vec![0, 2]));
-        assert_eq!(["[]", "[4]", "null"].map(reflect), [(); 3].map(|()| Err(Gap::Unreadable)));
+        assert_eq!(
+            ["[]", "[4]", "null"].map(reflect),
+            [(); 3].map(|()| Err(Gap::Unreadable))
+        );
     }
 
     #[test]
     fn an_opinion_is_one_point_on_the_scale() {
-        let opinions =
-            ["5", "**7**", "1.", "I'd say 6.", "5/7", "0", "8", "4 or 5", "3.5", "-2", "not 2", "5/10"]
-                .map(|text| read_opinion(&Reply::new(text)).ok());
+        let opinions = [
+            "5",
+            "**7**",
+            "1.",
+            "I'd say 6.",
+            "5/7",
+            "0",
+            "8",
+            "4 or 5",
+            "3.5",
+            "-2",
+            "not 2",
+            "5/10",
+        ]
+        .map(|text| read_opinion(&Reply::new(text)).ok());
         assert_eq!(
             opinions,
-            [Some(5), Some(7), Some(1), Some(6), Some(5), None, None, None, None, None, None, None]
+            [
+                Some(5),
+                Some(7),
+                Some(1),
+                Some(6),
+                Some(5),
+                None,
+                None,
+                None,
+                None,
+                None,
+                None,
+                None
+            ]
         );
     }
 

@@ -47,7 +47,13 @@ impl Origins {
         let mut passages: Vec<String> = Vec::new();
         for word in text.split_whitespace() {
             let goes_on = |last: &&mut String| {
-                last.len() < INTERVIEW_PASSAGE * if last.ends_with(['.', '?', '!']) { 1 } else { 2 }
+                last.len()
+                    < INTERVIEW_PASSAGE
+                        * if last.ends_with(['.', '?', '!']) {
+                            1
+                        } else {
+                            2
+                        }
             };
             match passages.last_mut().filter(goes_on) {
                 Some(last) => last.extend([" ", word]),
@@ -60,20 +66,31 @@ impl Origins {
                 persona.id
             );
         }
-        let remembered = |passage: &String| Passage::new(format!("You once said: {}", quoted(passage)));
+        let remembered =
+            |passage: &String| Passage::new(format!("You once said: {}", quoted(passage)));
         let profile: Vec<&str> = persona.traits.iter().map(|own| &*own.value).collect();
         let mut interests = words_of(&format!("{} {}", profile.join(" "), clip(text, 1_000)));
         interests.dedup();
         Self {
             system: system.into(),
-            interview: passages.iter().take(INTERVIEW_PASSAGES).map(remembered).collect(),
+            interview: passages
+                .iter()
+                .take(INTERVIEW_PASSAGES)
+                .map(remembered)
+                .collect(),
             interests,
         }
     }
 }
 
 impl Agent {
-    pub fn new(node: u32, persona: usize, origins: &Origins, follows: Vec<u32>, arm: &Conditions) -> Self {
+    pub fn new(
+        node: u32,
+        persona: usize,
+        origins: &Origins,
+        follows: Vec<u32>,
+        arm: &Conditions,
+    ) -> Self {
         let mut memories = Memories::default();
         origins
             .interview
@@ -110,12 +127,19 @@ impl Agent {
         }
         self.memories.refresh(recalled, round);
         for story in self.news.drain(..news) {
-            self.memories.add(Passage::new(format!("News in round {round}: {story}")), Weight::News, round);
+            self.memories.add(
+                Passage::new(format!("News in round {round}: {story}")),
+                Weight::News,
+                round,
+            );
         }
-        for id in
-            feed.iter().filter_map(|entry| entry.item).filter(|&id| world.item(id).round >= self.last_turn)
+        for id in feed
+            .iter()
+            .filter_map(|entry| entry.item)
+            .filter(|&id| world.item(id).round >= self.last_turn)
         {
-            self.memories.add(world.passage(id).clone(), world.item(id).weight(), round);
+            self.memories
+                .add(world.passage(id).clone(), world.item(id).weight(), round);
         }
         self.last_turn = round;
     }
@@ -128,7 +152,10 @@ impl Agent {
         aim: Option<Entry>,
         round: usize,
     ) -> Option<u32> {
-        let (had_adopted, aimed_item) = (world.adopted[self.node as usize], aim.and_then(|entry| entry.item));
+        let (had_adopted, aimed_item) = (
+            world.adopted[self.node as usize],
+            aim.and_then(|entry| entry.item),
+        );
         let deed = match (decision.action, aim, aimed_item) {
             (Action::Adopt, ..) if !had_adopted => Some(Deed::Adopted),
             (Action::Drop, ..) if had_adopted => Some(Deed::Dropped),
@@ -139,7 +166,8 @@ impl Agent {
             }
             (Action::Follow | Action::Unfollow, Some(entry), _) => {
                 self.follows.retain(|&other| other != entry.author);
-                self.follows.extend((decision.action == Action::Follow).then_some(entry.author));
+                self.follows
+                    .extend((decision.action == Action::Follow).then_some(entry.author));
                 None
             }
             _ => None,
@@ -152,8 +180,20 @@ impl Agent {
         }
         let id = world.publish(round, self.node, deed, decision.say.as_deref());
         let own = Passage::new(format!("You {}", world.describe(world.item(id))));
-        self.memories.add(own, if is_change { Weight::OwnDecision } else { Weight::Talk }, round);
-        if let Some(say) = decision.say.as_ref().filter(|_| self.interests.len() < MAX_INTERESTS) {
+        self.memories.add(
+            own,
+            if is_change {
+                Weight::OwnDecision
+            } else {
+                Weight::Talk
+            },
+            round,
+        );
+        if let Some(say) = decision
+            .say
+            .as_ref()
+            .filter(|_| self.interests.len() < MAX_INTERESTS)
+        {
             self.interests.extend(words_of(say));
             self.interests.sort_unstable();
             self.interests.dedup();

@@ -15,7 +15,8 @@ const REFLECTED_ON: usize = 20;
 impl Played<'_> {
     /// Agents to whom enough has happened draw conclusions and revise their plans, in one call.
     pub(super) async fn reflect(&mut self, round: usize, caller: &Caller) -> Result<()> {
-        let (wants_insights, wants_plan) = (self.arm.memory && self.arm.reflection, self.arm.planning);
+        let (wants_insights, wants_plan) =
+            (self.arm.memory && self.arm.reflection, self.arm.planning);
         let is_due = |place: &usize| {
             (wants_insights || wants_plan)
                 && self.agents[*place].memories.unreflected >= self.society.reflect_after
@@ -23,14 +24,33 @@ impl Played<'_> {
         let due: Vec<usize> = (0..self.agents.len()).filter(is_due).collect();
         let reflect = async |number: usize| {
             let agent = &self.agents[due[number]];
-            let memories =
-                agent.memories.latest().take(REFLECTED_ON).map(|own| own.passage.text.clone()).collect();
-            let mut view = View { memories, wants_insights, wants_plan, ..self.view(agent, round) };
-            let prompt = self.society.fit("society-reflect", &agent.system, &mut view)?;
-            let read =
-                |reply: &Reply| read_reflection(reply, view.memories.len(), wants_insights, wants_plan);
+            let memories = agent
+                .memories
+                .latest()
+                .take(REFLECTED_ON)
+                .map(|own| own.passage.text.clone())
+                .collect();
+            let mut view = View {
+                memories,
+                wants_insights,
+                wants_plan,
+                ..self.view(agent, round)
+            };
+            let prompt = self
+                .society
+                .fit("society-reflect", &agent.system, &mut view)?;
+            let read = |reply: &Reply| {
+                read_reflection(reply, view.memories.len(), wants_insights, wants_plan)
+            };
             Ok((
-                self.ask(caller, agent, format!("reflection in round {round}"), prompt, read).await?,
+                self.ask(
+                    caller,
+                    agent,
+                    format!("reflection in round {round}"),
+                    prompt,
+                    read,
+                )
+                .await?,
                 view.memories,
             ))
         };
@@ -38,9 +58,15 @@ impl Played<'_> {
         for (place, (reflection, shown)) in due.into_iter().zip(reflections) {
             let node = self.agents[place].node;
             self.agents[place].memories.unreflected = 0;
-            self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(reflection.is_err())];
+            self.asides = [
+                self.asides[0] + 1,
+                self.asides[1] + usize::from(reflection.is_err()),
+            ];
             let Ok(reflection) = reflection else {
-                self.events.add(&Event { gap: reflection.err(), ..self.event(round, "reflection", node) })?;
+                self.events.add(&Event {
+                    gap: reflection.err(),
+                    ..self.event(round, "reflection", node)
+                })?;
                 continue;
             };
             self.agents[place].conclude(&reflection, round);
@@ -53,7 +79,10 @@ impl Played<'_> {
                 })?;
             }
             if let Some(plan) = &reflection.plan {
-                self.events.add(&Event { text: Some(plan), ..self.event(round, "plan", node) })?;
+                self.events.add(&Event {
+                    text: Some(plan),
+                    ..self.event(round, "plan", node)
+                })?;
             }
         }
         Ok(())
@@ -62,7 +91,11 @@ impl Played<'_> {
     /// Nothing here changes an agent, so asking cannot change what happens.
     pub(super) async fn ask_privately(&mut self, round: usize, caller: &Caller) -> Result<()> {
         let society = self.society;
-        for question in society.questions.iter().filter(|own| own.rounds.contains(&round)) {
+        for question in society
+            .questions
+            .iter()
+            .filter(|own| own.rounds.contains(&round))
+        {
             let ask = async |place: usize| {
                 let agent = &self.agents[place];
                 let recalled = agent.memories.recall(
@@ -70,17 +103,35 @@ impl Played<'_> {
                     round,
                     RECALLED * usize::from(self.arm.memory),
                 );
-                let memories = recalled.iter().map(|own| own.passage.text.clone()).collect();
-                let mut view =
-                    View { memories, question: Some(question.text.clone()), ..self.view(agent, round) };
+                let memories = recalled
+                    .iter()
+                    .map(|own| own.passage.text.clone())
+                    .collect();
+                let mut view = View {
+                    memories,
+                    question: Some(question.text.clone()),
+                    ..self.view(agent, round)
+                };
                 let prompt = society.fit("society-question", &agent.system, &mut view)?;
-                self.ask(caller, agent, format!("question in round {round}"), prompt, read_opinion).await
+                self.ask(
+                    caller,
+                    agent,
+                    format!("question in round {round}"),
+                    prompt,
+                    read_opinion,
+                )
+                .await
             };
-            let (answers, mut counts) =
-                (caller.side_by_side(self.agents.len(), ask).await?, [0; SCALE_POINTS]);
+            let (answers, mut counts) = (
+                caller.side_by_side(self.agents.len(), ask).await?,
+                [0; SCALE_POINTS],
+            );
             for (place, answer) in answers.into_iter().enumerate() {
                 answer.iter().for_each(|point| counts[point - 1] += 1);
-                self.asides = [self.asides[0] + 1, self.asides[1] + usize::from(answer.is_err())];
+                self.asides = [
+                    self.asides[0] + 1,
+                    self.asides[1] + usize::from(answer.is_err()),
+                ];
                 let event = self.event(round, "answer", self.agents[place].node);
                 self.events.add(&Event {
                     text: Some(&question.text),
@@ -89,7 +140,8 @@ impl Played<'_> {
                     ..event
                 })?;
             }
-            self.opinions.push(Opinions::new(&question.text, round, counts));
+            self.opinions
+                .push(Opinions::new(&question.text, round, counts));
         }
         Ok(())
     }

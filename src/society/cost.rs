@@ -13,15 +13,24 @@ impl Society {
     pub fn expected(&self, arm: &Conditions, round: usize) -> Need {
         let live = self.live_count(arm);
         let turns = (live * (self.rounds + 1).saturating_sub(round.max(1))) as f64 * arm.activity;
-        let lines = arm.feed_size.min(2 * self.network.ties().count() / self.network.nodes() + 1);
+        let lines = arm
+            .feed_size
+            .min(2 * self.network.ties().count() / self.network.nodes() + 1);
         let reflects = (arm.memory && arm.reflection) || arm.planning;
-        let reflections =
-            f64::from(reflects) * turns * (2.0 * lines as f64 / f64::from(self.reflect_after)).min(1.0);
-        let questions =
-            live * self.questions.iter().flat_map(|own| &own.rounds).filter(|&&own| own >= round).count();
+        let reflections = f64::from(reflects)
+            * turns
+            * (2.0 * lines as f64 / f64::from(self.reflect_after)).min(1.0);
+        let questions = live
+            * self
+                .questions
+                .iter()
+                .flat_map(|own| &own.rounds)
+                .filter(|&&own| own >= round)
+                .count();
         let answers = (turns + reflections).ceil() as usize + questions;
-        let bare =
-            self.sample().map_or(0, |(system, prompt)| crate::backend::message_tokens(&(system + &prompt)));
+        let bare = self.sample().map_or(0, |(system, prompt)| {
+            crate::backend::message_tokens(&(system + &prompt))
+        });
         let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
             .min(self.prompt_tokens);
         Need {

@@ -52,7 +52,9 @@ impl EventLog {
     }
 
     pub(super) fn add(&mut self, event: &Event) -> Result<()> {
-        self.0.iter_mut().try_for_each(|file| file.write((files::json(event) + "\n").as_bytes()))
+        self.0
+            .iter_mut()
+            .try_for_each(|file| file.write((files::json(event) + "\n").as_bytes()))
     }
 
     pub fn finish(self) -> Result<()> {

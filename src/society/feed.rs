@@ -34,7 +34,8 @@ impl Fresh {
             .rev()
             .take_while(|&id| world.item(id).round + FRESH_ROUNDS >= round);
         let is_shown = |&id: &u32| {
-            world.item(id).text.is_some() && world.latest[world.item(id).author as usize] == Some(id)
+            world.item(id).text.is_some()
+                && world.latest[world.item(id).author as usize] == Some(id)
         };
         let mut ids: Vec<u32> = recent.filter(is_shown).collect();
         ids.sort_by(|&a, &b| heat(world, b).total_cmp(&heat(world, a)));
@@ -45,7 +46,10 @@ impl Fresh {
 /// The cosine between an item's words and the agent's interests, plus a little for being new.
 fn appeal(world: &World, agent: &Agent, id: u32, round: usize) -> f64 {
     let words = &world.passage(id).words;
-    let shared = words.iter().filter(|word| agent.interests.binary_search(word).is_ok()).count();
+    let shared = words
+        .iter()
+        .filter(|word| agent.interests.binary_search(word).is_ok())
+        .count();
     shared as f64 / ((words.len() * agent.interests.len()).max(1) as f64).sqrt()
         + 0.1 / (round - world.item(id).round) as f64
 }
@@ -58,27 +62,47 @@ pub(super) fn compose(
     round: usize,
     luck: &mut Stream,
 ) -> Vec<Entry> {
-    let entry = |author: u32, is_followed| Entry { author, item: world.latest[author as usize], is_followed };
-    let mut followed: Vec<Entry> = agent.follows.iter().map(|&author| entry(author, true)).collect();
+    let entry = |author: u32, is_followed| Entry {
+        author,
+        item: world.latest[author as usize],
+        is_followed,
+    };
+    let mut followed: Vec<Entry> = agent
+        .follows
+        .iter()
+        .map(|&author| entry(author, true))
+        .collect();
     // The sort is stable, so ties stay in this random order.
     luck.shuffle(&mut followed);
     let rank = |own: &Entry| {
         own.item.map_or(-1.0, |id| {
-            if arm.feed == Feed::Hot { heat(world, id) } else { world.item(id).round as f64 }
+            if arm.feed == Feed::Hot {
+                heat(world, id)
+            } else {
+                world.item(id).round as f64
+            }
         })
     };
     followed.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
 
     let (places, candidates): (usize, Vec<u32>) = match arm.feed {
         Feed::Chronological => (0, Vec::new()),
-        Feed::Hot => (arm.feed_size / 5, fresh.0.iter().take(CANDIDATES).copied().collect()),
+        Feed::Hot => (
+            arm.feed_size / 5,
+            fresh.0.iter().take(CANDIDATES).copied().collect(),
+        ),
         Feed::Interest => {
-            let sample = (0..CANDIDATES.min(2 * fresh.0.len())).map(|_| fresh.0[luck.below(fresh.0.len())]);
-            let mut scored: Vec<(f64, u32)> =
-                sample.map(|id| (appeal(world, agent, id, round), id)).collect();
+            let sample =
+                (0..CANDIDATES.min(2 * fresh.0.len())).map(|_| fresh.0[luck.below(fresh.0.len())]);
+            let mut scored: Vec<(f64, u32)> = sample
+                .map(|id| (appeal(world, agent, id, round), id))
+                .collect();
             scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
             scored.dedup();
-            (2 * arm.feed_size / 5, scored.into_iter().map(|(_, id)| id).collect())
+            (
+                2 * arm.feed_size / 5,
+                scored.into_iter().map(|(_, id)| id).collect(),
+            )
         }
     };
     let authors = candidates.into_iter().map(|id| world.item(id).author);

@@ -28,9 +28,15 @@ pub(super) struct Followers<'a> {
 impl<'a> Followers<'a> {
     /// A node whose threshold is infinite never follows.
     pub fn new(network: &'a Network, thresholds: impl Iterator<Item = f64>) -> Self {
-        let needs =
-            thresholds.zip(network.degrees()).map(|(threshold, &degree)| needed(threshold, degree)).collect();
-        Self { network, needs, counts: vec![0; network.nodes()] }
+        let needs = thresholds
+            .zip(network.degrees())
+            .map(|(threshold, &degree)| needed(threshold, degree))
+            .collect();
+        Self {
+            network,
+            needs,
+            counts: vec![0; network.nodes()],
+        }
     }
 
     pub fn set_threshold(&mut self, node: usize, threshold: f64) {
@@ -100,7 +106,11 @@ impl<'a> Cast<'a> {
         let places: HashMap<&String, usize> = live.posterior.respondents.iter().zip(0..).collect();
         Ok(Self {
             seats: (0..society.network.nodes()).map(seat).collect(),
-            counterparts: society.personas.iter().map(|persona| places.get(&persona.id).copied()).collect(),
+            counterparts: society
+                .personas
+                .iter()
+                .map(|persona| places.get(&persona.id).copied())
+                .collect(),
             society,
             measures,
             live,
@@ -118,20 +128,32 @@ impl<'a> Cast<'a> {
 
     /// One draw of the baseline's thresholds, made finite so that JSON can hold them.
     pub fn baseline_thresholds(&self) -> Vec<f64> {
-        self.draw(self.baseline, 0).into_iter().map(|threshold| threshold.clamp(-9.0, 9.0)).collect()
+        self.draw(self.baseline, 0)
+            .into_iter()
+            .map(|threshold| threshold.clamp(-9.0, 9.0))
+            .collect()
     }
 
     /// Each persona's clipped posterior median, as `thresholds.csv` gives it.
     pub(super) fn stated_thresholds(&self) -> Vec<Option<f64>> {
-        let draws: Vec<Vec<f64>> =
-            (0..self.live.posterior.joint_draws().len()).map(|number| self.draw(self.live, number)).collect();
+        let draws: Vec<Vec<f64>> = (0..self.live.posterior.joint_draws().len())
+            .map(|number| self.draw(self.live, number))
+            .collect();
         let median = |who: usize| {
             stats::quantile(
-                &stats::sorted(&draws.iter().map(|draw| clipped(draw[who])).collect::<Vec<_>>()),
+                &stats::sorted(
+                    &draws
+                        .iter()
+                        .map(|draw| clipped(draw[who]))
+                        .collect::<Vec<_>>(),
+                ),
                 0.5,
             )
         };
-        self.counterparts.iter().map(|own| own.map(median)).collect()
+        self.counterparts
+            .iter()
+            .map(|own| own.map(median))
+            .collect()
     }
 
     /// The share that has adopted by each round if everyone follows their threshold: the same seats, seeds
@@ -140,18 +162,28 @@ impl<'a> Cast<'a> {
     pub(super) fn forecast(&self, arm: &Conditions) -> (Vec<Interval>, Interval) {
         let (society, nodes) = (self.society, self.society.network.nodes());
         let curve = |number: usize| {
-            let (live, baseline) = (self.draw(self.live, number), self.draw(self.baseline, number));
+            let (live, baseline) = (
+                self.draw(self.live, number),
+                self.draw(self.baseline, number),
+            );
             let threshold = |node: usize| match society.is_live(arm, node) {
                 true => {
-                    live[self.counterparts[society.persona_of(node)].unwrap_or((node + number) % live.len())]
+                    live[self.counterparts[society.persona_of(node)]
+                        .unwrap_or((node + number) % live.len())]
                 }
                 false => baseline[self.seats[node] as usize],
             };
-            let (mut followers, mut adopted) =
-                (Followers::new(&society.network, (0..nodes).map(threshold)), vec![false; nodes]);
+            let (mut followers, mut adopted) = (
+                Followers::new(&society.network, (0..nodes).map(threshold)),
+                vec![false; nodes],
+            );
             let (mut adopters, mut curve) = (0, Vec::new());
             for round in 0..=society.rounds {
-                let mut newest = if round == 0 { society.seeds.clone() } else { followers.ready(&adopted) };
+                let mut newest = if round == 0 {
+                    society.seeds.clone()
+                } else {
+                    followers.ready(&adopted)
+                };
                 newest.retain(|&node| {
                     round == 0
                         || !society.is_live(arm, node as usize)
@@ -164,11 +196,22 @@ impl<'a> Cast<'a> {
                 adopters += newest.len();
                 curve.push(adopters as f64 / nodes as f64);
             }
-            (curve, (0..nodes).filter(|&node| adopted[node] && society.is_live(arm, node)).count() as f64)
+            (
+                curve,
+                (0..nodes)
+                    .filter(|&node| adopted[node] && society.is_live(arm, node))
+                    .count() as f64,
+            )
         };
-        let draws = (FORECAST_WORK / nodes / society.rounds).clamp(FORECAST_DRAWS.0, FORECAST_DRAWS.1);
-        let (curves, live): (Vec<Vec<f64>>, Vec<f64>) = (0..draws).into_par_iter().map(curve).unzip();
-        let band = |round: usize| Interval::of(&curves.iter().map(|own| own[round]).collect::<Vec<_>>());
-        ((0..=society.rounds).map(band).collect(), Interval::of(&live))
+        let draws =
+            (FORECAST_WORK / nodes / society.rounds).clamp(FORECAST_DRAWS.0, FORECAST_DRAWS.1);
+        let (curves, live): (Vec<Vec<f64>>, Vec<f64>) =
+            (0..draws).into_par_iter().map(curve).unzip();
+        let band =
+            |round: usize| Interval::of(&curves.iter().map(|own| own[round]).collect::<Vec<_>>());
+        (
+            (0..=society.rounds).map(band).collect(),
+            Interval::of(&live),
+        )
     }
 }

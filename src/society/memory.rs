@@ -23,17 +23,25 @@ pub(super) fn words_of(text: &str) -> Vec<u32> {
     let hash = |word: &str| {
         word.chars()
             .flat_map(char::to_lowercase)
-            .fold(0x811c_9dc5_u32, |hash, c| (hash ^ u32::from(c)).wrapping_mul(0x0100_0193))
+            .fold(0x811c_9dc5_u32, |hash, c| {
+                (hash ^ u32::from(c)).wrapping_mul(0x0100_0193)
+            })
     };
-    let mut words: Vec<u32> =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2).map(hash).collect();
+    let mut words: Vec<u32> = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| word.len() > 2)
+        .map(hash)
+        .collect();
     words.sort_unstable();
     words
 }
 
 impl Passage {
     pub fn new(text: String) -> Arc<Self> {
-        Arc::new(Self { words: words_of(&text), text })
+        Arc::new(Self {
+            words: words_of(&text),
+            text,
+        })
     }
 }
 
@@ -73,25 +81,47 @@ impl Memory {
 
 /// Scales `scores` to run from 0 to 1.
 fn scaled(mut scores: Vec<f32>) -> Vec<f32> {
-    let (low, high) =
-        scores.iter().fold((f32::MAX, f32::MIN), |(low, high), &own| (low.min(own), high.max(own)));
-    scores.iter_mut().for_each(|own| *own = if high > low { (*own - low) / (high - low) } else { 0.0 });
+    let (low, high) = scores
+        .iter()
+        .fold((f32::MAX, f32::MIN), |(low, high), &own| {
+            (low.min(own), high.max(own))
+        });
+    scores.iter_mut().for_each(|own| {
+        *own = if high > low {
+            (*own - low) / (high - low)
+        } else {
+            0.0
+        }
+    });
     scores
 }
 
 impl Memories {
     pub fn add(&mut self, passage: Arc<Passage>, weight: Weight, round: usize) {
-        let lasting = self.stream.iter().take_while(|own| own.weight == Weight::Interview).count();
+        let lasting = self
+            .stream
+            .iter()
+            .take_while(|own| own.weight == Weight::Interview)
+            .count();
         if self.stream.len() - lasting >= CAPACITY {
             // A point of importance is worth two rounds of recency. An interview is never forgotten.
-            let faintest = (lasting..self.stream.len())
-                .min_by_key(|&place| self.stream[place].last_used + 2 * self.stream[place].weight as usize);
+            let faintest = (lasting..self.stream.len()).min_by_key(|&place| {
+                self.stream[place].last_used + 2 * self.stream[place].weight as usize
+            });
             self.stream.remove(faintest.unwrap_or(lasting));
         }
         self.added += 1;
-        self.unreflected +=
-            if matches!(weight, Weight::Interview | Weight::Insight) { 0 } else { weight as u32 };
-        self.stream.push(Memory { id: self.added, passage, weight, last_used: round });
+        self.unreflected += if matches!(weight, Weight::Interview | Weight::Insight) {
+            0
+        } else {
+            weight as u32
+        };
+        self.stream.push(Memory {
+            id: self.added,
+            passage,
+            weight,
+            last_used: round,
+        });
     }
 
     pub fn forget_all(&mut self) {
@@ -114,14 +144,20 @@ impl Memories {
                 }
             }
         }
-        let (count, length) = (self.stream.len() as f32, |own: &Memory| own.passage.words.len() as f32);
-        let rarities: Vec<f32> =
-            holders.iter().map(|held| libm::logf(1.0 + (count - held + 0.5) / (held + 0.5))).collect();
-        let (usual, mut scores) =
-            (self.stream.iter().map(length).sum::<f32>() / count, vec![0.0; self.stream.len()]);
+        let (count, length) = (self.stream.len() as f32, |own: &Memory| {
+            own.passage.words.len() as f32
+        });
+        let rarities: Vec<f32> = holders
+            .iter()
+            .map(|held| libm::logf(1.0 + (count - held + 0.5) / (held + 0.5)))
+            .collect();
+        let (usual, mut scores) = (
+            self.stream.iter().map(length).sum::<f32>() / count,
+            vec![0.0; self.stream.len()],
+        );
         for (place, word, times) in hits {
-            let damping =
-                SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(&self.stream[place]) / usual);
+            let damping = SATURATION
+                * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(&self.stream[place]) / usual);
             scores[place] += rarities[word] * times * (SATURATION + 1.0) / (times + damping);
         }
         scores
@@ -133,7 +169,10 @@ impl Memories {
         query.dedup();
         let criteria = [
             self.stream.iter().map(|own| own.recency(round)).collect(),
-            self.stream.iter().map(|own| f32::from(own.weight as u8)).collect(),
+            self.stream
+                .iter()
+                .map(|own| f32::from(own.weight as u8))
+                .collect(),
             self.relevance(&query),
         ]
         .map(scaled);
@@ -149,7 +188,10 @@ impl Memories {
 
     /// Recalling a memory makes it recent again.
     pub fn refresh(&mut self, ids: &[u32], round: usize) {
-        self.stream.iter_mut().filter(|own| ids.contains(&own.id)).for_each(|own| own.last_used = round);
+        self.stream
+            .iter_mut()
+            .filter(|own| ids.contains(&own.id))
+            .for_each(|own| own.last_used = round);
     }
 }
 
@@ -159,18 +201,33 @@ mod tests {
 
     fn best(memories: &[(&str, Weight, usize)], query: &str) -> String {
         let mut stream = Memories::default();
-        memories
-            .iter()
-            .for_each(|&(text, weight, round)| stream.add(Passage::new(text.to_owned()), weight, round));
-        stream.recall(words_of(query), 500, 1)[0].passage.text.clone()
+        memories.iter().for_each(|&(text, weight, round)| {
+            stream.add(Passage::new(text.to_owned()), weight, round)
+        });
+        stream.recall(words_of(query), 500, 1)[0]
+            .passage
+            .text
+            .clone()
     }
 
     #[test]
     fn each_criterion_can_decide() {
-        assert_eq!(best(&[("fresh", Weight::Talk, 499), ("stale", Weight::Talk, 490)], ""), "fresh");
-        assert_eq!(best(&[("grave", Weight::News, 499), ("slight", Weight::Talk, 499)], ""), "grave");
-        let alike =
-            ["the battery died", "the price rose", "the price fell"].map(|text| (text, Weight::Talk, 499));
+        assert_eq!(
+            best(
+                &[("fresh", Weight::Talk, 499), ("stale", Weight::Talk, 490)],
+                ""
+            ),
+            "fresh"
+        );
+        assert_eq!(
+            best(
+                &[("grave", Weight::News, 499), ("slight", Weight::Talk, 499)],
+                ""
+            ),
+            "grave"
+        );
+        let alike = ["the battery died", "the price rose", "the price fell"]
+            .map(|text| (text, Weight::Talk, 499));
         assert_eq!(
             best(&alike, "The BATTERY and the price"),
             "the battery died",
@@ -181,9 +238,18 @@ mod tests {
     #[test]
     fn the_stream_is_bounded_and_keeps_the_interview() {
         let mut stream = Memories::default();
-        stream.add(Passage::new("I keep bees.".to_owned()), Weight::Interview, 0);
-        (1..1_000).for_each(|round| stream.add(Passage::new(format!("chat {round}")), Weight::Talk, round));
+        stream.add(
+            Passage::new("I keep bees.".to_owned()),
+            Weight::Interview,
+            0,
+        );
+        (1..1_000).for_each(|round| {
+            stream.add(Passage::new(format!("chat {round}")), Weight::Talk, round)
+        });
         assert_eq!(stream.latest().count(), CAPACITY + 1);
-        assert_eq!(stream.recall(words_of("bees"), 1_000, 1)[0].passage.text, "I keep bees.");
+        assert_eq!(
+            stream.recall(words_of("bees"), 1_000, 1)[0].passage.text,
+            "I keep bees."
+        );
     }
 }

@@ -79,19 +79,30 @@ impl Society {
         names: [String; 2],
     ) -> Result<Self> {
         let (experiment, personas) = (&survey.experiment, &survey.personas);
-        let (arms, seed) =
-            (settings.arms(file, personas)?, Seed::new(settings.seed.unwrap_or(experiment.seed)));
+        let (arms, seed) = (
+            settings.arms(file, personas)?,
+            Seed::new(settings.seed.unwrap_or(experiment.seed)),
+        );
         let product = settings.product.as_ref().map_or(Ok(0), |name| {
-            products.iter().position(|own| own.name == *name).ok_or_else(|| {
-                let remedy = suggest(name, products.iter().map(|own| &own.name));
-                file.blame(
-                    "society.product",
-                    Error::input(format!("there is no product `{name}`")).remedy(remedy),
-                )
-            })
+            products
+                .iter()
+                .position(|own| own.name == *name)
+                .ok_or_else(|| {
+                    let remedy = suggest(name, products.iter().map(|own| &own.name));
+                    file.blame(
+                        "society.product",
+                        Error::input(format!("there is no product `{name}`")).remedy(remedy),
+                    )
+                })
         })?;
-        let mut networks = settings.network.0.load(file, "society.network", personas, seed)?;
-        let cause = format!("this names {} networks, and a society lives on one", networks.len());
+        let mut networks = settings
+            .network
+            .0
+            .load(file, "society.network", personas, seed)?;
+        let cause = format!(
+            "this names {} networks, and a society lives on one",
+            networks.len()
+        );
         file.require(
             networks.len() == 1,
             "society.network",
@@ -118,16 +129,19 @@ impl Society {
             }
         };
         let everyone = seed.named("personas").stream().permutation(personas.len());
-        let pools = network.groups.as_ref().map_or(vec![everyone.clone()], |groups| {
-            let members = |value: &String| {
-                everyone
-                    .iter()
-                    .copied()
-                    .filter(|&who| personas[who].get(&groups.column) == Some(value))
-                    .collect()
-            };
-            groups.values.iter().map(members).collect()
-        });
+        let pools = network
+            .groups
+            .as_ref()
+            .map_or(vec![everyone.clone()], |groups| {
+                let members = |value: &String| {
+                    everyone
+                        .iter()
+                        .copied()
+                        .filter(|&who| personas[who].get(&groups.column) == Some(value))
+                        .collect()
+                };
+                groups.values.iter().map(members).collect()
+            });
         let levels = experiment
             .attributes
             .iter()
@@ -169,22 +183,40 @@ impl Society {
     }
 
     fn check_size(&self, file: &Settings) -> Result<()> {
-        let decisions: usize = self.arms.iter().map(|arm| self.live_count(arm) * self.rounds).sum();
-        let cause =
-            format!("this society would make {decisions} decisions, past the limit of {MAX_DECISIONS}");
-        file.require(decisions <= MAX_DECISIONS, "society", &cause, "lower `live_share` or `rounds`")?;
+        let decisions: usize = self
+            .arms
+            .iter()
+            .map(|arm| self.live_count(arm) * self.rounds)
+            .sum();
+        let cause = format!(
+            "this society would make {decisions} decisions, past the limit of {MAX_DECISIONS}"
+        );
+        file.require(
+            decisions <= MAX_DECISIONS,
+            "society",
+            &cause,
+            "lower `live_share` or `rounds`",
+        )?;
         let mut longest = 0;
         for persona in self.personas.iter() {
             longest = longest.max(message_tokens(&self.system(persona)?));
         }
         let needed = longest + self.longest_bare_prompt()? + SPARE_TOKENS;
         let cause = format!("a prompt needs about {needed} tokens before any feed or memory");
-        file.require(needed <= self.prompt_tokens, "society.prompt_tokens", &cause, "raise `prompt_tokens`")
+        file.require(
+            needed <= self.prompt_tokens,
+            "society.prompt_tokens",
+            &cause,
+            "raise `prompt_tokens`",
+        )
     }
 
     /// A persona's interview is not here: it becomes the agent's first memories.
     fn system(&self, persona: &Persona) -> Result<String> {
-        let persona = self.templates.persona(&Persona { text: None, ..persona.clone() })?;
+        let persona = self.templates.persona(&Persona {
+            text: None,
+            ..persona.clone()
+        })?;
         self.templates.render(
             "society-system",
             context! { persona, scenario => &*self.scenario, product => &*self.product_text },
@@ -202,11 +234,20 @@ impl Society {
     /// Whether a live agent takes its turn in this round.
     fn is_active(&self, arm: &Conditions, round: usize, node: usize) -> bool {
         arm.activity == 1.0
-            || self.seed.named("activity").numbered(round).numbered(node).stream().chance(arm.activity)
+            || self
+                .seed
+                .named("activity")
+                .numbered(round)
+                .numbered(node)
+                .stream()
+                .chance(arm.activity)
     }
 
     fn block_of(&self, node: usize) -> usize {
-        self.network.groups.as_ref().map_or(0, |groups| groups.of_node[node] as usize)
+        self.network
+            .groups
+            .as_ref()
+            .map_or(0, |groups| groups.of_node[node] as usize)
     }
 
     /// The place of the persona that a node is when it is live.

@@ -107,12 +107,22 @@ pub(crate) struct Sketch {
 
 impl Opinions {
     pub(super) fn new(question: &str, round: usize, counts: [usize; SCALE_POINTS]) -> Self {
-        let answers =
-            || (1..).zip(counts).flat_map(|(point, count)| std::iter::repeat_n(f64::from(point), count));
+        let answers = || {
+            (1..)
+                .zip(counts)
+                .flat_map(|(point, count)| std::iter::repeat_n(f64::from(point), count))
+        };
         let mean = stats::average(answers());
-        let variance = mean.and_then(|mean| stats::average(answers().map(|own| (own - mean).powi(2))));
+        let variance =
+            mean.and_then(|mean| stats::average(answers().map(|own| (own - mean).powi(2))));
         let polarisation = variance.map(|own| own.sqrt() / ((SCALE_POINTS - 1) as f64 / 2.0));
-        Self { question: question.to_owned(), round, counts, mean, polarisation }
+        Self {
+            question: question.to_owned(),
+            round,
+            counts,
+            mean,
+            polarisation,
+        }
     }
 }
 
@@ -127,16 +137,26 @@ impl Sketch {
         };
         let mut ties = Vec::new();
         for from in 0..SKETCH_NODES {
-            for &other in nodes.get(from).map_or(&[][..], |&node| network.audience(node as usize)) {
-                nodes.extend((nodes.len() < SKETCH_NODES && !nodes.contains(&other)).then_some(other));
-                let to =
-                    nodes.iter().position(|&own| own == other).filter(|&to| network.directed || from < to);
+            for &other in nodes
+                .get(from)
+                .map_or(&[][..], |&node| network.audience(node as usize))
+            {
+                nodes.extend(
+                    (nodes.len() < SKETCH_NODES && !nodes.contains(&other)).then_some(other),
+                );
+                let to = nodes
+                    .iter()
+                    .position(|&own| own == other)
+                    .filter(|&to| network.directed || from < to);
                 ties.extend(to.map(|to| ([from, to], 0, None)));
             }
         }
         Self {
             labels: nodes.iter().map(|&node| society.label(node)).collect(),
-            is_live: nodes.iter().map(|&node| society.is_live(arm, node as usize)).collect(),
+            is_live: nodes
+                .iter()
+                .map(|&node| society.is_live(arm, node as usize))
+                .collect(),
             nodes,
             ties,
             frames: Vec::new(),
@@ -144,15 +164,23 @@ impl Sketch {
     }
 
     pub(super) fn add_frame(&mut self, adopted: &[bool]) {
-        self.frames
-            .push(self.nodes.iter().map(|&node| if adopted[node as usize] { '1' } else { '0' }).collect());
+        self.frames.push(
+            self.nodes
+                .iter()
+                .map(|&node| if adopted[node as usize] { '1' } else { '0' })
+                .collect(),
+        );
     }
 
     pub(super) fn change_tie(&mut self, ends: [u32; 2], is_made: bool, round: usize) {
-        let [Some(a), Some(b)] = ends.map(|end| self.nodes.iter().position(|&own| own == end)) else {
+        let [Some(a), Some(b)] = ends.map(|end| self.nodes.iter().position(|&own| own == end))
+        else {
             return;
         };
-        match self.ties.iter_mut().find(|(ends, _, until)| until.is_none() && [[a, b], [b, a]].contains(ends))
+        match self
+            .ties
+            .iter_mut()
+            .find(|(ends, _, until)| until.is_none() && [[a, b], [b, a]].contains(ends))
         {
             Some((_, _, until)) if !is_made => *until = Some(round),
             None if is_made => self.ties.push(([a, b], round, None)),
@@ -180,16 +208,19 @@ impl ArmOutcome {
             ..
         } = played;
         events.finish()?;
-        let ((forecast, live_forecast), stated, nodes) =
-            (cast.forecast(arm), cast.stated_thresholds(), society.network.nodes() as f64);
+        let ((forecast, live_forecast), stated, nodes) = (
+            cast.forecast(arm),
+            cast.stated_thresholds(),
+            society.network.nodes() as f64,
+        );
         // One node's worth of slack keeps a band of no width from failing on a single adopter.
         let is_in_band = |round: &usize| {
             (forecast[*round].low * nodes - 1.001..=forecast[*round].high * nodes + 1.001)
                 .contains(&(adopters[*round][0] as f64))
         };
         let rounds_in_band = (1..=society.rounds).filter(is_in_band).count();
-        let curve_held =
-            is_in_band(&society.rounds) && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64;
+        let curve_held = is_in_band(&society.rounds)
+            && rounds_in_band as f64 >= ROUNDS_IN_BAND * society.rounds as f64;
         // The other nodes follow the forecast's own rule, and can hide a few agents who do not.
         let [at_first, at_last] = [0, society.rounds].map(|round| adopters[round][1] as f64);
         let agents_held = agents.len() == society.network.nodes()
@@ -197,7 +228,8 @@ impl ArmOutcome {
         let held = curve_held && agents_held;
         // A band that reaches down to no spread at all would let agents who ignore their peers pass.
         let is_idle = held && at_last <= at_first && live_forecast.high > at_first;
-        let is_tested = !actions.is_empty() && adopters.iter().any(|counts| counts[0] > 0) && !is_idle;
+        let is_tested =
+            !actions.is_empty() && adopters.iter().any(|counts| counts[0] > 0) && !is_idle;
         let reveal = |agent: &super::agent::Agent| Revealed {
             node: society.label(agent.node),
             persona: society.personas[agent.persona].id.clone(),
@@ -206,12 +238,18 @@ impl ArmOutcome {
             exposure: agent.exposure,
         };
         let agents: Vec<Revealed> = agents.iter().map(reveal).collect();
-        let by_choice = agents.iter().filter(|own| own.adopted_in.is_some_and(|round| round > 0));
-        let (said, done): (Vec<f64>, Vec<f64>) =
-            by_choice.filter_map(|own| own.stated.zip(own.exposure)).unzip();
+        let by_choice = agents
+            .iter()
+            .filter(|own| own.adopted_in.is_some_and(|round| round > 0));
+        let (said, done): (Vec<f64>, Vec<f64>) = by_choice
+            .filter_map(|own| own.stated.zip(own.exposure))
+            .unzip();
         let correlation = stats::covariance(&said, &done) / (stats::sd(&said) * stats::sd(&done));
         let owned = |counts: BTreeMap<&str, usize>| {
-            counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect()
+            counts
+                .into_iter()
+                .map(|(name, count)| (name.to_owned(), count))
+                .collect()
         };
         Ok(Self {
             name: arm.name.clone(),
@@ -255,11 +293,20 @@ impl Outcome {
         let mut rounds = CsvFile::create(&paths[0], header)?;
         let mut agents = CsvFile::create(
             &paths[1],
-            ["arm", "node", "persona", "stated_threshold", "adopted_in", "exposure"],
+            [
+                "arm",
+                "node",
+                "persona",
+                "stated_threshold",
+                "adopted_in",
+                "exposure",
+            ],
         )?;
         let points = (1..=SCALE_POINTS).map(|point| format!("answered_{point}"));
-        let header =
-            ["arm", "question", "round", "mean", "polarisation"].map(str::to_owned).into_iter().chain(points);
+        let header = ["arm", "question", "round", "mean", "polarisation"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(points);
         let mut opinions = CsvFile::create(&paths[2], header)?;
         for arm in &self.arms {
             for (round, (counts, own)) in arm.adopters.iter().zip(&arm.forecast).enumerate() {
@@ -274,7 +321,10 @@ impl Outcome {
                 agents
                     .cells([&arm.name, &own.node, &own.persona])
                     .estimates([own.stated.unwrap_or(f64::NAN)]);
-                agents.cell(own.adopted_in).estimates([own.exposure.unwrap_or(f64::NAN)]).end_row()?;
+                agents
+                    .cell(own.adopted_in)
+                    .estimates([own.exposure.unwrap_or(f64::NAN)])
+                    .end_row()?;
             }
             for own in &arm.opinions {
                 let figures = [own.mean, own.polarisation].map(|own| own.unwrap_or(f64::NAN));
@@ -286,6 +336,8 @@ impl Outcome {
                     .end_row()?;
             }
         }
-        [rounds, agents, opinions].into_iter().try_for_each(CsvFile::finish)
+        [rounds, agents, opinions]
+            .into_iter()
+            .try_for_each(CsvFile::finish)
     }
 }

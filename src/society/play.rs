@@ -81,8 +81,15 @@ impl Society {
                 played.reflect(round, caller).await?;
             }
             played.ask_privately(round, caller).await?;
-            let live = played.agents.iter().filter(|agent| played.world.adopted[agent.node as usize]).count();
-            played.adopters.push([played.world.adopted.iter().filter(|&&own| own).count(), live]);
+            let live = played
+                .agents
+                .iter()
+                .filter(|agent| played.world.adopted[agent.node as usize])
+                .count();
+            played.adopters.push([
+                played.world.adopted.iter().filter(|&&own| own).count(),
+                live,
+            ]);
             played.sketch.add_frame(&played.world.adopted);
             tracing::debug!("{}: round {round} is over", arm.name);
             if played.replies() > replies && caller.live().is_none() {
@@ -114,8 +121,11 @@ impl<'a> Played<'a> {
             let persona = society.persona_of(node);
             Agent::new(node as u32, persona, &origins[persona], follows, arm)
         };
-        let threshold =
-            |node| extras.filter(|_| !is_live(node)).map_or(f64::INFINITY, |extras| extras.threshold(node));
+        let threshold = |node| {
+            extras
+                .filter(|_| !is_live(node))
+                .map_or(f64::INFINITY, |extras| extras.threshold(node))
+        };
         let agents: Vec<Agent> = network
             .sources(is_live)
             .into_iter()
@@ -140,8 +150,15 @@ impl<'a> Played<'a> {
             agents,
             events,
         };
-        society.seeds.iter().try_for_each(|&node| played.adopt_unasked(0, node, "seed"))?;
-        for agent in played.agents.iter_mut().filter(|agent| played.world.adopted[agent.node as usize]) {
+        society
+            .seeds
+            .iter()
+            .try_for_each(|&node| played.adopt_unasked(0, node, "seed"))?;
+        for agent in played
+            .agents
+            .iter_mut()
+            .filter(|agent| played.world.adopted[agent.node as usize])
+        {
             agent.adopted_in = Some(0);
         }
         Ok(played)
@@ -149,7 +166,10 @@ impl<'a> Played<'a> {
 
     /// The decisions that brought a reply, readable or not.
     fn replies(&self) -> usize {
-        self.actions.values().chain(self.gaps.values()).sum::<usize>()
+        self.actions
+            .values()
+            .chain(self.gaps.values())
+            .sum::<usize>()
             - self.gaps.get(Gap::Failed.name()).unwrap_or(&0)
     }
 
@@ -172,14 +192,19 @@ impl<'a> Played<'a> {
         self.world.adopted[node as usize] = true;
         self.followers.announce(node, true);
         let item = Some(self.world.publish(round, node, Deed::Adopted, None));
-        self.events.add(&Event { item, ..self.event(round, event, node) })
+        self.events.add(&Event {
+            item,
+            ..self.event(round, event, node)
+        })
     }
 
     fn deliver_shocks(&mut self, round: usize, extras: Option<&Extras>) -> Result<()> {
         let (society, arm) = (self.society, self.arm);
         for shock in arm.shocks.iter().filter(|shock| shock.round == round) {
-            for agent in
-                self.agents.iter_mut().filter(|agent| shock.reaches(Some(&society.personas[agent.persona])))
+            for agent in self
+                .agents
+                .iter_mut()
+                .filter(|agent| shock.reaches(Some(&society.personas[agent.persona])))
             {
                 agent.news.push(quoted(shock.text.trim()));
             }
@@ -191,12 +216,16 @@ impl<'a> Played<'a> {
                 ..Event::default()
             })?;
         }
-        if let Some(extras) =
-            extras.filter(|_| arm.shocks.iter().any(|own| own.round == round && own.threshold_shift != 0.0))
-        {
+        if let Some(extras) = extras.filter(|_| {
+            arm.shocks
+                .iter()
+                .any(|own| own.round == round && own.threshold_shift != 0.0)
+        }) {
             for node in (0..society.network.nodes()).filter(|&node| !society.is_live(arm, node)) {
-                let felt =
-                    arm.shocks.iter().filter(|shock| shock.round <= round && extras.is_reached(node, shock));
+                let felt = arm
+                    .shocks
+                    .iter()
+                    .filter(|shock| shock.round <= round && extras.is_reached(node, shock));
                 self.followers.set_threshold(
                     node,
                     extras.threshold(node) + felt.map(|shock| shock.threshold_shift).sum::<f64>(),
@@ -207,8 +236,17 @@ impl<'a> Played<'a> {
     }
 
     pub(super) fn view(&self, agent: &Agent, round: usize) -> View {
-        let (you, adopted) = (self.world.name(agent.node), self.world.adopted[agent.node as usize]);
-        View { round, you, adopted, plan: agent.plan.clone(), ..View::default() }
+        let (you, adopted) = (
+            self.world.name(agent.node),
+            self.world.adopted[agent.node as usize],
+        );
+        View {
+            round,
+            you,
+            adopted,
+            plan: agent.plan.clone(),
+            ..View::default()
+        }
     }
 
     /// Every call stands alone: what an agent knows of its past is only what the prompt shows.
@@ -233,29 +271,56 @@ impl<'a> Played<'a> {
         caller.ask(&mut thread, question, read).await
     }
 
-    async fn take_turn(&self, caller: &Caller, place: usize, round: usize, fresh: &Fresh) -> Result<Taken> {
+    async fn take_turn(
+        &self,
+        caller: &Caller,
+        place: usize,
+        round: usize,
+        fresh: &Fresh,
+    ) -> Result<Taken> {
         let (society, world, agent) = (self.society, &self.world, &self.agents[place]);
-        let mut luck = society.seed.named("feed").numbered(round).numbered(agent.node as usize).stream();
+        let mut luck = society
+            .seed
+            .named("feed")
+            .numbered(round)
+            .numbered(agent.node as usize)
+            .stream();
         let mut feed = compose(world, fresh, self.arm, agent, round, &mut luck);
-        let seen =
-            feed.iter().filter_map(|entry| entry.item).flat_map(|id| world.passage(id).words.iter().copied());
-        let query =
-            seen.chain(agent.news.iter().chain(&agent.plan).flat_map(|text| words_of(text))).collect();
-        let recalled =
-            if self.arm.memory { agent.memories.recall(query, round, RECALLED) } else { Vec::new() };
+        let seen = feed
+            .iter()
+            .filter_map(|entry| entry.item)
+            .flat_map(|id| world.passage(id).words.iter().copied());
+        let query = seen
+            .chain(
+                agent
+                    .news
+                    .iter()
+                    .chain(&agent.plan)
+                    .flat_map(|text| words_of(text)),
+            )
+            .collect();
+        let recalled = if self.arm.memory {
+            agent.memories.recall(query, round, RECALLED)
+        } else {
+            Vec::new()
+        };
         let line = |entry: &Entry| FeedLine {
             name: world.name(entry.author),
             is_agent: self.arm.label_agents && society.is_live(self.arm, entry.author as usize),
             adopted: world.adopted[entry.author as usize],
             followed: entry.is_followed,
-            did: entry.item.map(|id| world.item(id)).map_or("has not posted".to_owned(), |item| {
-                match item.likes {
+            did: entry
+                .item
+                .map(|id| world.item(id))
+                .map_or("has not posted".to_owned(), |item| match item.likes {
                     0 => world.describe(item),
                     likes => format!("{} (likes: {likes})", world.describe(item)),
-                }
-            }),
+                }),
         };
-        let memories = recalled.iter().map(|own| own.passage.text.clone()).collect();
+        let memories = recalled
+            .iter()
+            .map(|own| own.passage.text.clone())
+            .collect();
         let mut view = View {
             news: agent.news.clone(),
             memories,
@@ -267,9 +332,15 @@ impl<'a> Played<'a> {
         feed.truncate(view.feed.len());
         let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
         let decision = self
-            .ask(caller, agent, format!("round {round}"), prompt, |reply| read_decision(reply, &has_item))
+            .ask(caller, agent, format!("round {round}"), prompt, |reply| {
+                read_decision(reply, &has_item)
+            })
             .await?;
-        let recalled = recalled.iter().take(view.memories.len()).map(|own| own.id).collect();
+        let recalled = recalled
+            .iter()
+            .take(view.memories.len())
+            .map(|own| own.id)
+            .collect();
         Ok(Taken {
             feed,
             is_cut,
@@ -286,19 +357,30 @@ impl<'a> Played<'a> {
         caller: &Caller,
         bar: &indicatif::ProgressBar,
     ) -> Result<()> {
-        let is_active =
-            |place: &usize| self.society.is_active(self.arm, round, self.agents[*place].node as usize);
-        let (active, fresh): (Vec<usize>, _) =
-            ((0..self.agents.len()).filter(is_active).collect(), Fresh::new(&self.world, round));
+        let is_active = |place: &usize| {
+            self.society
+                .is_active(self.arm, round, self.agents[*place].node as usize)
+        };
+        let (active, fresh): (Vec<usize>, _) = (
+            (0..self.agents.len()).filter(is_active).collect(),
+            Fresh::new(&self.world, round),
+        );
         let turn = async |number: usize| {
-            self.take_turn(caller, active[number], round, &fresh).await.inspect(|_| bar.inc(1))
+            self.take_turn(caller, active[number], round, &fresh)
+                .await
+                .inspect(|_| bar.inc(1))
         };
         let turns = caller.side_by_side(active.len(), turn).await?;
         let ready = self.followers.ready(&self.world.adopted);
         self.cut_feeds += turns.iter().filter(|taken| taken.is_cut).count();
         for (&place, taken) in active.iter().zip(&turns) {
             let agent = &mut self.agents[place];
-            agent.notice(&self.world, self.arm, (&taken.feed, taken.news, &taken.recalled), round);
+            agent.notice(
+                &self.world,
+                self.arm,
+                (&taken.feed, taken.news, &taken.recalled),
+                round,
+            );
             if agent.adopted_in.is_none()
                 && let Ok(decision) = &taken.decision
             {
@@ -307,36 +389,62 @@ impl<'a> Played<'a> {
                 agent.exposure = Some(exposure.max(resisted.unwrap_or(0.0)));
             }
         }
-        active.into_iter().zip(turns).try_for_each(|(place, taken)| self.commit(place, taken, round))?;
-        ready.into_iter().try_for_each(|node| self.adopt_unasked(round, node, "adopt"))
+        active
+            .into_iter()
+            .zip(turns)
+            .try_for_each(|(place, taken)| self.commit(place, taken, round))?;
+        ready
+            .into_iter()
+            .try_for_each(|node| self.adopt_unasked(round, node, "adopt"))
     }
 
     fn commit(
         &mut self,
         place: usize,
-        Taken { feed, decision, view, .. }: Taken,
+        Taken {
+            feed,
+            decision,
+            view,
+            ..
+        }: Taken,
         round: usize,
     ) -> Result<()> {
         let (node, gap) = (self.agents[place].node, decision.as_ref().err().copied());
-        let decision = decision.unwrap_or(Decision { action: Action::Nothing, entry: None, say: None });
+        let decision = decision.unwrap_or(Decision {
+            action: Action::Nothing,
+            entry: None,
+            say: None,
+        });
         match gap {
             Some(gap) => *self.gaps.entry(gap.name()).or_default() += 1,
             None => *self.actions.entry(decision.action.name()).or_default() += 1,
         }
-        let (aim, had_adopted) = (decision.entry.map(|entry| feed[entry]), self.world.adopted[node as usize]);
+        let (aim, had_adopted) = (
+            decision.entry.map(|entry| feed[entry]),
+            self.world.adopted[node as usize],
+        );
         let item = self.agents[place].act(&mut self.world, &decision, aim, round);
         if self.world.adopted[node as usize] != had_adopted {
             self.followers.announce(node, !had_adopted);
         }
         if let (Action::Follow | Action::Unfollow, Some(entry)) = (decision.action, aim) {
-            self.sketch.change_tie([node, entry.author], decision.action == Action::Follow, round);
+            self.sketch.change_tie(
+                [node, entry.author],
+                decision.action == Action::Follow,
+                round,
+            );
         }
         if let Some(view) = view {
             let (action, target) = (
                 gap.map_or(decision.action.name(), Gap::name).to_owned(),
                 aim.map(|entry| self.world.name(entry.author)),
             );
-            self.diaries[place].push(Turn { view, action, target, say: decision.say.clone() });
+            self.diaries[place].push(Turn {
+                view,
+                action,
+                target,
+                say: decision.say.clone(),
+            });
         }
         self.events.add(&Event {
             gap,
@@ -344,7 +452,10 @@ impl<'a> Played<'a> {
             target: aim.map(|entry| self.society.label(entry.author)),
             target_item: aim.and_then(|entry| entry.item),
             text: decision.say.as_deref(),
-            feed: feed.iter().map(|entry| self.society.label(entry.author)).collect(),
+            feed: feed
+                .iter()
+                .map(|entry| self.society.label(entry.author))
+                .collect(),
             ..self.event(round, decision.action.name(), node)
         })
     }

@@ -136,9 +136,24 @@ impl SocietySettings {
     /// The conditions as written, named `main`, and then each arm's.
     pub fn arms(&self, file: &Settings, personas: &[Persona]) -> Result<Vec<Conditions>> {
         file.within("society.rounds", self.rounds(), 1, MAX_ROUNDS)?;
-        file.within("society.seed_share", self.seed_share.unwrap_or(0.0), 0.0, 1.0)?;
-        file.within("society.prompt_tokens", self.prompt_tokens.unwrap_or(100), 100, 200_000)?;
-        file.within("society.reflect_after", self.reflect_after.unwrap_or(1), 1, 100_000)?;
+        file.within(
+            "society.seed_share",
+            self.seed_share.unwrap_or(0.0),
+            0.0,
+            1.0,
+        )?;
+        file.within(
+            "society.prompt_tokens",
+            self.prompt_tokens.unwrap_or(100),
+            100,
+            200_000,
+        )?;
+        file.within(
+            "society.reflect_after",
+            self.reflect_after.unwrap_or(1),
+            1,
+            100_000,
+        )?;
         file.require(
             self.seeds.is_none() || self.seed_share.is_none(),
             "society.seeds",
@@ -154,14 +169,17 @@ impl SocietySettings {
         for (place, question) in self.questions.iter().enumerate() {
             let key = format!("society.questions.{place}");
             check_text(file, &format!("{key}.text"), &question.text)?;
-            question
-                .rounds
-                .iter()
-                .try_for_each(|&round| file.within(&format!("{key}.rounds"), round, 0, self.rounds()))?;
+            question.rounds.iter().try_for_each(|&round| {
+                file.within(&format!("{key}.rounds"), round, 0, self.rounds())
+            })?;
         }
         let arms = self.unchecked_arms();
         for (place, arm) in arms.iter().enumerate() {
-            let key = if place == 0 { "society".to_owned() } else { format!("society.arms.{}", place - 1) };
+            let key = if place == 0 {
+                "society".to_owned()
+            } else {
+                format!("society.arms.{}", place - 1)
+            };
             let is_new = arms[..place].iter().all(|other| other.name != arm.name);
             file.require(
                 is_new,
@@ -179,9 +197,20 @@ impl SocietySettings {
         Ok(arms)
     }
 
-    fn check_shock(&self, file: &Settings, key: &str, shock: &Shock, personas: &[Persona]) -> Result<()> {
+    fn check_shock(
+        &self,
+        file: &Settings,
+        key: &str,
+        shock: &Shock,
+        personas: &[Persona],
+    ) -> Result<()> {
         file.within(&format!("{key}.round"), shock.round, 1, self.rounds())?;
-        file.within(&format!("{key}.threshold_shift"), shock.threshold_shift, -2.0, 2.0)?;
+        file.within(
+            &format!("{key}.threshold_shift"),
+            shock.threshold_shift,
+            -2.0,
+            2.0,
+        )?;
         check_text(file, &format!("{key}.text"), &shock.text)?;
         let remedy = "give both to reach a subgroup, or neither to reach everyone";
         file.require(
@@ -190,15 +219,20 @@ impl SocietySettings {
             "`column` and `values` go together",
             remedy,
         )?;
-        let Some(column) = &shock.column else { return Ok(()) };
+        let Some(column) = &shock.column else {
+            return Ok(());
+        };
         let known: std::collections::BTreeSet<&str> =
             personas.iter().filter_map(|own| own.get(column)).collect();
-        let error = match shock.values.iter().find(|value| !known.iter().any(|own| same_name(own, value))) {
+        let error = match shock
+            .values
+            .iter()
+            .find(|value| !known.iter().any(|own| same_name(own, value)))
+        {
             _ if known.is_empty() => Error::input(format!("no persona has the trait `{column}`"))
                 .remedy(suggest(column, persona::columns(personas))),
-            Some(value) => {
-                Error::input(format!("no persona's `{column}` is `{value}`")).remedy(suggest(value, known))
-            }
+            Some(value) => Error::input(format!("no persona's `{column}` is `{value}`"))
+                .remedy(suggest(value, known)),
             None => return Ok(()),
         };
         Err(file.blame(&format!("{key}.column"), error))

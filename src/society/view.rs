@@ -45,7 +45,8 @@ impl Society {
     pub(super) fn fit(&self, template: &str, system: &str, view: &mut View) -> Result<String> {
         loop {
             let prompt = self.templates.render_value(template, view)?;
-            if message_tokens(system) + message_tokens(&prompt) + super::SPARE_TOKENS <= self.prompt_tokens
+            if message_tokens(system) + message_tokens(&prompt) + super::SPARE_TOKENS
+                <= self.prompt_tokens
                 || !view.shorten()
             {
                 return Ok(prompt);
@@ -54,7 +55,11 @@ impl Society {
     }
 
     fn sample_view(&self) -> View {
-        let question = self.questions.iter().map(|own| own.text.clone()).max_by_key(String::len);
+        let question = self
+            .questions
+            .iter()
+            .map(|own| own.text.clone())
+            .max_by_key(String::len);
         View {
             round: self.rounds,
             you: "user-1".to_owned(),
@@ -66,8 +71,11 @@ impl Society {
     }
 
     pub(super) fn longest_bare_prompt(&self) -> Result<u64> {
-        let tokens =
-            |template| Ok(message_tokens(&self.templates.render_value(template, &self.sample_view())?));
+        let tokens = |template| {
+            Ok(message_tokens(
+                &self.templates.render_value(template, &self.sample_view())?,
+            ))
+        };
         ["society-turn", "society-reflect", "society-question"]
             .into_iter()
             .map(tokens)
@@ -83,9 +91,18 @@ impl Society {
             followed: true,
             did: did.to_owned(),
         };
-        let feed =
-            vec![line("user-2", true, "took it up in round 0"), line("user-3", false, "has not posted")];
-        let view = View { round: 1, feed, ..self.sample_view() };
-        Ok((self.system(&self.personas[0])?, self.templates.render_value("society-turn", &view)?))
+        let feed = vec![
+            line("user-2", true, "took it up in round 0"),
+            line("user-3", false, "has not posted"),
+        ];
+        let view = View {
+            round: 1,
+            feed,
+            ..self.sample_view()
+        };
+        Ok((
+            self.system(&self.personas[0])?,
+            self.templates.render_value("society-turn", &view)?,
+        ))
     }
 }

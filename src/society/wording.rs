@@ -7,7 +7,10 @@ use crate::words::{Listing, count, counted, listed, or_dash, per_cent, per_cent_
 impl ArmOutcome {
     /// What became of the forecast, as in "the forecast held".
     pub fn verdict(&self) -> &'static str {
-        self.forecast_held.map_or("was not tested", |held| if held { "held" } else { "failed" })
+        self.forecast_held.map_or(
+            "was not tested",
+            |held| if held { "held" } else { "failed" },
+        )
     }
 
     fn decisions(&self) -> usize {
@@ -35,9 +38,21 @@ impl Conditions {
                 self.feed_size
             ),
         ];
-        features.extend(modules.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
-        features.extend(self.label_agents.then(|| "agents labelled as such".to_owned()));
-        features.extend(self.shocks.iter().map(|shock| format!("news in round {}", shock.round)));
+        features.extend(
+            modules
+                .into_iter()
+                .filter(|own| own.0)
+                .map(|own| own.1.to_owned()),
+        );
+        features.extend(
+            self.label_agents
+                .then(|| "agents labelled as such".to_owned()),
+        );
+        features.extend(
+            self.shocks
+                .iter()
+                .map(|shock| format!("news in round {}", shock.round)),
+        );
         format!(" The arm {} had {}.", self.name, listed(features))
     }
 }
@@ -51,7 +66,10 @@ impl Society {
             counted(self.seeds.len(), "seed"),
             self.population,
             self.baseline,
-            self.arms.iter().map(Conditions::describe).collect::<String>()
+            self.arms
+                .iter()
+                .map(Conditions::describe)
+                .collect::<String>()
         )
     }
 }
@@ -60,7 +78,10 @@ impl Outcome {
     /// The live share of adopters after the last round, and the forecast of it.
     fn ends(&self, arm: &ArmOutcome) -> [String; 2] {
         let last = arm.adopters.len() - 1;
-        [per_cent(arm.adopters[last][0] as f64 / self.nodes as f64), per_cent_interval(arm.forecast[last])]
+        [
+            per_cent(arm.adopters[last][0] as f64 / self.nodes as f64),
+            per_cent_interval(arm.forecast[last]),
+        ]
     }
 
     /// What became of the forecast, and in which arms it went otherwise.
@@ -70,11 +91,16 @@ impl Outcome {
             .arms
             .iter()
             .filter(|arm| {
-                arm.forecast_held.is_some() && arm.forecast_held == main.forecast_held.map(|held| !held)
+                arm.forecast_held.is_some()
+                    && arm.forecast_held == main.forecast_held.map(|held| !held)
             })
             .collect();
         let otherwise = others.first().map(|arm| {
-            format!(", but {} with {}", arm.verdict(), listed(others.iter().map(|arm| &arm.name)))
+            format!(
+                ", but {} with {}",
+                arm.verdict(),
+                listed(others.iter().map(|arm| &arm.name))
+            )
         });
         format!(
             "In a simulated society, the threshold forecast {}{}.",
@@ -106,8 +132,10 @@ impl Outcome {
             text += " A test needs a usable decision and an adopter, and a wide band cannot pass agents among whom nothing spread.";
         }
         if arm.cut_feeds > 0 {
-            text +=
-                &format!(" In {} turns the feed was cut to fit the budget of tokens.", count(arm.cut_feeds));
+            text += &format!(
+                " In {} turns the feed was cut to fit the budget of tokens.",
+                count(arm.cut_feeds)
+            );
         }
         if arm.has_shocks {
             text += " The forecast knows nothing of the scheduled news.";
@@ -137,7 +165,11 @@ impl Outcome {
                 count(arm.decisions()),
                 count(arm.unusable()),
             ];
-            [arm.name.clone(), verdict.to_owned()].into_iter().chain(self.ends(arm)).chain(figures).collect()
+            [arm.name.clone(), verdict.to_owned()]
+                .into_iter()
+                .chain(self.ends(arm))
+                .chain(figures)
+                .collect()
         };
         let header = [
             "arm",
@@ -154,16 +186,28 @@ impl Outcome {
     /// How often each action was taken, and how many replies were of no use.
     pub fn action_table(&self) -> Listing {
         let counted = |arm: &ArmOutcome| {
-            let gaps = ["unreadable", "refused", "truncated", "failed"]
-                .map(|gap| (format!("{gap} actions (no-ops)"), arm.gaps.get(gap).copied().unwrap_or(0)));
+            let gaps = ["unreadable", "refused", "truncated", "failed"].map(|gap| {
+                (
+                    format!("{gap} actions (no-ops)"),
+                    arm.gaps.get(gap).copied().unwrap_or(0),
+                )
+            });
             let asides = [
                 ("reflections and private questions".to_owned(), arm.asides),
                 ("of those, unusable".to_owned(), arm.aside_gaps),
                 ("feeds cut to fit the prompt".to_owned(), arm.cut_feeds),
             ];
-            let actions = super::action::Action::ALL
-                .map(|own| (own.name().to_owned(), arm.actions.get(own.name()).copied().unwrap_or(0)));
-            actions.into_iter().chain(gaps).chain(asides).collect::<Vec<_>>()
+            let actions = super::action::Action::ALL.map(|own| {
+                (
+                    own.name().to_owned(),
+                    arm.actions.get(own.name()).copied().unwrap_or(0),
+                )
+            });
+            actions
+                .into_iter()
+                .chain(gaps)
+                .chain(asides)
+                .collect::<Vec<_>>()
         };
         let columns: Vec<_> = self.arms.iter().map(counted).collect();
         let row = |place: usize| {
@@ -171,7 +215,9 @@ impl Outcome {
                 .chain(columns.iter().map(|own| count(own[place].1)))
                 .collect()
         };
-        let header: Vec<&str> = std::iter::once("").chain(self.arms.iter().map(|arm| &*arm.name)).collect();
+        let header: Vec<&str> = std::iter::once("")
+            .chain(self.arms.iter().map(|arm| &*arm.name))
+            .collect();
         Listing::new(&header, 1, (0..columns[0].len()).map(row).collect())
     }
 }

@@ -47,21 +47,34 @@ pub(super) fn quoted(text: &str) -> String {
 
 impl Item {
     pub fn weight(&self) -> Weight {
-        if matches!(self.deed, Deed::Adopted | Deed::Dropped) { Weight::OthersDecision } else { Weight::Talk }
+        if matches!(self.deed, Deed::Adopted | Deed::Dropped) {
+            Weight::OthersDecision
+        } else {
+            Weight::Talk
+        }
     }
 }
 
 impl<'a> World<'a> {
     pub fn new(society: &'a Society) -> Self {
         let nodes = society.network.nodes();
-        Self { society, adopted: vec![false; nodes], latest: vec![None; nodes], items: Vec::new() }
+        Self {
+            society,
+            adopted: vec![false; nodes],
+            latest: vec![None; nodes],
+            items: Vec::new(),
+        }
     }
 
     /// What members call a node. A label can hold anything, so only a plain one is shown.
     pub fn name(&self, node: u32) -> String {
         let label = self.society.label(node);
         let is_plain = label.len() <= 20 && label.chars().all(|c| c.is_alphanumeric() || c == '_');
-        if is_plain { format!("user-{label}") } else { format!("member-{node}") }
+        if is_plain {
+            format!("user-{label}")
+        } else {
+            format!("member-{node}")
+        }
     }
 
     pub fn item(&self, id: u32) -> &Item {
@@ -87,8 +100,15 @@ impl<'a> World<'a> {
     pub fn describe(&self, item: &Item) -> String {
         let about = |id: u32| {
             let original = self.item(id);
-            let excerpt = original.text.as_ref().map(|text| format!(" {}", quoted(&clip(text, EXCERPT))));
-            format!("{}{}", self.name(original.author), excerpt.unwrap_or_default())
+            let excerpt = original
+                .text
+                .as_ref()
+                .map(|text| format!(" {}", quoted(&clip(text, EXCERPT))));
+            format!(
+                "{}{}",
+                self.name(original.author),
+                excerpt.unwrap_or_default()
+            )
         };
         let deed = match item.deed {
             Deed::Adopted => "took it up".to_owned(),
@@ -98,7 +118,11 @@ impl<'a> World<'a> {
             Deed::Reposted(id) => format!("reposted {}", about(id)),
         };
         let words = item.text.as_ref().map(|text| format!(": {}", quoted(text)));
-        format!("{deed} in round {}{}", item.round, words.unwrap_or_default())
+        format!(
+            "{deed} in round {}{}",
+            item.round,
+            words.unwrap_or_default()
+        )
     }
 
     /// An item as its readers remember it.
@@ -106,7 +130,11 @@ impl<'a> World<'a> {
         let item = self.item(id);
         let state = if item.had_adopted { "has" } else { "has not" };
         item.memory.get_or_init(|| {
-            Passage::new(format!("{} [{state} taken it up] {}", self.name(item.author), self.describe(item)))
+            Passage::new(format!(
+                "{} [{state} taken it up] {}",
+                self.name(item.author),
+                self.describe(item)
+            ))
         })
     }
 

@@ -24,7 +24,13 @@ pub(crate) fn convergence(draws: &[f64], chains: usize) -> Convergence {
     let scores = normal_scores(&halves);
     let tail = |probability| {
         let cut = quantile(&ordered, probability);
-        ess(&halves.iter().map(|&draw| f64::from(draw <= cut)).collect::<Vec<_>>(), half)
+        ess(
+            &halves
+                .iter()
+                .map(|&draw| f64::from(draw <= cut))
+                .collect::<Vec<_>>(),
+            half,
+        )
     };
     Convergence {
         rhat: rhat(&scores, half).max(rhat(&normal_scores(&folded), half)),
@@ -52,7 +58,10 @@ fn normal_scores(draws: &[f64]) -> Vec<f64> {
 fn variances(draws: &[f64], length: usize) -> (f64, f64) {
     let within = mean(&draws.chunks(length).map(variance).collect::<Vec<_>>());
     let between = variance(&draws.chunks(length).map(mean).collect::<Vec<_>>());
-    (within, within * (length - 1) as f64 / length as f64 + between)
+    (
+        within,
+        within * (length - 1) as f64 / length as f64 + between,
+    )
 }
 
 fn is_constant(draws: &[f64]) -> bool {
@@ -62,7 +71,11 @@ fn is_constant(draws: &[f64]) -> bool {
 fn rhat(draws: &[f64], length: usize) -> f64 {
     let (within, whole) = variances(draws, length);
     // Chains stuck apart give a large number, not an infinity that JSON cannot hold.
-    if is_constant(draws) { 1.0 } else { (whole / within).sqrt().min(99.0) }
+    if is_constant(draws) {
+        1.0
+    } else {
+        (whole / within).sqrt().min(99.0)
+    }
 }
 
 /// Sums autocorrelations by Geyer's initial monotone sequence.
@@ -79,8 +92,15 @@ fn ess(draws: &[f64], length: usize) -> f64 {
         })
         .collect();
     let correlation = |lag: usize| {
-        let sum: f64 = centred.chunks(length).map(|chain| super::dot(chain, &chain[lag..])).sum();
-        if lag == 0 { 1.0 } else { 1.0 - (within - sum / count) / whole }
+        let sum: f64 = centred
+            .chunks(length)
+            .map(|chain| super::dot(chain, &chain[lag..]))
+            .sum();
+        if lag == 0 {
+            1.0
+        } else {
+            1.0 - (within - sum / count) / whole
+        }
     };
     let (mut time, mut previous) = (-1.0, f64::INFINITY);
     for lag in (0..length.saturating_sub(1)).step_by(2) {
@@ -118,17 +138,42 @@ mod tests {
     /// The references are `rhat`, `ess_bulk` and `ess_tail` from the R package posterior 1.4.0.
     #[test]
     fn diagnostics_match_the_posterior_package() {
-        let tied = chains(400, 0.8, 0.0, 0.0).iter().map(|draw| (3.0 * draw).floor()).collect();
+        let tied = chains(400, 0.8, 0.0, 0.0)
+            .iter()
+            .map(|draw| (3.0 * draw).floor())
+            .collect();
         for (draws, expected) in [
-            (chains(500, 0.0, 0.0, 0.0), [1.00026534757, 1924.84971769, 1929.88200975]),
-            (chains(501, 0.9, 0.0, 0.0), [1.03607495522, 113.348159206, 216.850299992]),
-            (chains(300, -0.6, 0.0, 0.0), [1.00166318234, 3695.01749526, 1149.59823014]),
-            (chains(200, 0.5, 0.2, 0.0), [1.21035375537, 14.6127652261, 99.8640446609]),
-            (chains(400, 0.3, 0.0, 1.0), [1.22521403039, 986.640534977, 52.5372599003]),
-            (chains(20, 0.95, 1.0, 0.0), [2.72066043627, 7.6258610162, 30.332103321]),
+            (
+                chains(500, 0.0, 0.0, 0.0),
+                [1.00026534757, 1924.84971769, 1929.88200975],
+            ),
+            (
+                chains(501, 0.9, 0.0, 0.0),
+                [1.03607495522, 113.348159206, 216.850299992],
+            ),
+            (
+                chains(300, -0.6, 0.0, 0.0),
+                [1.00166318234, 3695.01749526, 1149.59823014],
+            ),
+            (
+                chains(200, 0.5, 0.2, 0.0),
+                [1.21035375537, 14.6127652261, 99.8640446609],
+            ),
+            (
+                chains(400, 0.3, 0.0, 1.0),
+                [1.22521403039, 986.640534977, 52.5372599003],
+            ),
+            (
+                chains(20, 0.95, 1.0, 0.0),
+                [2.72066043627, 7.6258610162, 30.332103321],
+            ),
             (tied, [1.01414603822, 195.4270725, 458.967025338]),
         ] {
-            let Convergence { rhat, ess_bulk, ess_tail } = convergence(&draws, 4);
+            let Convergence {
+                rhat,
+                ess_bulk,
+                ess_tail,
+            } = convergence(&draws, 4);
             let found = [rhat, ess_bulk, ess_tail];
             assert!(
                 (0..3).all(|own| (found[own] / expected[own] - 1.0).abs() < 1e-6),
@@ -140,6 +185,9 @@ mod tests {
     #[test]
     fn chains_stuck_apart_have_not_converged() {
         let stuck = convergence(&[[1.0; 50], [2.0; 50], [3.0; 50], [4.0; 50]].concat(), 4);
-        assert!(stuck.rhat > 10.0 && stuck.rhat.is_finite() && stuck.ess_bulk < 20.0, "{stuck:?}");
+        assert!(
+            stuck.rhat > 10.0 && stuck.rhat.is_finite() && stuck.ess_bulk < 20.0,
+            "{stuck:?}"
+        );
     }
 }

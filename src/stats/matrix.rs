@@ -28,18 +28,29 @@ impl IndexMut<(usize, usize)> for Matrix {
 
 #[inline(always)]
 fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source);
+    target
+        .iter_mut()
+        .zip(source)
+        .for_each(|(target, source)| *target += factor * source);
 }
 
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self { rows, columns, cells: vec![0.0; rows * columns] }
+        Self {
+            rows,
+            columns,
+            cells: vec![0.0; rows * columns],
+        }
     }
 
     pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> f64) -> Self {
         let mut cells = Vec::with_capacity(rows * columns);
         (0..rows).for_each(|row| cells.extend((0..columns).map(|column| cell(row, column))));
-        Self { rows, columns, cells }
+        Self {
+            rows,
+            columns,
+            cells,
+        }
     }
 
     pub fn identity(size: usize) -> Self {
@@ -98,8 +109,8 @@ impl Matrix {
         let mut lower = Self::zeros(self.rows, self.rows);
         for row in 0..self.rows {
             for column in 0..=row {
-                let rest =
-                    self[(row, column)] - super::dot(&lower.row(row)[..column], &lower.row(column)[..column]);
+                let rest = self[(row, column)]
+                    - super::dot(&lower.row(row)[..column], &lower.row(column)[..column]);
                 lower[(row, column)] = if column < row {
                     rest / lower[(column, column)]
                 } else if rest > 0.0 && rest.is_finite() {
@@ -119,18 +130,22 @@ impl Matrix {
         let (mut log_determinant, mut swaps) = (0.0, Vec::with_capacity(size));
         let mut pivot_row = vec![0.0; size];
         for step in 0..size {
-            let largest = |&a: &usize, &b: &usize| work[(a, step)].abs().total_cmp(&work[(b, step)].abs());
+            let largest =
+                |&a: &usize, &b: &usize| work[(a, step)].abs().total_cmp(&work[(b, step)].abs());
             let best = (step..size).max_by(largest)?;
             swaps.push(best);
             if best != step {
-                (0..size).for_each(|column| work.cells.swap(step * size + column, best * size + column));
+                (0..size)
+                    .for_each(|column| work.cells.swap(step * size + column, best * size + column));
             }
             let pivot = std::mem::replace(&mut work[(step, step)], 1.0);
             if !pivot.is_normal() {
                 return None;
             }
             log_determinant += libm::log(pivot.abs());
-            work.row_mut(step).iter_mut().for_each(|cell| *cell *= pivot.recip());
+            work.row_mut(step)
+                .iter_mut()
+                .for_each(|cell| *cell *= pivot.recip());
             pivot_row.copy_from_slice(work.row(step));
             pivot_row[step] += 1.0;
             for row in (0..size).filter(|&row| row != step) {
@@ -154,7 +169,11 @@ mod tests {
 
     #[test]
     fn inverse_and_cholesky_undo_their_products() {
-        let matrix = Matrix { rows: 3, columns: 3, cells: vec![0., 2., 1., 3., 1., 0., 1., 0., 4.] };
+        let matrix = Matrix {
+            rows: 3,
+            columns: 3,
+            cells: vec![0., 2., 1., 3., 1., 0., 1., 0., 4.],
+        };
         let distance = |mut a: Matrix, b: &Matrix| {
             a.add(-1.0, b);
             a.inner(&a)

@@ -27,7 +27,11 @@ pub struct Interval {
 impl Interval {
     pub(crate) fn of(draws: &[f64]) -> Self {
         let ordered = sorted(draws);
-        Self { mean: mean(draws), low: quantile(&ordered, 0.05), high: quantile(&ordered, 0.95) }
+        Self {
+            mean: mean(draws),
+            low: quantile(&ordered, 0.05),
+            high: quantile(&ordered, 0.95),
+        }
     }
 
     pub(crate) fn excludes(&self, value: f64) -> bool {
@@ -37,7 +41,11 @@ impl Interval {
     /// A normal interval for the mean of independent values.
     pub(crate) fn of_mean(values: &[f64]) -> Self {
         let (mean, margin) = (mean(values), Z_90 * standard_error(values));
-        Self { mean, low: mean - margin, high: mean + margin }
+        Self {
+            mean,
+            low: mean - margin,
+            high: mean + margin,
+        }
     }
 }
 
@@ -46,8 +54,20 @@ impl std::fmt::Display for Interval {
         let digits = f.precision().unwrap_or(3);
         let [mean, low, high] = [self.mean, self.low, self.high]
             // A figure that rounds to nothing is not shown as negative.
-            .map(|own| if own.abs() < 0.5 / 10f64.powi(digits as i32) { 0.0 } else { own })
-            .map(|own| if f.sign_plus() { format!("{own:+.digits$}") } else { format!("{own:.digits$}") });
+            .map(|own| {
+                if own.abs() < 0.5 / 10f64.powi(digits as i32) {
+                    0.0
+                } else {
+                    own
+                }
+            })
+            .map(|own| {
+                if f.sign_plus() {
+                    format!("{own:+.digits$}")
+                } else {
+                    format!("{own:.digits$}")
+                }
+            });
         write!(f, "{mean} ({low} to {high})")
     }
 }
@@ -58,7 +78,9 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
 
 /// The mean of whatever `values` yields, if it yields anything.
 pub(crate) fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.into_iter().fold((0.0, 0u64), |(sum, n), value| (sum + value, n + 1));
+    let (sum, count) = values
+        .into_iter()
+        .fold((0.0, 0u64), |(sum, n), value| (sum + value, n + 1));
     (count > 0).then(|| sum / count as f64)
 }
 
@@ -71,12 +93,20 @@ pub(crate) fn share(flags: impl IntoIterator<Item = bool>) -> Option<f64> {
 pub(crate) fn variance(values: &[f64]) -> f64 {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
-    if values.len() < 2 { 0.0 } else { squares / (values.len() - 1) as f64 }
+    if values.len() < 2 {
+        0.0
+    } else {
+        squares / (values.len() - 1) as f64
+    }
 }
 
 pub(crate) fn covariance(a: &[f64], b: &[f64]) -> f64 {
     let (centre_a, centre_b) = (mean(a), mean(b));
-    a.iter().zip(b).map(|(a, b)| (a - centre_a) * (b - centre_b)).sum::<f64>() / (a.len() as f64 - 1.0)
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| (a - centre_a) * (b - centre_b))
+        .sum::<f64>()
+        / (a.len() as f64 - 1.0)
 }
 
 pub(crate) fn sd(values: &[f64]) -> f64 {
@@ -95,10 +125,19 @@ pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
 
 /// The linearly interpolated quantile (R's type 7) of values in rising order.
 pub(crate) fn quantile(ordered: &[f64], probability: f64) -> f64 {
-    let Some(last) = ordered.len().checked_sub(1) else { return f64::NAN };
+    let Some(last) = ordered.len().checked_sub(1) else {
+        return f64::NAN;
+    };
     let place = probability * last as f64;
-    let (below, above) = (ordered[place.floor() as usize], ordered[place.ceil() as usize]);
-    if below == above { below } else { below + (above - below) * place.fract() }
+    let (below, above) = (
+        ordered[place.floor() as usize],
+        ordered[place.ceil() as usize],
+    );
+    if below == above {
+        below
+    } else {
+        below + (above - below) * place.fract()
+    }
 }
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -108,7 +147,9 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// Turns utilities into logit choice probabilities.
 pub(crate) fn softmax(utilities: &mut [f64]) {
     let top = utilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    utilities.iter_mut().for_each(|utility| *utility = libm::exp(*utility - top));
+    utilities
+        .iter_mut()
+        .for_each(|utility| *utility = libm::exp(*utility - top));
     let total: f64 = utilities.iter().sum();
     utilities.iter_mut().for_each(|weight| *weight /= total);
 }
@@ -138,6 +179,9 @@ mod tests {
         assert!((normal_quantile(0.975) - 1.959_963_985).abs() < 1e-8);
         assert!((normal_quantile(1e-6) + 4.753_424_309).abs() < 1e-8);
         assert_eq!(quantile(&[1.0, 2.0, 4.0], 0.75), 3.0);
-        assert_eq!(quantile(&[1.0, f64::INFINITY, f64::INFINITY], 0.9), f64::INFINITY);
+        assert_eq!(
+            quantile(&[1.0, f64::INFINITY, f64::INFINITY], 0.9),
+            f64::INFINITY
+        );
     }
 }

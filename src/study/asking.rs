@@ -40,9 +40,15 @@ pub(crate) struct Job<'a, W> {
 
 impl Asked {
     pub(crate) fn cost_of(&self, need: &Need) -> Option<f64> {
-        self.price.or((need.calls() == 0).then(Price::default)).map(|price| {
-            price.of(Usage { input: need.input_tokens, output: need.output_tokens, ..Usage::default() })
-        })
+        self.price
+            .or((need.calls() == 0).then(Price::default))
+            .map(|price| {
+                price.of(Usage {
+                    input: need.input_tokens,
+                    output: need.output_tokens,
+                    ..Usage::default()
+                })
+            })
     }
 }
 
@@ -51,17 +57,30 @@ impl<'s> Session<'s> {
         self.asked().chain(&self.study.judges)
     }
 
-    pub(crate) fn line<'a>(&self, asked: &'a Asked, survey: &'a Survey, may_call: bool) -> Result<Line<'a>> {
+    pub(crate) fn line<'a>(
+        &self,
+        asked: &'a Asked,
+        survey: &'a Survey,
+        may_call: bool,
+    ) -> Result<Line<'a>> {
         let journal = self.journal()?;
         let own = match &asked.answerer {
             Answerer::Mock(profile) => Some(profile.endpoint()),
             Answerer::Server(_, endpoint) => endpoint.as_ref().map(Endpoint::name),
-            Answerer::Custom => self.run.backends.get(asked.bare_model()).map(|backend| backend.endpoint()),
+            Answerer::Custom => self
+                .run
+                .backends
+                .get(asked.bare_model())
+                .map(|backend| backend.endpoint()),
         };
         let is_unset = own.is_none()
             || matches!(&asked.answerer, Answerer::Server(_, Some(endpoint)) if endpoint.is_vendors_own());
         // When nothing will be sent, the journal's endpoint stands in for a variable that is not set.
-        let tallies = if is_unset && !may_call { journal.tallies() } else { Vec::new() };
+        let tallies = if is_unset && !may_call {
+            journal.tallies()
+        } else {
+            Vec::new()
+        };
         let has_own_server = |name: &str| {
             self.everyone_asked().any(|other| {
                 other.name == name
@@ -79,9 +98,20 @@ impl<'s> Session<'s> {
                     Some(&tally.source.endpoint) == own.as_ref(),
                 )
             });
-        let endpoint = recorded.map(|tally| tally.source.endpoint.clone()).or(own).unwrap_or_default();
-        let source = Source { endpoint, model: asked.model.clone(), settings: asked.sampling.clone() };
-        Ok(Line { asked, survey, caller: Caller::new(&asked.name, source, asked.reasks, journal) })
+        let endpoint = recorded
+            .map(|tally| tally.source.endpoint.clone())
+            .or(own)
+            .unwrap_or_default();
+        let source = Source {
+            endpoint,
+            model: asked.model.clone(),
+            settings: asked.sampling.clone(),
+        };
+        Ok(Line {
+            asked,
+            survey,
+            caller: Caller::new(&asked.name, source, asked.reasks, journal),
+        })
     }
 
     /// Replays every job, then asks for what is missing if it may. Nothing is asked until all of it is authorised.
@@ -92,8 +122,15 @@ impl<'s> Session<'s> {
         perform: impl AsyncFn(&Job<W>, &indicatif::ProgressBar) -> Result<T>,
     ) -> Result<Vec<(T, Provenance)>> {
         let attempt = |job: &Job<W>| -> Result<(T, Need, Provenance)> {
-            let verb = if job.line.caller.live().is_some() { "asking" } else { "replaying" };
-            let bar = self.run.progress.bar(format!("{verb} {}", job.label), job.questions);
+            let verb = if job.line.caller.live().is_some() {
+                "asking"
+            } else {
+                "replaying"
+            };
+            let bar = self
+                .run
+                .progress
+                .bar(format!("{verb} {}", job.label), job.questions);
             job.line.caller.keep_anew();
             let result = self.runtime()?.block_on(perform(job, &bar))?;
             let (need, provenance) = job.line.caller.take_ledger();
@@ -102,17 +139,30 @@ impl<'s> Session<'s> {
         let (mut results, mut lacking) = (Vec::new(), Vec::new());
         for job in jobs {
             let (result, need, provenance) = attempt(job)?;
-            let is_whole = if may_call { need.calls() == 0 } else { need.answers == 0 };
+            let is_whole = if may_call {
+                need.calls() == 0
+            } else {
+                need.answers == 0
+            };
             results.push(is_whole.then_some((result, provenance)));
             lacking.extend((!is_whole).then_some((&job.line, need)));
         }
-        let halt = (!lacking.is_empty()).then(|| self.authorise(&lacking, may_call)).transpose()?;
+        let halt = (!lacking.is_empty())
+            .then(|| self.authorise(&lacking, may_call))
+            .transpose()?;
         let finish = |(job, result): (&Job<W>, Option<_>)| {
-            result.map_or_else(|| attempt(job).map(|(result, _, provenance)| (result, provenance)), Ok)
+            result.map_or_else(
+                || attempt(job).map(|(result, _, provenance)| (result, provenance)),
+                Ok,
+            )
         };
         let finished = jobs.iter().zip(results).map(|(job, result)| {
             // An earlier job may have spent from the same budget.
-            job.line.caller.live().iter().for_each(|live| live.set_spent(self.spent(&job.line)));
+            job.line
+                .caller
+                .live()
+                .iter()
+                .for_each(|live| live.set_spent(self.spent(&job.line)));
             let finished = finish((job, result));
             self.hang_up(&job.line);
             finished
@@ -123,15 +173,24 @@ impl<'s> Session<'s> {
 
     /// Says what was spent, once a line's calls are over.
     fn hang_up(&self, line: &Line) {
-        let (Some(live), name) = (line.caller.live(), &line.asked.name) else { return };
+        let (Some(live), name) = (line.caller.live(), &line.asked.name) else {
+            return;
+        };
         let mut forfeited = self.forfeited.borrow_mut();
         let lost = forfeited.entry(name.clone()).or_default();
         *lost += live.forfeited();
-        if let Some(spent) = live.spent().map(|spent| spent - *lost).filter(|&spent| spent > 0.0) {
+        if let Some(spent) = live
+            .spent()
+            .map(|spent| spent - *lost)
+            .filter(|&spent| spent > 0.0)
+        {
             tracing::info!("{name}: {} spent in all", dollars(Some(spent)));
         }
         if live.forfeited() > 0.0 {
-            tracing::info!("{name}: replies that were lost may have cost {} more", dollars(Some(*lost)));
+            tracing::info!(
+                "{name}: replies that were lost may have cost {} more",
+                dollars(Some(*lost))
+            );
         }
     }
 
@@ -143,14 +202,26 @@ impl<'s> Session<'s> {
                 || (tally.source == line.caller.source && !is_current(&tally.population))
         };
         let cost = |tally: &Tally| {
-            let tokens = Usage { input: tally.input_tokens, output: tally.output_tokens, ..Usage::default() };
+            let tokens = Usage {
+                input: tally.input_tokens,
+                output: tally.output_tokens,
+                ..Usage::default()
+            };
             // Replies from before there was a price are counted at today's.
-            let repriced =
-                line.asked.price.filter(|_| tally.unpriced > 0).map_or(0.0, |price| price.of(tokens));
+            let repriced = line
+                .asked
+                .price
+                .filter(|_| tally.unpriced > 0)
+                .map_or(0.0, |price| price.of(tokens));
             tally.cost_usd.max(repriced)
         };
-        self.journal().map_or(0.0, |journal| journal.tallies().iter().filter(is_own).map(cost).sum())
-            + self.forfeited.borrow().get(&line.asked.name).unwrap_or(&0.0)
+        self.journal().map_or(0.0, |journal| {
+            journal.tallies().iter().filter(is_own).map(cost).sum()
+        }) + self
+            .forfeited
+            .borrow()
+            .get(&line.asked.name)
+            .unwrap_or(&0.0)
     }
 
     pub(crate) fn require_price(&self, asked: &Asked) -> Result<()> {
@@ -167,8 +238,10 @@ impl<'s> Session<'s> {
         if !may_call {
             return Err(self.missing(lacking)?);
         }
-        let backends: Vec<Arc<dyn Backend>> =
-            lacking.iter().map(|(line, _)| self.backend(line)).collect::<Result<_>>()?;
+        let backends: Vec<Arc<dyn Backend>> = lacking
+            .iter()
+            .map(|(line, _)| self.backend(line))
+            .collect::<Result<_>>()?;
         let (mut needs_consent, mut costs) = (false, Vec::new());
         for same in lacking.chunk_by(|a, b| a.0.asked.name == b.0.asked.name) {
             let asked = same[0].0.asked;
@@ -176,7 +249,9 @@ impl<'s> Session<'s> {
             let calls: usize = same.iter().map(|(_, need)| need.calls()).sum();
             let cost: Option<f64> = same.iter().map(|(_, need)| asked.cost_of(need)).sum();
             match asked.answerer {
-                Answerer::Mock(_) => tracing::info!("{}: {calls} calls to {}", asked.name, asked.model),
+                Answerer::Mock(_) => {
+                    tracing::info!("{}: {calls} calls to {}", asked.name, asked.model)
+                }
                 _ => tracing::info!(
                     "{}: {calls} calls to {} at {}; likely cost: {}",
                     asked.name,
@@ -203,8 +278,20 @@ impl<'s> Session<'s> {
         self.journal()?.prepare_to_write()?;
         let halt = Halt::listening();
         for ((line, _), backend) in lacking.iter().zip(backends) {
-            let Asked { limits, price, budget, .. } = *line.asked;
-            line.caller.go_live(Live::new(backend, limits, price, budget, self.spent(line), halt.clone()));
+            let Asked {
+                limits,
+                price,
+                budget,
+                ..
+            } = *line.asked;
+            line.caller.go_live(Live::new(
+                backend,
+                limits,
+                price,
+                budget,
+                self.spent(line),
+                halt.clone(),
+            ));
         }
         Ok(halt)
     }
@@ -226,7 +313,11 @@ impl<'s> Session<'s> {
                 )
             }),
         };
-        backend.map_err(|error| self.study.file.blame(&format!("{}.model", asked.key), error))
+        backend.map_err(|error| {
+            self.study
+                .file
+                .blame(&format!("{}.model", asked.key), error)
+        })
     }
 
     fn missing(&self, lacking: &[(&Line, Need)]) -> Result<Error> {
@@ -241,8 +332,12 @@ impl<'s> Session<'s> {
                 .as_ref()
                 .map(|wanted| journal::nearest_difference(journal.folder(), wanted))
                 .transpose()?;
-            cause +=
-                &format!("\n  {}: {} missing; {}", line.asked.name, need.answers, why.unwrap_or_default());
+            cause += &format!(
+                "\n  {}: {} missing; {}",
+                line.asked.name,
+                need.answers,
+                why.unwrap_or_default()
+            );
         }
         let first = if journal.tallies().is_empty() {
             "put the journal's .jsonl files in this folder"
@@ -251,6 +346,8 @@ impl<'s> Session<'s> {
         };
         Ok(Error::failure(cause)
             .in_file(journal.folder())
-            .remedy(format!("{first}, or ask for the answers with `groundswell run`, without --offline")))
+            .remedy(format!(
+                "{first}, or ask for the answers with `groundswell run`, without --offline"
+            )))
     }
 }

@@ -22,7 +22,9 @@ struct Plan {
 impl Plan {
     /// A control arm's calls are the survey's own.
     fn is_control(&self, job: &Job<Work>) -> bool {
-        self.arms.iter().any(|arms| std::ptr::eq(job.line.asked, &arms[0].1))
+        self.arms
+            .iter()
+            .any(|arms| std::ptr::eq(job.line.asked, &arms[0].1))
     }
 }
 
@@ -42,14 +44,21 @@ impl<'s> Session<'s> {
         let study = self.study;
         let arms_of = |(asked, arms): (&Asked, Vec<Arm>)| {
             let as_asked = |arm: Arm| {
-                let asked = Asked { sampling: arm.sampling.clone(), repeats: 1, ..asked.clone() };
+                let asked = Asked {
+                    sampling: arm.sampling.clone(),
+                    repeats: 1,
+                    ..asked.clone()
+                };
                 (arm, asked)
             };
             arms.into_iter().map(as_asked).collect()
         };
         let mut materials = Vec::new();
         let mut add = |instrument, (system, prompt): (String, String)| {
-            materials.push(Material { instrument, text: format!("{system}\n\n{prompt}") })
+            materials.push(Material {
+                instrument,
+                text: format!("{system}\n\n{prompt}"),
+            })
         };
         if let Some(survey) = &study.survey {
             add("survey", survey.sample(false)?);
@@ -57,7 +66,10 @@ impl<'s> Session<'s> {
         if let Some(society) = &study.society {
             add("society", society.sample()?);
         }
-        Ok(Plan { arms: study.audit_arms()?.into_iter().map(arms_of).collect(), materials })
+        Ok(Plan {
+            arms: study.audit_arms()?.into_iter().map(arms_of).collect(),
+            materials,
+        })
     }
 
     fn audit_jobs<'a>(&self, plan: &'a Plan) -> Result<Vec<Job<'a, Work>>>
@@ -65,8 +77,15 @@ impl<'s> Session<'s> {
         's: 'a,
     {
         let mut jobs = Vec::new();
-        for (arm, asked) in plan.arms.iter().flatten().filter(|(arm, _)| arm.is_worth_asking) {
-            let Job { line, questions, .. } = self.survey_job(asked, &arm.survey, self.may_call())?;
+        for (arm, asked) in plan
+            .arms
+            .iter()
+            .flatten()
+            .filter(|(arm, _)| arm.is_worth_asking)
+        {
+            let Job {
+                line, questions, ..
+            } = self.survey_job(asked, &arm.survey, self.may_call())?;
             jobs.push(Job {
                 line,
                 questions,
@@ -82,17 +101,32 @@ impl<'s> Session<'s> {
                 } else {
                     (Work::Examine, "probing", 2)
                 };
-                let (line, label) =
-                    (self.line(asked, survey, self.may_call())?, format!("{}, {verb}", asked.name));
-                jobs.push(Job { line, label, questions: each * materials, work });
+                let (line, label) = (
+                    self.line(asked, survey, self.may_call())?,
+                    format!("{}, {verb}", asked.name),
+                );
+                jobs.push(Job {
+                    line,
+                    label,
+                    questions: each * materials,
+                    work,
+                });
             }
         }
         Ok(jobs)
     }
 
     fn panel<'a>(&'a self, plan: &'a Plan) -> Option<Panel<'a>> {
-        let (templates, hypothesis) = (&self.study.survey.as_ref()?.templates, &self.study.audit.hypothesis);
-        Some(Panel { materials: &plan.materials, hypothesis, templates, guesses: Default::default() })
+        let (templates, hypothesis) = (
+            &self.study.survey.as_ref()?.templates,
+            &self.study.audit.hypothesis,
+        );
+        Some(Panel {
+            materials: &plan.materials,
+            hypothesis,
+            templates,
+            guesses: Default::default(),
+        })
     }
 
     async fn hear(
@@ -103,7 +137,9 @@ impl<'s> Session<'s> {
     ) -> Result<Heard> {
         let caller = &job.line.caller;
         Ok(match (&job.work, panel) {
-            (Work::Examine, Some(panel)) => Heard::Probes(panel.examine(caller, self.may_call()).await?),
+            (Work::Examine, Some(panel)) => {
+                Heard::Probes(panel.examine(caller, self.may_call()).await?)
+            }
             (Work::Grade, Some(panel)) => Heard::Probes(panel.grade(caller).await?),
             _ => Heard::Answers(job.line.survey.take(caller, 1, bar).await?),
         })
@@ -114,11 +150,24 @@ impl<'s> Session<'s> {
         let plan = self.audit_plan()?;
         let (panel, mut rows) = (self.panel(&plan), Vec::<Forecast>::new());
 
-        for job in self.audit_jobs(&plan)?.into_iter().filter(|job| !plan.is_control(job)) {
+        for job in self
+            .audit_jobs(&plan)?
+            .into_iter()
+            .filter(|job| !plan.is_control(job))
+        {
             self.require_price(job.line.asked)?;
-            self.runtime()?.block_on(self.hear(&job, panel.as_ref(), &indicatif::ProgressBar::hidden()))?;
+            self.runtime()?.block_on(self.hear(
+                &job,
+                panel.as_ref(),
+                &indicatif::ProgressBar::hidden(),
+            ))?;
             let label = format!("audit: {}", job.line.asked.name);
-            let row = Forecast::new(label, job.line.asked, job.questions, job.line.caller.take_ledger().0);
+            let row = Forecast::new(
+                label,
+                job.line.asked,
+                job.questions,
+                job.line.caller.take_ledger().0,
+            );
             match rows.iter_mut().find(|own| own.label == row.label) {
                 Some(same) => same.add(&row),
                 None => rows.push(row),
@@ -129,12 +178,27 @@ impl<'s> Session<'s> {
 
     fn audit_stamp(&self, plan: &Plan, fitted: &[Fitted]) -> Result<String> {
         let study = self.study;
-        let requests: Vec<String> =
-            plan.arms.iter().flatten().map(|(arm, _)| arm.requests()).collect::<Result<_>>()?;
-        let judges: Vec<_> = study.judges.iter().map(|own| (&own.name, &own.model, &own.sampling)).collect();
+        let requests: Vec<String> = plan
+            .arms
+            .iter()
+            .flatten()
+            .map(|(arm, _)| arm.requests())
+            .collect::<Result<_>>()?;
+        let judges: Vec<_> = study
+            .judges
+            .iter()
+            .map(|own| (&own.name, &own.model, &own.sampling))
+            .collect();
         let observed: Vec<String> = study.observed.iter().map(|own| own.fingerprint()).collect();
-        let networks: Vec<String> = study.networks()?.iter().map(|own| own.fingerprint()).collect();
-        let probes = study.survey.as_ref().map(|own| own.templates.texts(&crate::prompt::Templates::PROBES));
+        let networks: Vec<String> = study
+            .networks()?
+            .iter()
+            .map(|own| own.fingerprint())
+            .collect();
+        let probes = study
+            .survey
+            .as_ref()
+            .map(|own| own.templates.texts(&crate::prompt::Templates::PROBES));
         let notes: Vec<_> = fitted.iter().map(|own| &own.note).collect();
         let society = study.society.as_ref().map(|own| &own.arms[0]);
         Ok(fingerprint(&(
@@ -157,10 +221,14 @@ impl<'s> Session<'s> {
 
     /// The saved audit, if it follows from `fitted`. One that does not is removed.
     pub(super) fn saved_audit(&self, fitted: &[Fitted]) -> Result<Option<Audit>> {
-        let Some(saved) = files::saved_json::<Audit>(&self.out.join(RESULT)) else { return Ok(None) };
+        let Some(saved) = files::saved_json::<Audit>(&self.out.join(RESULT)) else {
+            return Ok(None);
+        };
         let is_current = saved.stamp == self.audit_stamp(&self.audit_plan()?, fitted)?;
         if !is_current {
-            tracing::warn!("the audit was out of date, and is removed; `groundswell audit` renews it");
+            tracing::warn!(
+                "the audit was out of date, and is removed; `groundswell audit` renews it"
+            );
             crate::report::remove(&self.out)?;
             self.remove_audit()?;
         }
@@ -170,8 +238,9 @@ impl<'s> Session<'s> {
     pub(super) fn audit(&self, fitted: &[Fitted]) -> Result<Audit> {
         let plan = self.audit_plan()?;
         let (jobs, panel) = (self.audit_jobs(&plan)?, self.panel(&plan));
-        let heard = self
-            .complete(&jobs, self.may_call(), async |job, bar| self.hear(job, panel.as_ref(), bar).await)?;
+        let heard = self.complete(&jobs, self.may_call(), async |job, bar| {
+            self.hear(job, panel.as_ref(), bar).await
+        })?;
         let (mut answers, mut probes) = (Vec::new(), Vec::new());
         let cost_usd = jobs
             .iter()
@@ -187,24 +256,49 @@ impl<'s> Session<'s> {
         }
         let mut answers = answers.into_iter();
         let mut read = |(arm, _): &(Arm, Asked)| {
-            arm.is_worth_asking.then(|| answers.next()).flatten().map(|own| arm.read(own))
+            arm.is_worth_asking
+                .then(|| answers.next())
+                .flatten()
+                .map(|own| arm.read(own))
         };
-        let read: Vec<Vec<_>> = plan.arms.iter().map(|arms| arms.iter().map(&mut read).collect()).collect();
-        let (stamp, answers_hash) = (self.audit_stamp(&plan, fitted)?, fingerprint(&(&read, &probes)));
+        let read: Vec<Vec<_>> = plan
+            .arms
+            .iter()
+            .map(|arms| arms.iter().map(&mut read).collect())
+            .collect();
+        let (stamp, answers_hash) = (
+            self.audit_stamp(&plan, fitted)?,
+            fingerprint(&(&read, &probes)),
+        );
         let saved = files::saved_json::<Audit>(&self.out.join(RESULT));
-        if let Some(saved) = saved.filter(|own| own.stamp == stamp && own.answers_hash == answers_hash) {
+        if let Some(saved) =
+            saved.filter(|own| own.stamp == stamp && own.answers_hash == answers_hash)
+        {
             return Ok(saved);
         }
         let (baseline, measures) = (&fitted[self.study.baseline()], fitted[0].measures());
-        let shares = self.study.diffusion.iter().flat_map(|own| &own.agent_shares).copied();
-        let agent_share = shares.filter(|&share| share > 0.0).reduce(f64::min).unwrap_or(0.2);
+        let shares = self
+            .study
+            .diffusion
+            .iter()
+            .flat_map(|own| &own.agent_shares)
+            .copied();
+        let agent_share = shares
+            .filter(|&share| share > 0.0)
+            .reduce(f64::min)
+            .unwrap_or(0.2);
         let testbed = self.testbed()?.map(|own| own.with_shares(&[agent_share]));
         let mut arms = Vec::new();
         for ((planned, read), testbed) in plan.arms.iter().zip(read).zip(testbed.iter().cycle()) {
             let name = &planned[0].1.name;
             let fit = |((arm, _), read): (&(Arm, Asked), _)| {
                 Tried::new(arm, read, |choices| {
-                    self.fit(&format!("{name}, {}", arm.name), choices, &measures, &Covariates::default())
+                    self.fit(
+                        &format!("{name}, {}", arm.name),
+                        choices,
+                        &measures,
+                        &Covariates::default(),
+                    )
                 })
             };
             let tried: Vec<Tried> = planned.iter().zip(read).map(fit).collect();

@@ -33,7 +33,10 @@ impl Forecast {
     pub(super) fn add(&mut self, other: &Self) {
         self.questions += other.questions;
         self.need.add(&other.need);
-        self.cost_usd = self.cost_usd.zip(other.cost_usd).map(|(own, other)| own + other);
+        self.cost_usd = self
+            .cost_usd
+            .zip(other.cost_usd)
+            .map(|(own, other)| own + other);
     }
 }
 
@@ -43,8 +46,17 @@ impl Session<'_> {
         for (asked, survey) in self.asked().zip(self.study.survey.iter().cycle()) {
             self.require_price(asked)?;
             let job = self.survey_job(asked, survey, self.may_call())?;
-            budgets.extend(asked.budget.map(|budget| (&asked.name, budget, self.spent(&job.line))));
-            rows.push(Forecast::new(job.label, asked, job.questions, self.survey_need(&job.line)?));
+            budgets.extend(
+                asked
+                    .budget
+                    .map(|budget| (&asked.name, budget, self.spent(&job.line))),
+            );
+            rows.push(Forecast::new(
+                job.label,
+                asked,
+                job.questions,
+                self.survey_need(&job.line)?,
+            ));
         }
         if self.study.wants_audit {
             rows.extend(self.audit_forecast()?);
@@ -53,8 +65,11 @@ impl Session<'_> {
             rows.extend(self.society_forecast(society)?);
         }
         for (name, budget, spent) in budgets {
-            let likely: f64 =
-                rows.iter().filter(|row| row.population == *name).filter_map(|row| row.cost_usd).sum();
+            let likely: f64 = rows
+                .iter()
+                .filter(|row| row.population == *name)
+                .filter_map(|row| row.cost_usd)
+                .sum();
             if likely > 0.0 && spent + likely > budget {
                 let [budget, spent, likely] = [budget, spent, likely].map(|own| dollars(Some(own)));
                 tracing::warn!(

@@ -39,8 +39,14 @@ impl<'s> Session<'s> {
         survey: &'a Survey,
         may_call: bool,
     ) -> Result<Job<'a, ()>> {
-        let questions = survey.personas.len() * survey.experiment.tasks * usize::from(asked.repeats);
-        Ok(Job { line: self.line(asked, survey, may_call)?, label: asked.name.clone(), questions, work: () })
+        let questions =
+            survey.personas.len() * survey.experiment.tasks * usize::from(asked.repeats);
+        Ok(Job {
+            line: self.line(asked, survey, may_call)?,
+            label: asked.name.clone(),
+            questions,
+            work: (),
+        })
     }
 
     pub(crate) fn take_surveys(
@@ -49,16 +55,30 @@ impl<'s> Session<'s> {
         may_call: bool,
     ) -> Result<Vec<(Answers, Collection)>> {
         let taken = self.complete(jobs, may_call, async |job, bar| {
-            job.line.survey.take(&job.line.caller, job.line.asked.repeats, bar).await
+            job.line
+                .survey
+                .take(&job.line.caller, job.line.asked.repeats, bar)
+                .await
         })?;
         let describe = |(job, (answers, provenance)): (&Job<()>, (Answers, _))| {
             let outcomes = answers.outcomes(&job.line.survey.experiment);
-            (answers, Collection { model: Some(job.line.asked.model.clone()), outcomes, provenance })
+            (
+                answers,
+                Collection {
+                    model: Some(job.line.asked.model.clone()),
+                    outcomes,
+                    provenance,
+                },
+            )
         };
         Ok(jobs.iter().zip(taken).map(describe).collect())
     }
 
-    fn survey_jobs<'a>(&self, survey: Option<&'a Survey>, may_call: bool) -> Result<Vec<Job<'a, ()>>>
+    fn survey_jobs<'a>(
+        &self,
+        survey: Option<&'a Survey>,
+        may_call: bool,
+    ) -> Result<Vec<Job<'a, ()>>>
     where
         's: 'a,
     {
@@ -68,8 +88,9 @@ impl<'s> Session<'s> {
             .map(|(asked, survey)| self.survey_job(asked, survey, may_call))
             .collect::<Result<_>>()?;
         for (place, job) in jobs.iter().enumerate() {
-            if let Some(twin) =
-                jobs[..place].iter().find(|other| other.line.caller.source == job.line.caller.source)
+            if let Some(twin) = jobs[..place]
+                .iter()
+                .find(|other| other.line.caller.source == job.line.caller.source)
             {
                 tracing::warn!(
                     "`{}` asks just what `{}` does, so they share their answers; use `repeats` to ask afresh",
@@ -84,16 +105,19 @@ impl<'s> Session<'s> {
     /// Asks the first `count` personas. A full run reuses their answers.
     pub(crate) fn pilot(&self, count: usize) -> Result<Vec<Pilot>> {
         let Some(whole) = &self.study.survey else {
-            return Err(Error::input("this study asks no model, so there is nothing to pilot")
-                .in_file(&self.study.file.path)
-                .remedy("leave out --pilot"));
+            return Err(
+                Error::input("this study asks no model, so there is nothing to pilot")
+                    .in_file(&self.study.file.path)
+                    .remedy("leave out --pilot"),
+            );
         };
         let survey = Survey {
             personas: Arc::new(whole.personas.iter().take(count).cloned().collect()),
             ..whole.clone()
         };
         let jobs = self.survey_jobs(Some(&survey), self.may_call())?;
-        jobs.iter().for_each(|job| drop(job.line.caller.keep_records()));
+        jobs.iter()
+            .for_each(|job| drop(job.line.caller.keep_records()));
         let taken = self.take_surveys(&jobs, self.may_call())?;
         let pilot = |(job, (_, collection)): (&Job<()>, _)| Pilot {
             population: job.label.clone(),
@@ -106,8 +130,12 @@ impl<'s> Session<'s> {
     /// Gathers every population's choices and writes them, with the answers that they came from.
     pub(crate) fn collect(&self, may_call: bool) -> Result<Vec<Collected<'s>>> {
         let (study, experiment) = (self.study, &self.study.experiment);
-        let mut taken =
-            self.take_surveys(&self.survey_jobs(study.survey.as_ref(), may_call)?, may_call)?.into_iter();
+        let mut taken = self
+            .take_surveys(
+                &self.survey_jobs(study.survey.as_ref(), may_call)?,
+                may_call,
+            )?
+            .into_iter();
         let mut collected = Vec::new();
         for population in &study.populations {
             let folder = folder_of(&self.out, &population.name);
@@ -130,20 +158,33 @@ impl<'s> Session<'s> {
                         .collect();
                     Collected {
                         choices: Cow::Borrowed(choices),
-                        collection: Collection { outcomes, ..Collection::default() },
-                        checks: screen::run(&Sheets::read(experiment, choices, study.traits_of(population))),
+                        collection: Collection {
+                            outcomes,
+                            ..Collection::default()
+                        },
+                        checks: screen::run(&Sheets::read(
+                            experiment,
+                            choices,
+                            study.traits_of(population),
+                        )),
                         warnings: Vec::new(),
                     }
                 }
                 Origin::Asked(_) => {
-                    let (answers, collection) = taken.next().expect("each asked population had a job");
+                    let (answers, collection) =
+                        taken.next().expect("each asked population had a job");
                     answers.write(&folder.join("answers.csv"), experiment)?;
                     if answers.all().all(|answer| answer.outcome.is_err()) {
                         return Err(self.no_choices(population, &answers, &collection));
                     }
                     let warnings = changed_model(&collection.provenance).into_iter().collect();
                     let checks = screen::run(&Sheets::asked(experiment, &answers));
-                    Collected { choices: Cow::Owned(answers.into_choices()), collection, checks, warnings }
+                    Collected {
+                        choices: Cow::Owned(answers.into_choices()),
+                        collection,
+                        checks,
+                        warnings,
+                    }
                 }
             };
             own.warnings.extend(screen::position_warning(&own.checks));
@@ -153,11 +194,23 @@ impl<'s> Session<'s> {
         Ok(collected)
     }
 
-    fn no_choices(&self, population: &Population, answers: &Answers, collection: &Collection) -> Error {
-        let gaps: Vec<String> =
-            collection.outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
+    fn no_choices(
+        &self,
+        population: &Population,
+        answers: &Answers,
+        collection: &Collection,
+    ) -> Error {
+        let gaps: Vec<String> = collection
+            .outcomes
+            .iter()
+            .map(|(outcome, count)| format!("{count} {outcome}"))
+            .collect();
         let (name, persona) = (&population.name, &answers.personas[0].id);
-        Error::failure(format!("`{name}` made no choice at all ({})", gaps.join(", "))).remedy(format!(
+        Error::failure(format!(
+            "`{name}` made no choice at all ({})",
+            gaps.join(", ")
+        ))
+        .remedy(format!(
             "read what came back with `groundswell journal show {} {persona}`",
             self.out.display()
         ))
@@ -165,8 +218,11 @@ impl<'s> Session<'s> {
 }
 
 fn changed_model(provenance: &Provenance) -> Option<Warning> {
-    let counts: Vec<String> =
-        provenance.served_models.iter().map(|(model, count)| format!("{count} from {model}")).collect();
+    let counts: Vec<String> = provenance
+        .served_models
+        .iter()
+        .map(|(model, count)| format!("{count} from {model}"))
+        .collect();
     (counts.len() > 1).then(|| {
         let message = format!(
             "The served model changed, so these answers mix versions: {}. Pin a dated version in `model`.",

@@ -19,8 +19,19 @@ impl Session<'_> {
         // A subsample may lack some of the blocks that a network is formed from.
         let suits = networks.iter().map(|own| own.nodes()).sum::<usize>() <= MAX_TESTBED_NODES
             && networks.iter().all(|own| own.groups.is_none());
-        let own = study.diffusion.as_ref().filter(|_| suits).map(|settings| (settings, networks));
-        let testbed = || Testbed::new(&study.experiment, &study.products, own, Seed::new(self.seed));
+        let own = study
+            .diffusion
+            .as_ref()
+            .filter(|_| suits)
+            .map(|settings| (settings, networks));
+        let testbed = || {
+            Testbed::new(
+                &study.experiment,
+                &study.products,
+                own,
+                Seed::new(self.seed),
+            )
+        };
         study.has_thresholds().then(testbed).transpose()
     }
 
@@ -31,10 +42,18 @@ impl Session<'_> {
         tried: &[Tried],
     ) -> Result<Vec<crate::Interval>> {
         let crowds = tried.iter().filter_map(|own| {
-            Some(Crowd { name: &own.name, posterior: own.posterior.as_ref().ok()?, traits: &[] })
+            Some(Crowd {
+                name: &own.name,
+                posterior: own.posterior.as_ref().ok()?,
+                traits: &[],
+            })
         });
         let crowds: Vec<Crowd> = crowds.collect();
-        let cells = if crowds.is_empty() { Vec::new() } else { testbed.mix(baseline.crowd(), crowds)? };
+        let cells = if crowds.is_empty() {
+            Vec::new()
+        } else {
+            testbed.mix(baseline.crowd(), crowds)?
+        };
         Ok(cells.iter().map(|cell| cell.amplification).collect())
     }
 
@@ -47,32 +66,58 @@ impl Session<'_> {
     ) -> Result<Audit> {
         let (study, seed) = (self.study, Seed::new(self.seed).named("audit"));
         let _bar = self.run.progress.bar("auditing", 0);
-        let people = fitted.iter().find(|own| own.note.summary.evidence == Evidence::Human);
+        let people = fitted
+            .iter()
+            .find(|own| own.note.summary.evidence == Evidence::Human);
         let others = fitted
             .iter()
             .filter(|own| own.note.summary.evidence != Evidence::Human)
             .zip(people.into_iter().cycle());
         let comparisons: Vec<Comparison> = others
-            .map(|(own, people)| Comparison::new([own, people], [&own.note.name, &people.note.name]))
+            .map(|(own, people)| {
+                Comparison::new([own, people], [&own.note.name, &people.note.name])
+            })
             .collect::<Result<_>>()?;
         let mut cards = Vec::new();
-        for own in fitted.iter().filter(|own| study.audited().any(|asked| asked.name == own.note.name)) {
-            let against_people = comparisons.iter().find(|comparison| comparison.first.name == own.note.name);
-            let probed = Probed { fitted: own, personas: &study.personas, against_people, probes: &probes };
+        for own in fitted
+            .iter()
+            .filter(|own| study.audited().any(|asked| asked.name == own.note.name))
+        {
+            let against_people = comparisons
+                .iter()
+                .find(|comparison| comparison.first.name == own.note.name);
+            let probed = Probed {
+                fitted: own,
+                personas: &study.personas,
+                against_people,
+                probes: &probes,
+            };
             cards.push(probed.survey());
-            let society = study.society.as_ref().filter(|society| society.population == own.note.name);
+            let society = study
+                .society
+                .as_ref()
+                .filter(|society| society.population == own.note.name);
             cards.extend(society.map(|society| probed.society(society)));
         }
         let measure = |(own, testbed): (&Fitted, _)| Intervention::measure(testbed, own.crowd());
-        let interventions: Vec<Intervention> =
-            fitted.iter().zip(testbed.into_iter().cycle()).map(measure).collect::<Result<_>>()?;
+        let interventions: Vec<Intervention> = fitted
+            .iter()
+            .zip(testbed.into_iter().cycle())
+            .map(measure)
+            .collect::<Result<_>>()?;
         let shares_met: Vec<_> = (fitted.iter())
             .filter_map(|own| Some((&*own.note.name, own.note.summary.thresholds.as_ref()?)))
             .map(|(name, own)| (name, move |exposure| own.share_met_by(exposure)))
             .collect();
-        let effects: Vec<(&str, &dyn Fn(f64) -> f64)> =
-            shares_met.iter().map(|(name, own)| (*name, own as _)).collect();
-        let observed: Vec<_> = study.observed.iter().map(|own| own.score(&effects, seed)).collect();
+        let effects: Vec<(&str, &dyn Fn(f64) -> f64)> = shares_met
+            .iter()
+            .map(|(name, own)| (*name, own as _))
+            .collect();
+        let observed: Vec<_> = study
+            .observed
+            .iter()
+            .map(|own| own.score(&effects, seed))
+            .collect();
         let scorecard = scorecard(&Evidences {
             comparisons: &comparisons,
             simulated_networks: study
@@ -94,7 +139,10 @@ impl Session<'_> {
             cost_usd: None,
             personas: study.audit.personas.min(study.personas.len()),
             baseline: fitted[study.baseline()].note.name.clone(),
-            worlds: study.audit.worlds.map_or_else(Vec::new, |own| own.run(seed)),
+            worlds: study
+                .audit
+                .worlds
+                .map_or_else(Vec::new, |own| own.run(seed)),
             cards,
             probes,
             interventions,

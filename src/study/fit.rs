@@ -21,18 +21,32 @@ impl Session<'_> {
     fn settings_stamp(&self, population: &Population) -> String {
         let study = self.study;
         let origin = match &population.origin {
-            Origin::Read { choices, partworths, .. } => fingerprint(&(choices, partworths)),
+            Origin::Read {
+                choices,
+                partworths,
+                ..
+            } => fingerprint(&(choices, partworths)),
             Origin::Asked(asked) => {
                 let mock = if let Answerer::Mock(profile) = &asked.answerer {
                     profile.endpoint()
                 } else {
                     String::new()
                 };
-                let templates =
-                    study.survey.as_ref().map(|survey| survey.templates.texts(&Templates::SURVEY));
-                let copied = study.survey.as_ref().filter(|survey| survey.experiment.tasks_from.is_some());
-                let tasks: Option<Vec<_>> =
-                    copied.map(|survey| survey.personas.iter().map(|own| survey.tasks_of(own)).collect());
+                let templates = study
+                    .survey
+                    .as_ref()
+                    .map(|survey| survey.templates.texts(&Templates::SURVEY));
+                let copied = study
+                    .survey
+                    .as_ref()
+                    .filter(|survey| survey.experiment.tasks_from.is_some());
+                let tasks: Option<Vec<_>> = copied.map(|survey| {
+                    survey
+                        .personas
+                        .iter()
+                        .map(|own| survey.tasks_of(own))
+                        .collect()
+                });
                 fingerprint(&(
                     &asked.model,
                     mock,
@@ -66,9 +80,9 @@ impl Session<'_> {
                     "the estimates for `{}` are missing or out of date",
                     population.name
                 ));
-                error
-                    .in_file(&self.out)
-                    .remedy("run `groundswell estimate` first, with the same study, --out and --seed")
+                error.in_file(&self.out).remedy(
+                    "run `groundswell estimate` first, with the same study, --out and --seed",
+                )
             })
         };
         self.study.populations.iter().map(read).collect()
@@ -93,9 +107,17 @@ impl Session<'_> {
     ) -> Posterior {
         let bar = self.run.progress.bar(format!("fitting {label}"), 0);
         // Equal choices give equal bytes under any name, and different ones independent draws.
-        let seed = Seed::new(self.seed).named("fit").named(&choices_stamp(choices));
+        let seed = Seed::new(self.seed)
+            .named("fit")
+            .named(&choices_stamp(choices));
         estimate::fit(
-            &Fitting { choices, measures, covariates, settings: &self.study.estimate, seed },
+            &Fitting {
+                choices,
+                measures,
+                covariates,
+                settings: &self.study.estimate,
+                seed,
+            },
             &|so_far| {
                 bar.set_message(format!(
                     "{} iterations, R-hat {:.3}, ESS {:.0}",
@@ -108,29 +130,55 @@ impl Session<'_> {
     fn fit_population(
         &self,
         population: &Population,
-        Collected { choices, collection, checks, warnings }: Collected,
+        Collected {
+            choices,
+            collection,
+            checks,
+            warnings,
+        }: Collected,
     ) -> Result<Fitted> {
         let (study, folder) = (self.study, folder_of(&self.out, &population.name));
-        let (experiment, measures) =
-            (&study.experiment, Measures::new(&study.experiment, &study.products, &choices));
-        let partworths =
-            if let Origin::Read { partworths, .. } = &population.origin { partworths.as_ref() } else { None };
+        let (experiment, measures) = (
+            &study.experiment,
+            Measures::new(&study.experiment, &study.products, &choices),
+        );
+        let partworths = if let Origin::Read { partworths, .. } = &population.origin {
+            partworths.as_ref()
+        } else {
+            None
+        };
         let (fitted, held_out) = estimate::split_holdout(
             &choices,
-            if partworths.is_some() { 0 } else { study.estimate.holdout_tasks },
+            if partworths.is_some() {
+                0
+            } else {
+                study.estimate.holdout_tasks
+            },
         );
         let ids: Vec<&String> = partworths.map_or_else(
             || fitted.respondents.iter().map(|own| &own.id).collect(),
             |all| all.iter().map(|own| &own.0).collect(),
         );
-        let known: HashMap<&String, &Persona> =
-            study.traits_of(population).iter().map(|persona| (&persona.id, persona)).collect();
+        let known: HashMap<&String, &Persona> = study
+            .traits_of(population)
+            .iter()
+            .map(|persona| (&persona.id, persona))
+            .collect();
         let traits: Vec<Option<&Persona>> = ids.iter().map(|id| known.get(id).copied()).collect();
-        let wanted = if partworths.is_some() { &[] } else { &study.estimate.covariates[..] };
+        let wanted = if partworths.is_some() {
+            &[]
+        } else {
+            &study.estimate.covariates[..]
+        };
         let covariates = Covariates::new(wanted, &traits)
             .map_err(|error| study.file.blame("estimate.covariates", error))?;
         let model = (
-            measures.coding.terms().into_iter().map(|term| term.name).collect::<Vec<_>>(),
+            measures
+                .coding
+                .terms()
+                .into_iter()
+                .map(|term| term.name)
+                .collect::<Vec<_>>(),
             &measures.ranges,
             &study.products,
         );
@@ -145,14 +193,20 @@ impl Session<'_> {
         );
         let stamp = choices_stamp(&choices) + &fingerprint(&inputs);
 
-        let saved = Fitted::read(&self.out, &population.name).ok().filter(|saved| saved.note.stamp == stamp);
+        let saved = Fitted::read(&self.out, &population.name)
+            .ok()
+            .filter(|saved| saved.note.stamp == stamp);
         let saved_note = saved.as_ref().map(|saved| fingerprint(&saved.note));
         let (posterior, summary, repeats) = match saved {
-            Some(Fitted { posterior, note, .. }) => (posterior, note.summary, note.repeats),
+            Some(Fitted {
+                posterior, note, ..
+            }) => (posterior, note.summary, note.repeats),
             None => {
                 tracing::info!("{}: estimating {} respondents", population.name, ids.len());
                 let posterior = match partworths {
-                    Some(everyone) => estimate::from_partworths(everyone, &measures, Seed::new(self.seed)),
+                    Some(everyone) => {
+                        estimate::from_partworths(everyone, &measures, Seed::new(self.seed))
+                    }
                     None => self.fit(&population.name, &fitted, &measures, &covariates),
                 };
                 let summary = estimate::summarise(
@@ -181,34 +235,60 @@ impl Session<'_> {
             products: study.products.clone(),
             traits: traits
                 .into_iter()
-                .map(|own| own.map(|own| Persona { text: None, ..own.clone() }))
+                .map(|own| {
+                    own.map(|own| Persona {
+                        text: None,
+                        ..own.clone()
+                    })
+                })
                 .collect(),
-            summary: PopulationSummary { evidence: population.evidence, ..summary },
+            summary: PopulationSummary {
+                evidence: population.evidence,
+                ..summary
+            },
             repeats,
             collection,
             checks,
             answer_warnings: warnings,
         };
         let tables = &TABLES[..if measures.products > 0 { 3 } else { 2 }];
-        if saved_note != Some(fingerprint(&note)) || !tables.iter().all(|table| folder.join(table).is_file())
+        if saved_note != Some(fingerprint(&note))
+            || !tables.iter().all(|table| folder.join(table).is_file())
         {
             // The posterior vouches for the tables, so it goes first and comes back last.
             crate::files::remove(&folder.join(FILE))?;
             estimate::write_tables(&folder, &posterior, &measures, &study.products)?;
             posterior.write(&folder.join(FILE), &note)?;
         }
-        Ok(Fitted { posterior, note, choices: choices.into_owned() })
+        Ok(Fitted {
+            posterior,
+            note,
+            choices: choices.into_owned(),
+        })
     }
 
     fn fit_repeats(&self, name: &str, choices: &Choices, measures: &Measures) -> Vec<Interval> {
-        let repeats = if measures.products > 0 && choices.repeats() > 1 { choices.repeats() } else { 0 };
-        let apart =
-            (1..=repeats).map(|repeat| (repeat, choices.filtered(|_, choice| choice.repeat == repeat)));
+        let repeats = if measures.products > 0 && choices.repeats() > 1 {
+            choices.repeats()
+        } else {
+            0
+        };
+        let apart = (1..=repeats).map(|repeat| {
+            (
+                repeat,
+                choices.filtered(|_, choice| choice.repeat == repeat),
+            )
+        });
         (apart.filter(|(_, own)| !own.respondents.is_empty()))
             .map(|(repeat, own)| {
                 Interval::of(
                     &self
-                        .fit(&format!("{name}, repeat {repeat}"), &own, measures, &Covariates::default())
+                        .fit(
+                            &format!("{name}, repeat {repeat}"),
+                            &own,
+                            measures,
+                            &Covariates::default(),
+                        )
                         .mean_thresholds,
                 )
             })

@@ -57,7 +57,11 @@ impl Study {
     /// Reads a study file and all that it names. Paths in it are relative to the file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let path = if path.is_dir() { path.join("study.toml") } else { path.to_owned() };
+        let path = if path.is_dir() {
+            path.join("study.toml")
+        } else {
+            path.to_owned()
+        };
         if !path.exists() {
             return Err(Error::input("there is no such study")
                 .in_file(&path)
@@ -68,7 +72,10 @@ impl Study {
 
     /// Reads `text` as if it were the study file at `path`, which need not exist.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_settings(Settings { path: path.as_ref().to_owned(), text: text.to_owned() })
+        Self::from_settings(Settings {
+            path: path.as_ref().to_owned(),
+            text: text.to_owned(),
+        })
     }
 
     fn from_settings(file: Settings) -> Result<Self> {
@@ -78,7 +85,8 @@ impl Study {
             .get("format")
             .and_then(toml::Value::as_integer)
             .unwrap_or(FORMAT as i64);
-        let cause = format!("this study has format {format}, and this Groundswell reads format {FORMAT}");
+        let cause =
+            format!("this study has format {format}, and this Groundswell reads format {FORMAT}");
         file.require(
             format == FORMAT as i64,
             "format",
@@ -101,19 +109,32 @@ impl Study {
         } = file.parse()?;
         experiment.validate(&file)?;
         estimate.validate(&file, experiment.tasks)?;
-        diffusion.iter().try_for_each(|diffusion| diffusion.validate(&file))?;
+        diffusion
+            .iter()
+            .try_for_each(|diffusion| diffusion.validate(&file))?;
         let prices = match prices {
             Some(path) => Prices::parse(&Settings::read(&file.file("prices", &path)?)?)?,
             None => Prices::bundled()?,
         };
         let has_personas = personas.is_some();
         let table = personas.unwrap_or_default();
-        let context = Context { file: &file, experiment: &experiment, personas: &table, prices: &prices };
-        let (populations, judges) =
-            (load_populations(&populations, &context)?, load_judges(&judges, &context)?);
-        let is_asked = populations.iter().any(|population| population.asked().is_some());
-        let has_blocks =
-            diffusion.iter().flat_map(|own| &own.networks).any(|source| source.0.needs_personas());
+        let context = Context {
+            file: &file,
+            experiment: &experiment,
+            personas: &table,
+            prices: &prices,
+        };
+        let (populations, judges) = (
+            load_populations(&populations, &context)?,
+            load_judges(&judges, &context)?,
+        );
+        let is_asked = populations
+            .iter()
+            .any(|population| population.asked().is_some());
+        let has_blocks = diffusion
+            .iter()
+            .flat_map(|own| &own.networks)
+            .any(|source| source.0.needs_personas());
         let personas = if is_asked || has_blocks || has_personas {
             table.load(&file, experiment.seed)?
         } else {
@@ -122,7 +143,13 @@ impl Study {
         let mut study = Self {
             name: name
                 .filter(|name| !name.trim().is_empty())
-                .unwrap_or_else(|| file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+                .unwrap_or_else(|| {
+                    file.path
+                        .file_stem()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned()
+                }),
             personas: Arc::new(personas),
             survey: None,
             products: Vec::new(),
@@ -145,22 +172,31 @@ impl Study {
         study.check_populations()?;
         study.check_diffusion()?;
         study.load_audit()?;
-        study.society = society.map(|settings| study.load_society(&settings)).transpose()?;
+        study.society = society
+            .map(|settings| study.load_society(&settings))
+            .transpose()?;
         Ok(study)
     }
 
     fn load_products(&self) -> Result<Vec<crate::experiment::Product>> {
-        let in_diffusion = self.diffusion.as_ref().and_then(|own| own.products.as_ref());
+        let in_diffusion = self
+            .diffusion
+            .as_ref()
+            .and_then(|own| own.products.as_ref());
         match (in_diffusion, &self.experiment.products) {
             (Some(_), Some(_)) => Err(self.file.blame(
                 "diffusion.products",
                 Error::input("`products` is set under [experiment] too").remedy("keep one"),
             )),
-            (Some(path), None) => self.experiment.read_products(&self.file.file("diffusion.products", path)?),
-            (None, Some(path)) => {
-                self.experiment.read_products(&self.file.file("experiment.products", path)?)
+            (Some(path), None) => self
+                .experiment
+                .read_products(&self.file.file("diffusion.products", path)?),
+            (None, Some(path)) => self
+                .experiment
+                .read_products(&self.file.file("experiment.products", path)?),
+            (None, None) if self.experiment.has_thresholds() => {
+                self.experiment.all_products(&self.file)
             }
-            (None, None) if self.experiment.has_thresholds() => self.experiment.all_products(&self.file),
             (None, None) => self.experiment.prohibitions(&self.file).map(|_| Vec::new()),
         }
     }
@@ -175,7 +211,10 @@ impl Study {
                     .flat_map(|number| designer.tasks(&number.to_string()))
                     .collect();
                 let faults = design_faults(experiment, trial.iter());
-                let cause = format!("this design cannot tell every effect apart: {}", faults.join("; "));
+                let cause = format!(
+                    "this design cannot tell every effect apart: {}",
+                    faults.join("; ")
+                );
                 file.require(
                     faults.is_empty(),
                     "experiment.prohibited",
@@ -199,11 +238,19 @@ impl Study {
 
     fn copied_tasks(&self, source: &str) -> Result<Tasks> {
         let read;
-        let choices = match self.populations.iter().find(|own| own.name == source).map(|own| &own.origin) {
+        let choices = match self
+            .populations
+            .iter()
+            .find(|own| own.name == source)
+            .map(|own| &own.origin)
+        {
             Some(Origin::Read { choices, .. }) => choices,
             _ => {
-                let import =
-                    Import { experiment: &self.experiment, columns: &Default::default(), unchosen: None };
+                let import = Import {
+                    experiment: &self.experiment,
+                    columns: &Default::default(),
+                    unchosen: None,
+                };
                 read = import.read(&self.file.file("experiment.tasks_from", source)?)?;
                 &read
             }
@@ -212,14 +259,27 @@ impl Study {
         let tasks: std::collections::HashMap<String, Vec<Task>> = seen
             .respondents
             .into_iter()
-            .map(|own| (own.id, own.choices.into_iter().map(|choice| choice.task).collect()))
+            .map(|own| {
+                (
+                    own.id,
+                    own.choices.into_iter().map(|choice| choice.task).collect(),
+                )
+            })
             .collect();
-        if let Some(persona) = self.personas.iter().find(|persona| !tasks.contains_key(&persona.id)) {
-            let error =
-                Error::input(format!("the persona `{}` has no counterpart in `{source}`", persona.id));
+        if let Some(persona) = self
+            .personas
+            .iter()
+            .find(|persona| !tasks.contains_key(&persona.id))
+        {
+            let error = Error::input(format!(
+                "the persona `{}` has no counterpart in `{source}`",
+                persona.id
+            ));
             return Err(self.file.blame(
                 "experiment.tasks_from",
-                error.remedy("use those respondents' demographics as the personas, with the same ids"),
+                error.remedy(
+                    "use those respondents' demographics as the personas, with the same ids",
+                ),
             ));
         }
         Ok(Tasks::Copied(Arc::new(tasks)))
@@ -229,7 +289,8 @@ impl Study {
         for population in &self.populations {
             let everyone = match &population.origin {
                 Origin::Asked(asked) => {
-                    let answers = self.personas.len() * self.experiment.tasks * usize::from(asked.repeats);
+                    let answers =
+                        self.personas.len() * self.experiment.tasks * usize::from(asked.repeats);
                     let cause = format!(
                         "`{}` would give {answers} answers, past the limit of {MAX_ANSWERS}",
                         asked.name
@@ -242,16 +303,24 @@ impl Study {
                     )?;
                     &self.personas[..]
                 }
-                Origin::Read { partworths: Some(_), .. } => continue,
+                Origin::Read {
+                    partworths: Some(_),
+                    ..
+                } => continue,
                 Origin::Read { choices, .. } => {
-                    for fault in design_faults(&self.experiment, choices.all().map(|choice| &choice.task)) {
+                    for fault in
+                        design_faults(&self.experiment, choices.all().map(|choice| &choice.task))
+                    {
                         tracing::warn!("{}: {fault}", population.name);
                     }
                     self.traits_of(population)
                 }
             };
-            Covariates::new(&self.estimate.covariates, &everyone.iter().map(Some).collect::<Vec<_>>())
-                .map_err(|error| self.file.blame("estimate.covariates", error))?;
+            Covariates::new(
+                &self.estimate.covariates,
+                &everyone.iter().map(Some).collect::<Vec<_>>(),
+            )
+            .map_err(|error| self.file.blame("estimate.covariates", error))?;
         }
         Ok(())
     }
@@ -265,23 +334,47 @@ impl Study {
     }
 
     fn check_diffusion(&self) -> Result<()> {
-        let (Some(diffusion), file) = (&self.diffusion, &self.file) else { return Ok(()) };
+        let (Some(diffusion), file) = (&self.diffusion, &self.file) else {
+            return Ok(());
+        };
         self.require_thresholds("diffusion")?;
         if let Some(baseline) = &diffusion.baseline {
             self.place_of(baseline, "diffusion.baseline")?;
         }
-        let size =
-            |networks| diffusion.size(file, self.populations.len().max(2) - 1, networks, self.products.len());
-        let generated: Vec<(usize, usize)> =
-            diffusion.networks.iter().map(|source| source.0.generated()).collect();
+        let size = |networks| {
+            diffusion.size(
+                file,
+                self.populations.len().max(2) - 1,
+                networks,
+                self.products.len(),
+            )
+        };
+        let generated: Vec<(usize, usize)> = diffusion
+            .networks
+            .iter()
+            .map(|source| source.0.generated())
+            .collect();
         size(generated.iter().map(|own| own.0.max(1)).sum())?;
-        if generated.iter().map(|(count, nodes)| count * nodes).sum::<usize>() <= EAGER_NODES {
+        if generated
+            .iter()
+            .map(|(count, nodes)| count * nodes)
+            .sum::<usize>()
+            <= EAGER_NODES
+        {
             return size(self.networks()?.len()).map(drop);
         }
-        for (place, source) in
-            diffusion.networks.iter().enumerate().filter(|(_, source)| source.0.generated().0 == 0)
+        for (place, source) in diffusion
+            .networks
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| source.0.generated().0 == 0)
         {
-            source.0.load(file, &format!("diffusion.networks.{place}"), &[], Seed::new(0))?;
+            source.0.load(
+                file,
+                &format!("diffusion.networks.{place}"),
+                &[],
+                Seed::new(0),
+            )?;
         }
         Ok(())
     }
@@ -291,23 +384,39 @@ impl Study {
     }
 
     pub(crate) fn require_thresholds(&self, key: &str) -> Result<()> {
-        let remedy =
-            "give [experiment] a `none` option and a `social` signal, and `levels` to numeric attributes";
-        self.file.require(self.has_thresholds(), key, "this experiment yields no thresholds", remedy)
+        let remedy = "give [experiment] a `none` option and a `social` signal, and `levels` to numeric attributes";
+        self.file.require(
+            self.has_thresholds(),
+            key,
+            "this experiment yields no thresholds",
+            remedy,
+        )
     }
 
     /// The place of the population that `key` names.
     pub(crate) fn place_of(&self, name: &str, key: &str) -> Result<usize> {
-        self.populations.iter().position(|own| own.name == name).ok_or_else(|| {
-            let remedy = suggest(name, self.populations.iter().map(|own| &own.name));
-            self.file.blame(key, Error::input(format!("there is no population `{name}`")).remedy(remedy))
-        })
+        self.populations
+            .iter()
+            .position(|own| own.name == name)
+            .ok_or_else(|| {
+                let remedy = suggest(name, self.populations.iter().map(|own| &own.name));
+                self.file.blame(
+                    key,
+                    Error::input(format!("there is no population `{name}`")).remedy(remedy),
+                )
+            })
     }
 
     /// The place of the baseline: the one that `[diffusion]` names, or else the first.
     pub(crate) fn baseline(&self) -> usize {
-        let name = self.diffusion.as_ref().and_then(|own| own.baseline.as_ref());
-        self.populations.iter().position(|own| Some(&own.name) == name).unwrap_or(0)
+        let name = self
+            .diffusion
+            .as_ref()
+            .and_then(|own| own.baseline.as_ref());
+        self.populations
+            .iter()
+            .position(|own| Some(&own.name) == name)
+            .unwrap_or(0)
     }
 
     /// The sweep's networks. Generated ones follow the experiment's seed, so `--seed` keeps them.
@@ -316,9 +425,19 @@ impl Study {
             return Ok(networks);
         }
         let mut networks: Vec<Network> = Vec::new();
-        for (place, source) in self.diffusion.iter().flat_map(|own| &own.networks).enumerate() {
+        for (place, source) in self
+            .diffusion
+            .iter()
+            .flat_map(|own| &own.networks)
+            .enumerate()
+        {
             let key = format!("diffusion.networks.{place}");
-            for network in source.0.load(&self.file, &key, &self.personas, Seed::new(self.experiment.seed))? {
+            for network in source.0.load(
+                &self.file,
+                &key,
+                &self.personas,
+                Seed::new(self.experiment.seed),
+            )? {
                 let is_new = networks.iter().all(|other| other.name != network.name);
                 self.file.require(
                     is_new,
@@ -346,8 +465,9 @@ fn load_populations(tables: &[PopulationTable], context: &Context) -> Result<Vec
     for (place, table) in tables.iter().enumerate() {
         let population = table.load(context, &format!("populations.{place}"))?;
         // Some systems cannot tell folders apart by letter case.
-        let is_new =
-            populations.iter().all(|other| other.name.to_lowercase() != population.name.to_lowercase());
+        let is_new = populations
+            .iter()
+            .all(|other| other.name.to_lowercase() != population.name.to_lowercase());
         file.require(
             is_new,
             &format!("populations.{place}.name"),

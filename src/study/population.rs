@@ -57,7 +57,11 @@ pub(crate) struct Population {
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     Asked(Box<Asked>),
-    Read { choices: Choices, partworths: Option<Vec<(String, Vec<f64>)>>, demographics: Vec<Persona> },
+    Read {
+        choices: Choices,
+        partworths: Option<Vec<(String, Vec<f64>)>>,
+        demographics: Vec<Persona>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -150,24 +154,56 @@ impl PopulationTable {
             Origin::Asked(asked) if matches!(asked.answerer, Answerer::Mock(_)) => Evidence::Mock,
             Origin::Asked(_) => Evidence::Model,
             Origin::Read { .. } => {
-                let says_human = ["human", "humans"].iter().any(|word| self.name.eq_ignore_ascii_case(word));
-                self.evidence.unwrap_or(if says_human { Evidence::Human } else { Evidence::Imported })
+                let says_human = ["human", "humans"]
+                    .iter()
+                    .any(|word| self.name.eq_ignore_ascii_case(word));
+                self.evidence.unwrap_or(if says_human {
+                    Evidence::Human
+                } else {
+                    Evidence::Imported
+                })
             }
         };
-        Ok(Population { name: self.name.clone(), evidence, origin })
+        Ok(Population {
+            name: self.name.clone(),
+            evidence,
+            origin,
+        })
     }
 
-    fn read(&self, Context { file, experiment, personas, .. }: &Context, key: &str) -> Result<Origin> {
+    fn read(
+        &self,
+        Context {
+            file,
+            experiment,
+            personas,
+            ..
+        }: &Context,
+        key: &str,
+    ) -> Result<Origin> {
         let path = |name: &str, value: &Option<String>| {
-            value.as_ref().map(|value| file.file(&format!("{key}.{name}"), value)).transpose()
+            value
+                .as_ref()
+                .map(|value| file.file(&format!("{key}.{name}"), value))
+                .transpose()
         };
-        let (columns, roles) = (self.columns.clone().unwrap_or_default(), Import::roles(experiment));
+        let (columns, roles) = (
+            self.columns.clone().unwrap_or_default(),
+            Import::roles(experiment),
+        );
         if let Some(role) = columns.keys().find(|role| !roles.contains(&role.as_str())) {
             let error = Error::input(format!("unknown key `{role}`")).remedy(suggest(role, roles));
             return Err(file.blame(&format!("{key}.columns.{role}"), error));
         }
-        let import = Import { experiment, columns: &columns, unchosen: self.unchosen };
-        let choices = match (path("choices", &self.choices)?, path("design", &self.design)?) {
+        let import = Import {
+            experiment,
+            columns: &columns,
+            unchosen: self.unchosen,
+        };
+        let choices = match (
+            path("choices", &self.choices)?,
+            path("design", &self.design)?,
+        ) {
             (Some(responses), Some(design)) => import.read_sawtooth(&responses, &design)?,
             (Some(choices), None) => import.read(&choices)?,
             (None, _) => Choices::default(),
@@ -183,16 +219,20 @@ impl PopulationTable {
             .map(|path| read_partworths(&path, &Coding::new(experiment)))
             .transpose()?;
         let is_fitted = |id: &String| {
-            partworths
-                .as_ref()
-                .is_none_or(|all| all.binary_search_by(|own| crate::table::natural_order(&own.0, id)).is_ok())
+            partworths.as_ref().is_none_or(|all| {
+                all.binary_search_by(|own| crate::table::natural_order(&own.0, id))
+                    .is_ok()
+            })
         };
         if let Some(lacking) = choices.respondents.iter().find(|own| !is_fitted(&own.id)) {
-            let error =
-                Error::input(format!("the respondent `{}` has choices but no part-worths", lacking.id));
-            return Err(
-                file.blame(&format!("{key}.partworths"), error.remedy("use the same ids in both files"))
-            );
+            let error = Error::input(format!(
+                "the respondent `{}` has choices but no part-worths",
+                lacking.id
+            ));
+            return Err(file.blame(
+                &format!("{key}.partworths"),
+                error.remedy("use the same ids in both files"),
+            ));
         }
         let demographics = path("demographics", &self.demographics)?
             .map(|path| personas.demographics(file, &path))
@@ -201,20 +241,31 @@ impl PopulationTable {
             choices.respondents.iter().any(|own| own.id == persona.id)
                 || (partworths.is_some() && is_fitted(&persona.id))
         };
-        let joins = demographics.as_ref().is_none_or(|all| all.iter().any(is_known));
+        let joins = demographics
+            .as_ref()
+            .is_none_or(|all| all.iter().any(is_known));
         file.require(
             joins,
             &format!("{key}.demographics"),
             "no id in this file is a respondent's",
             "use the same ids in both files",
         )?;
-        Ok(Origin::Read { choices, partworths, demographics: demographics.unwrap_or_default() })
+        Ok(Origin::Read {
+            choices,
+            partworths,
+            demographics: demographics.unwrap_or_default(),
+        })
     }
 
     fn asked(
         &self,
         model: &str,
-        Context { file, experiment, prices, .. }: &Context,
+        Context {
+            file,
+            experiment,
+            prices,
+            ..
+        }: &Context,
         key: &str,
     ) -> Result<Asked> {
         let at = |name: &str| format!("{key}.{name}");
@@ -231,9 +282,8 @@ impl PopulationTable {
                 MockProfile::load(bare, &file.folder().join("mocks"), experiment)
                     .map(|profile| Answerer::Mock(Box::new(profile)))
             }
-            "mock" => {
-                Err(Error::input("a mock is named after its file in mocks/").remedy("leave out the folder"))
-            }
+            "mock" => Err(Error::input("a mock is named after its file in mocks/")
+                .remedy("leave out the folder")),
             "custom" => Ok(Answerer::Custom),
             _ => Vendor::named(prefix).and_then(|vendor| {
                 match Endpoint::resolve(vendor, self.base_url.as_deref(), &Endpoint::environment) {
@@ -281,16 +331,38 @@ impl PopulationTable {
             self.repeats.unwrap_or(1),
         );
         let timeout = self.timeout_seconds.unwrap_or(300.0);
-        file.within(&at("temperature"), self.temperature.unwrap_or(1.0), 0.0, 2.0)?;
-        file.within(&at("max_tokens"), self.max_tokens.unwrap_or(1), 1, 1_000_000)?;
+        file.within(
+            &at("temperature"),
+            self.temperature.unwrap_or(1.0),
+            0.0,
+            2.0,
+        )?;
+        file.within(
+            &at("max_tokens"),
+            self.max_tokens.unwrap_or(1),
+            1,
+            1_000_000,
+        )?;
         file.within(&at("concurrency"), concurrency, 1, 4_096)?;
-        file.within(&at("requests_per_minute"), self.requests_per_minute.unwrap_or(1), 1, u32::MAX)?;
-        file.within(&at("tokens_per_minute"), self.tokens_per_minute.unwrap_or(1), 1, u32::MAX)?;
+        file.within(
+            &at("requests_per_minute"),
+            self.requests_per_minute.unwrap_or(1),
+            1,
+            u32::MAX,
+        )?;
+        file.within(
+            &at("tokens_per_minute"),
+            self.tokens_per_minute.unwrap_or(1),
+            1,
+            u32::MAX,
+        )?;
         file.within(&at("timeout_seconds"), timeout, 0.01, 86_400.0)?;
         file.within(&at("reasks"), reasks, 0, 20)?;
         file.within(&at("repeats"), repeats, 1, 1_000)?;
         file.within(&at("budget_usd"), self.budget_usd.unwrap_or(0.0), 0.0, 1e9)?;
-        self.price.iter().try_for_each(|price| price.validate(file, &at("price")))?;
+        self.price
+            .iter()
+            .try_for_each(|price| price.validate(file, &at("price")))?;
         let mut asked = Asked {
             name: self.name.clone(),
             key: key.to_owned(),
@@ -312,10 +384,16 @@ impl PopulationTable {
             reasks,
             repeats,
             budget: self.budget_usd,
-            price: self.price.or(prices.of(model)).or(is_mock.then(Price::default)),
+            price: self
+                .price
+                .or(prices.of(model))
+                .or(is_mock.then(Price::default)),
         };
         if asked.is_paid() && prefix != "openai-compatible" {
-            asked.limits.requests_per_minute.get_or_insert(HOSTED_REQUESTS_PER_MINUTE);
+            asked
+                .limits
+                .requests_per_minute
+                .get_or_insert(HOSTED_REQUESTS_PER_MINUTE);
         }
         Ok(asked)
     }

@@ -47,7 +47,10 @@ impl Session<'_> {
                 collection: &note.collection,
                 checks: &note.checks,
                 mean_threshold_by_repeat: &note.repeats,
-                simulated_spread: results.spread.as_ref().and_then(|spread| spread.headline(&note.name)),
+                simulated_spread: results
+                    .spread
+                    .as_ref()
+                    .and_then(|spread| spread.headline(&note.name)),
                 inputs_hash: &note.stamp,
             };
             (note.name.as_str(), entry)
@@ -71,13 +74,20 @@ impl Session<'_> {
     pub(super) fn write_report(&self, results: &Results) -> Result<()> {
         let (study, _bar) = (self.study, self.run.progress.bar("writing the report", 0));
         let measures = results.fitted[0].measures();
-        let sweep = results.spread.as_ref().map(|_| self.sweep(&results.fitted, &measures)).transpose()?;
+        let sweep = results
+            .spread
+            .as_ref()
+            .map(|_| self.sweep(&results.fitted, &measures))
+            .transpose()?;
         let mut samples = Vec::new();
         if let Some((survey, asked)) = study.survey.as_ref().zip(self.asked().next()) {
             samples.push(("A sample prompt", survey.sample(asked.sampling.json)?));
         }
         if let Some(society) = study.society.as_ref().filter(|_| results.society.is_some()) {
-            samples.push(("A sample prompt in the society, with a made-up feed", society.sample()?));
+            samples.push((
+                "A sample prompt in the society, with a made-up feed",
+                society.sample()?,
+            ));
         }
         let askings = self.asked().map(|own| Asking {
             population: &own.name,

@@ -96,7 +96,10 @@ impl<'s> Run<'s> {
 
     /// Puts the journal and the results in `folder`.
     pub fn out(self, folder: impl AsRef<Path>) -> Self {
-        Self { out: folder.as_ref().to_owned(), ..self }
+        Self {
+            out: folder.as_ref().to_owned(),
+            ..self
+        }
     }
 
     /// Replays the journal only, and fails if an answer is missing.
@@ -111,12 +114,22 @@ impl<'s> Run<'s> {
 
     /// Uses this many threads, or all cores for 0. The results do not depend on it.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: threads.min(MAX_THREADS), ..self }
+        Self {
+            threads: threads.min(MAX_THREADS),
+            ..self
+        }
     }
 
     /// Allows paid calls for populations that have no `budget_usd`.
     pub fn allow_spending(self, allow: bool) -> Self {
-        Self { consent: if allow { Consent::Given } else { Consent::Withheld }, ..self }
+        Self {
+            consent: if allow {
+                Consent::Given
+            } else {
+                Consent::Withheld
+            },
+            ..self
+        }
     }
 
     /// Answers for populations whose model is `custom/NAME`.
@@ -127,7 +140,9 @@ impl<'s> Run<'s> {
 
     /// Runs every stage, as `groundswell run` does.
     pub fn all(&self) -> Result<Summary> {
-        self.session(Access::Write, |session| Ok(session.through_to_report(Stages::All)?.summary()))
+        self.session(Access::Write, |session| {
+            Ok(session.through_to_report(Stages::All)?.summary())
+        })
     }
 
     /// Fits the choices that are in files or in the journal already, as `groundswell estimate` does.
@@ -149,30 +164,43 @@ impl<'s> Run<'s> {
         } else {
             files::lock(&self.out.join(".lock"), access == Access::Shard)?
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(8 << 20).build();
-        pool.map_err(|error| Error::failure(format!("cannot start threads: {error}")))?.install(|| {
-            let (journal, runtime) = (OnceCell::new(), OnceCell::new());
-            work(&Session {
-                study: self.study,
-                run: self,
-                out: self.out.clone(),
-                seed: self.seed,
-                forfeited: RefCell::default(),
-                journal,
-                runtime,
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads)
+            .stack_size(8 << 20)
+            .build();
+        pool.map_err(|error| Error::failure(format!("cannot start threads: {error}")))?
+            .install(|| {
+                let (journal, runtime) = (OnceCell::new(), OnceCell::new());
+                work(&Session {
+                    study: self.study,
+                    run: self,
+                    out: self.out.clone(),
+                    seed: self.seed,
+                    forfeited: RefCell::default(),
+                    journal,
+                    runtime,
+                })
             })
-        })
     }
 }
 
 impl Results {
     fn new(spread: Option<Spread>, fitted: Vec<Fitted>) -> Self {
-        Self { fitted, spread, audit: None, society: None }
+        Self {
+            fitted,
+            spread,
+            audit: None,
+            society: None,
+        }
     }
 
     fn summary(&self) -> Summary {
         Summary {
-            populations: self.fitted.iter().map(|own| (own.note.name.clone(), own.summary())).collect(),
+            populations: self
+                .fitted
+                .iter()
+                .map(|own| (own.note.name.clone(), own.summary()))
+                .collect(),
         }
     }
 }
@@ -195,9 +223,11 @@ impl Session<'_> {
         if let Some(runtime) = self.runtime.get() {
             return Ok(runtime);
         }
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime =
-            runtime.map_err(|error| Error::failure(format!("cannot start the runtime: {error}")))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        let runtime = runtime
+            .map_err(|error| Error::failure(format!("cannot start the runtime: {error}")))?;
         Ok(self.runtime.get_or_init(|| runtime))
     }
 
@@ -225,7 +255,9 @@ impl Session<'_> {
     pub fn merge(&self) -> Result<Results> {
         self.diffusion()?;
         let fitted = self.finished_estimates()?;
-        self.remove_later_stages(self.summarise(Results::new(Some(self.merge_shards(&fitted)?), fitted))?)
+        self.remove_later_stages(
+            self.summarise(Results::new(Some(self.merge_shards(&fitted)?), fitted))?,
+        )
     }
 
     /// Brings the estimates and the sweep up to date, runs `stages`, and writes the report. An audit
@@ -237,11 +269,23 @@ impl Session<'_> {
             Stages::Society => self.society_settings().map(|_| (false, true))?,
             Stages::Report => (false, false),
         };
-        let mut results = self.estimate_and_simulate(stages != Stages::Report && self.may_call())?;
+        let mut results =
+            self.estimate_and_simulate(stages != Stages::Report && self.may_call())?;
         let fitted = &results.fitted;
         let ask = || {
-            let audit = if audits { Some(self.audit(fitted)?) } else { self.saved_audit(fitted)? };
-            Ok((audit, if lives { Some(self.society(fitted)?) } else { self.saved_society(fitted)? }))
+            let audit = if audits {
+                Some(self.audit(fitted)?)
+            } else {
+                self.saved_audit(fitted)?
+            };
+            Ok((
+                audit,
+                if lives {
+                    Some(self.society(fitted)?)
+                } else {
+                    self.saved_society(fitted)?
+                },
+            ))
         };
         // The reason for a stop matters more than a fault in clearing up after it.
         (results.audit, results.society) =

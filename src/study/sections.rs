@@ -22,9 +22,21 @@ pub(super) fn load_judges(tables: &[PopulationTable], context: &Context) -> Resu
             Origin::Asked(asked) => Some(*asked),
             Origin::Read { .. } => None,
         };
-        file.require(judge.is_some(), &key, "a judge must be a model", "give it a `model`")?;
-        let is_new = judges.iter().all(|other| judge.iter().all(|own| own.name != other.name));
-        file.require(is_new, &format!("{key}.name"), "two judges have this name", "rename one")?;
+        file.require(
+            judge.is_some(),
+            &key,
+            "a judge must be a model",
+            "give it a `model`",
+        )?;
+        let is_new = judges
+            .iter()
+            .all(|other| judge.iter().all(|own| own.name != other.name));
+        file.require(
+            is_new,
+            &format!("{key}.name"),
+            "two judges have this name",
+            "rename one",
+        )?;
         judges.extend(judge);
     }
     Ok(judges)
@@ -43,9 +55,16 @@ impl Study {
 
     /// The populations that the audit asks.
     pub(super) fn audited(&self) -> impl Iterator<Item = &Asked> {
-        let is_named =
-            |asked: &&Asked| self.audit.populations.as_ref().is_none_or(|names| names.contains(&asked.name));
-        self.populations.iter().filter_map(|own| own.asked()).filter(is_named)
+        let is_named = |asked: &&Asked| {
+            self.audit
+                .populations
+                .as_ref()
+                .is_none_or(|names| names.contains(&asked.name))
+        };
+        self.populations
+            .iter()
+            .filter_map(|own| own.asked())
+            .filter(is_named)
     }
 
     /// Each audited population's arms. Without thresholds there is nothing for an arm to move.
@@ -54,7 +73,12 @@ impl Study {
         let surveys = self.survey.iter().filter(|_| has_arms).cycle();
         self.audited()
             .zip(surveys)
-            .map(|(asked, survey)| Ok((asked, Arm::all(&self.audit, survey, &asked.sampling, &self.file)?)))
+            .map(|(asked, survey)| {
+                Ok((
+                    asked,
+                    Arm::all(&self.audit, survey, &asked.sampling, &self.file)?,
+                ))
+            })
             .collect()
     }
 
@@ -102,9 +126,21 @@ impl Study {
             .or_else(|| asked.next().map(|own| &own.name))
             .map_or("", String::as_str);
         let population = self.asked_named(name, "society.population")?.name.clone();
-        let baseline = settings.baseline.clone().unwrap_or_else(|| population.clone());
+        let baseline = settings
+            .baseline
+            .clone()
+            .unwrap_or_else(|| population.clone());
         self.place_of(&baseline, "society.baseline")?;
-        let survey = self.survey.as_ref().expect("a study with an asked population has a survey");
-        Society::load(settings, &self.file, survey, &self.products, [population, baseline])
+        let survey = self
+            .survey
+            .as_ref()
+            .expect("a study with an asked population has a survey");
+        Society::load(
+            settings,
+            &self.file,
+            survey,
+            &self.products,
+            [population, baseline],
+        )
     }
 }

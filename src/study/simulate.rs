@@ -26,22 +26,43 @@ impl<'s> Session<'s> {
         self.out.join("shards")
     }
 
-    pub(crate) fn sweep<'a>(&'a self, fitted: &'a [Fitted], measures: &'a Measures) -> Result<Sweep<'a>> {
+    pub(crate) fn sweep<'a>(
+        &'a self,
+        fitted: &'a [Fitted],
+        measures: &'a Measures,
+    ) -> Result<Sweep<'a>> {
         let (study, settings, baseline) = (self.study, self.diffusion()?, self.study.baseline());
         let networks = study.networks()?;
         // A lone population is mixed into itself, which shows its own spread.
-        let others = fitted.iter().enumerate().filter(|(place, _)| *place != baseline || fitted.len() == 1);
+        let others = fitted
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| *place != baseline || fitted.len() == 1);
         let agents: Vec<Crowd> = others.map(|(_, own)| own.crowd()).collect();
-        settings.size(&study.file, agents.len(), networks.len(), study.products.len())?;
-        let estimates: Vec<_> =
-            fitted.iter().map(|own| (&own.note.name, &own.note.stamp, &own.note.traits)).collect();
+        settings.size(
+            &study.file,
+            agents.len(),
+            networks.len(),
+            study.products.len(),
+        )?;
+        let estimates: Vec<_> = fitted
+            .iter()
+            .map(|own| (&own.note.name, &own.note.stamp, &own.note.traits))
+            .collect();
         let stamp = fingerprint(&(
             estimates,
             settings,
-            networks.iter().map(|network| network.fingerprint()).collect::<Vec<_>>(),
+            networks
+                .iter()
+                .map(|network| network.fingerprint())
+                .collect::<Vec<_>>(),
             self.seed,
         ));
-        let (scenarios, products, seed) = (settings.scenarios(), &study.products[..], Seed::new(self.seed));
+        let (scenarios, products, seed) = (
+            settings.scenarios(),
+            &study.products[..],
+            Seed::new(self.seed),
+        );
         Ok(Sweep {
             settings,
             scenarios,
@@ -57,7 +78,9 @@ impl<'s> Session<'s> {
 
     /// The saved sweep, if it follows from `fitted` and its tables are all there.
     pub(crate) fn saved_spread(&self, fitted: &[Fitted]) -> Result<Option<Spread>> {
-        if self.study.diffusion.is_none() || !TABLES.iter().all(|table| self.out.join(table).is_file()) {
+        if self.study.diffusion.is_none()
+            || !TABLES.iter().all(|table| self.out.join(table).is_file())
+        {
             return Ok(None);
         }
         let saved: Option<Spread> = files::saved_json(&self.out.join(RESULT));
@@ -68,7 +91,10 @@ impl<'s> Session<'s> {
     /// Removes the sweep's results, and says whether there were any. Shards stay.
     pub(super) fn remove_sweep(&self) -> Result<bool> {
         let existed = self.out.join(RESULT).exists();
-        [RESULT].iter().chain(&TABLES).try_for_each(|name| files::remove(&self.out.join(name)))?;
+        [RESULT]
+            .iter()
+            .chain(&TABLES)
+            .try_for_each(|name| files::remove(&self.out.join(name)))?;
         Ok(existed)
     }
 
@@ -91,7 +117,10 @@ impl<'s> Session<'s> {
 
     fn join(&self, sweep: &Sweep, parts: &[PathBuf]) -> Result<Spread> {
         let _bar = self.run.progress.bar("writing cascades", 0);
-        sweep.shortage().iter().for_each(|shortage| tracing::warn!("{shortage}"));
+        sweep
+            .shortage()
+            .iter()
+            .for_each(|shortage| tracing::warn!("{shortage}"));
         // The result vouches for the tables, so it goes first and comes back last.
         files::remove(&self.out.join(RESULT))?;
         let spread = sweep::merge(sweep, parts, &self.out)?;
@@ -102,8 +131,16 @@ impl<'s> Session<'s> {
     /// Runs one shard from finished estimates, and returns its file.
     pub(crate) fn simulate_shard(&self, shard: Shard) -> Result<PathBuf> {
         self.diffusion()?;
-        let (fitted, path) = (self.finished_estimates()?, self.shard_folder().join(shard.file_name()));
-        sweep::run_shard(&self.sweep(&fitted, &fitted[0].measures())?, shard, &path, self.run.progress)?;
+        let (fitted, path) = (
+            self.finished_estimates()?,
+            self.shard_folder().join(shard.file_name()),
+        );
+        sweep::run_shard(
+            &self.sweep(&fitted, &fitted[0].measures())?,
+            shard,
+            &path,
+            self.run.progress,
+        )?;
         Ok(path)
     }
 

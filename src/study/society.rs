@@ -51,10 +51,14 @@ impl<'s> Session<'s> {
     fn society_jobs(&self, society: &'s Society) -> Result<Vec<Job<'s, Stint<'s>>>> {
         let (asked, survey) = (
             self.live_population(society),
-            self.study.survey.as_ref().expect("a society's population is asked"),
+            self.study
+                .survey
+                .as_ref()
+                .expect("a society's population is asked"),
         );
         let job = |arm: &'s Conditions| {
-            let questions = ((society.live_count(arm) * society.rounds) as f64 * arm.activity) as usize;
+            let questions =
+                ((society.live_count(arm) * society.rounds) as f64 * arm.activity) as usize;
             Ok(Job {
                 line: self.line(asked, survey, self.may_call())?,
                 label: format!("society: {}", arm.name),
@@ -66,13 +70,19 @@ impl<'s> Session<'s> {
     }
 
     fn live_population(&self, society: &Society) -> &'s Asked {
-        self.asked().find(|asked| asked.name == society.population).expect("a society's population is asked")
+        self.asked()
+            .find(|asked| asked.name == society.population)
+            .expect("a society's population is asked")
     }
 
     /// The live population's fit and the baseline's.
     fn society_fits<'f>(society: &Society, fitted: &'f [Fitted]) -> [&'f Fitted; 2] {
-        [&society.population, &society.baseline]
-            .map(|name| fitted.iter().find(|own| own.note.name == *name).expect("the study names it"))
+        [&society.population, &society.baseline].map(|name| {
+            fitted
+                .iter()
+                .find(|own| own.note.name == *name)
+                .expect("the study names it")
+        })
     }
 
     /// The thresholds of the nodes that are not live, if there are any such nodes.
@@ -86,7 +96,11 @@ impl<'s> Session<'s> {
         baseline: &Fitted,
         may_write: bool,
     ) -> Result<Option<Extras<'c>>> {
-        if society.arms.iter().all(|arm| society.live_count(arm) == society.network.nodes()) {
+        if society
+            .arms
+            .iter()
+            .all(|arm| society.live_count(arm) == society.network.nodes())
+        {
             return Ok(None);
         }
         let (drawn, journal) = (cast.baseline_thresholds(), self.journal()?);
@@ -97,8 +111,15 @@ impl<'s> Session<'s> {
             settings: Default::default(),
         };
         let caller = Caller::new("(society)", source, 0, journal.clone());
-        let (posterior, EstimateSettings { prior, holdout_tasks, covariates, .. }) =
-            (&baseline.posterior, &self.study.estimate);
+        let (
+            posterior,
+            EstimateSettings {
+                prior,
+                holdout_tasks,
+                covariates,
+                ..
+            },
+        ) = (&baseline.posterior, &self.study.estimate);
         let imported = posterior.sampling.is_none().then_some(&posterior.means);
         let traits = baseline
             .note
@@ -108,7 +129,12 @@ impl<'s> Session<'s> {
             .flat_map(|own| covariates.iter().map(|column| own.get(column)));
         let model = (prior, holdout_tasks, traits.collect::<Vec<_>>(), imported);
         let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
-        let templates = &self.study.survey.as_ref().expect("a society's population is asked").templates;
+        let templates = &self
+            .study
+            .survey
+            .as_ref()
+            .expect("a society's population is asked")
+            .templates;
         let ask = || {
             let prompt = format!(
                 "Each respondent's threshold for {}, from the choices {inputs}",
@@ -127,7 +153,11 @@ impl<'s> Session<'s> {
                     .filter(|own| own.len() == drawn.len())
                     .ok_or(Gap::Unreadable)
             };
-            self.runtime()?.block_on(caller.ask(&mut caller.thread("baseline", 1, ""), question, read))
+            self.runtime()?.block_on(caller.ask(
+                &mut caller.thread("baseline", 1, ""),
+                question,
+                read,
+            ))
         };
         let mut thresholds = ask()?;
         if thresholds.is_err() && may_write {
@@ -147,24 +177,36 @@ impl<'s> Session<'s> {
             ));
             thresholds = ask()?;
         }
-        Ok(Some(Extras { cast, thresholds: thresholds.unwrap_or(drawn) }))
+        Ok(Some(Extras {
+            cast,
+            thresholds: thresholds.unwrap_or(drawn),
+        }))
     }
 
     /// Without finished estimates nothing can be replayed, and every call is counted.
     pub(super) fn society_forecast(&self, society: &'s Society) -> Result<Vec<Forecast>> {
         let fitted = self.finished_estimates().ok();
-        let fits = fitted.as_deref().map(|fitted| Self::society_fits(society, fitted));
+        let fits = fitted
+            .as_deref()
+            .map(|fitted| Self::society_fits(society, fitted));
         let measures = fits.map(|[live, _]| live.measures());
         let cast = fits
             .zip(measures.as_ref())
-            .map(|([live, baseline], measures)| Cast::new(society, measures, live.crowd(), baseline.crowd()))
+            .map(|([live, baseline], measures)| {
+                Cast::new(society, measures, live.crowd(), baseline.crowd())
+            })
             .transpose()?;
         let extras = cast
             .as_ref()
             .zip(fits)
             .map(|(cast, [_, baseline])| self.extras(society, cast, baseline, false))
             .transpose()?;
-        let forecast = |Job { line, label, questions, work: (arm, reached) }: Job<Stint>| {
+        let forecast = |Job {
+                            line,
+                            label,
+                            questions,
+                            work: (arm, reached),
+                        }: Job<Stint>| {
             let need = match &extras {
                 None => society.expected(arm, 0),
                 Some(extras) => {
@@ -179,16 +221,29 @@ impl<'s> Session<'s> {
                     line.caller.take_ledger().0
                 }
             };
-            let label = if extras.is_none() { label + " (if all are new)" } else { label };
-            Ok(Forecast::new(label, line.asked, questions.max(need.calls()), need))
+            let label = if extras.is_none() {
+                label + " (if all are new)"
+            } else {
+                label
+            };
+            Ok(Forecast::new(
+                label,
+                line.asked,
+                questions.max(need.calls()),
+                need,
+            ))
         };
-        self.society_jobs(society)?.into_iter().map(forecast).collect()
+        self.society_jobs(society)?
+            .into_iter()
+            .map(forecast)
+            .collect()
     }
 
     fn society_stamp(&self, society: &Society, fitted: &[Fitted]) -> String {
         fingerprint(&(
             society.fingerprint(),
-            Self::society_fits(society, fitted).map(|own| (&own.note.stamp, &own.note.settings_stamp)),
+            Self::society_fits(society, fitted)
+                .map(|own| (&own.note.stamp, &own.note.settings_stamp)),
         ))
     }
 
@@ -223,7 +278,11 @@ impl<'s> Session<'s> {
         {
             return Ok(Some(saved));
         }
-        let remedy = self.study.society.as_ref().map_or("", |_| "; `groundswell society` renews them");
+        let remedy = self
+            .study
+            .society
+            .as_ref()
+            .map_or("", |_| "; `groundswell society` renews them");
         tracing::warn!("the society's results were out of date, and are removed{remedy}");
         crate::report::remove(&self.out)?;
         self.remove_society().map(|()| None)
@@ -236,8 +295,16 @@ impl<'s> Session<'s> {
         let cast = Cast::new(society, &measures, live.crowd(), baseline.crowd())?;
         let extras = self.extras(society, &cast, baseline, self.may_call())?;
         let events_of = |arm: &Conditions| {
-            let place = society.arms.iter().position(|own| own.name == arm.name).unwrap_or(0);
-            folder.join(if place == 0 { "events.jsonl".to_owned() } else { format!("events-{place}.jsonl") })
+            let place = society
+                .arms
+                .iter()
+                .position(|own| own.name == arm.name)
+                .unwrap_or(0);
+            folder.join(if place == 0 {
+                "events.jsonl".to_owned()
+            } else {
+                format!("events-{place}.jsonl")
+            })
         };
         let played = self.complete(&jobs, self.may_call(), async |job, bar| {
             let (arm, reached) = &job.work;

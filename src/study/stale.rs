@@ -13,7 +13,10 @@ impl Session<'_> {
             let saved = Fitted::read(&self.out, &population.name);
             if !saved.is_ok_and(|saved| saved.choices_stamp() == choices_stamp(&own.choices)) {
                 let folder = folder_of(&self.out, &population.name);
-                [FILE].iter().chain(&TABLES).try_for_each(|name| files::remove(&folder.join(name)))?;
+                [FILE]
+                    .iter()
+                    .chain(&TABLES)
+                    .try_for_each(|name| files::remove(&folder.join(name)))?;
                 changed.push(&population.name);
             }
         }
@@ -29,9 +32,14 @@ impl Session<'_> {
         report::remove(&self.out)?;
         self.remove_sweep()?;
         self.remove_audit()?;
-        let keeps_society = (self.study.society.as_ref())
-            .is_some_and(|own| !changed.contains(&&own.population) && !changed.contains(&&own.baseline));
-        if keeps_society { Ok(()) } else { self.remove_society() }
+        let keeps_society = (self.study.society.as_ref()).is_some_and(|own| {
+            !changed.contains(&&own.population) && !changed.contains(&&own.baseline)
+        });
+        if keeps_society {
+            Ok(())
+        } else {
+            self.remove_society()
+        }
     }
 
     /// Removes a sweep, an audit or a society that does not follow from `results`.

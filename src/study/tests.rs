@@ -24,10 +24,16 @@ fn recovery(tamper: fn(&mut Answers)) -> (f64, f64) {
         tamper(&mut answers);
         let choices = answers.into_choices();
         let measures = Measures::new(&study.experiment, &study.products, &choices);
-        Ok(measures
-            .respondent_thresholds(&session.fit("", &choices, &measures, &Covariates::default()).means))
+        Ok(measures.respondent_thresholds(
+            &session
+                .fit("", &choices, &measures, &Covariates::default())
+                .means,
+        ))
     });
-    (stats::mean(&found) - stats::mean(&truths), covariance(&found, &truths) / (sd(&found) * sd(&truths)))
+    (
+        stats::mean(&found) - stats::mean(&truths),
+        covariance(&found, &truths) / (sd(&found) * sd(&truths)),
+    )
 }
 
 fn is_recovered((error, correlation): (f64, f64)) -> bool {
@@ -43,8 +49,11 @@ fn known_thresholds_come_back_through_prompts_shuffling_parsing_journal_and_fit(
 #[test]
 fn they_do_not_come_back_if_labels_are_mapped_as_though_nothing_was_shuffled() {
     let found = recovery(|answers| {
-        let picks =
-            answers.sittings.iter_mut().flat_map(|own| &mut own.answers).flat_map(|own| &mut own.outcome);
+        let picks = answers
+            .sittings
+            .iter_mut()
+            .flat_map(|own| &mut own.answers)
+            .flat_map(|own| &mut own.outcome);
         picks.for_each(|pick| pick.option = pick.position);
     });
     assert!(!is_recovered(found) && found.1.abs() < 0.3, "{found:?}");

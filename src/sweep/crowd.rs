@@ -40,7 +40,12 @@ impl Crowd<'_> {
             ThresholdKind::Point => means.clone(),
             ThresholdKind::Draws => {
                 let mut draws = self.posterior.joint_draws();
-                draws.nth(replicate % draws.len()).into_iter().flatten().map(|&value| value.into()).collect()
+                draws
+                    .nth(replicate % draws.len())
+                    .into_iter()
+                    .flatten()
+                    .map(|&value| value.into())
+                    .collect()
             }
         };
         let products = measures.products;
@@ -65,16 +70,27 @@ impl Crowd<'_> {
         let means = self.posterior.means.chunks(self.posterior.size);
         let has_threshold =
             |(own, _): &(&[f64], u32)| kind == ThresholdKind::Draws || measures.social(own) > 0.0;
-        let everyone: Vec<u32> = means.zip(0..).filter(has_threshold).map(|(_, who)| who).collect();
+        let everyone: Vec<u32> = means
+            .zip(0..)
+            .filter(has_threshold)
+            .map(|(_, who)| who)
+            .collect();
         if everyone.is_empty() {
-            let cause =
-                format!("peers attract no respondent of `{}`, so none has a point threshold", self.name);
+            let cause = format!(
+                "peers attract no respondent of `{}`, so none has a point threshold",
+                self.name
+            );
             return Err(Error::input(cause).remedy("use `thresholds = \"draws\"`"));
         }
-        let Some(groups) = &network.groups else { return Ok(vec![everyone]) };
+        let Some(groups) = &network.groups else {
+            return Ok(vec![everyone]);
+        };
         let members = |value: &String| {
             let has_value = |&who: &u32| {
-                self.traits[who as usize].as_ref().and_then(|own| own.get(&groups.column)) == Some(value)
+                self.traits[who as usize]
+                    .as_ref()
+                    .and_then(|own| own.get(&groups.column))
+                    == Some(value)
             };
             Some(everyone.iter().copied().filter(has_value).collect::<Vec<_>>()).filter(|pool| !pool.is_empty()).ok_or_else(|| {
                 Error::input(format!("`{}` has no respondent whose `{}` is `{value}`, as `{}` needs", self.name, groups.column, network.name))

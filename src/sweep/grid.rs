@@ -101,14 +101,24 @@ pub(crate) struct Scenario {
 }
 
 impl Scenario {
-    pub const COLUMNS: [&str; 6] =
-        ["seed_share", "placement", "agent_weight", "disclosed_share", "rewiring", "rule"];
+    pub const COLUMNS: [&str; 6] = [
+        "seed_share",
+        "placement",
+        "agent_weight",
+        "disclosed_share",
+        "rewiring",
+        "rule",
+    ];
 
     pub fn values(&self) -> [String; 6] {
         let word = |name: String| name.to_lowercase();
-        let [seed_share, agent_weight, disclosed, rewiring] =
-            [self.seed_share, self.agent_weight, self.disclosed_share, self.rewiring]
-                .map(|number| number.to_string());
+        let [seed_share, agent_weight, disclosed, rewiring] = [
+            self.seed_share,
+            self.agent_weight,
+            self.disclosed_share,
+            self.rewiring,
+        ]
+        .map(|number| number.to_string());
         [
             seed_share,
             word(format!("{:?}", self.placement)),
@@ -127,14 +137,23 @@ impl Scenario {
 
 fn distinct<T: PartialEq>(file: &Settings, name: &str, values: &[T]) -> Result<()> {
     let is_sound = (1..=101).contains(&values.len())
-        && values.iter().enumerate().all(|(place, value)| !values[..place].contains(value));
+        && values
+            .iter()
+            .enumerate()
+            .all(|(place, value)| !values[..place].contains(value));
     let cause = format!("`{name}` is empty, too long or lists a value twice");
-    file.require(is_sound, &format!("diffusion.{name}"), &cause, "list from 1 to 101 different values")
+    file.require(
+        is_sound,
+        &format!("diffusion.{name}"),
+        &cause,
+        "list from 1 to 101 different values",
+    )
 }
 
 impl DiffusionSettings {
     pub fn validate(&self, file: &Settings) -> Result<()> {
-        let remedy = "add, say, networks = [\"ties.csv\"] or [{ generator = \"clustered\", nodes = 500 }]";
+        let remedy =
+            "add, say, networks = [\"ties.csv\"] or [{ generator = \"clustered\", nodes = 500 }]";
         file.require(
             !self.networks.is_empty(),
             "diffusion.networks",
@@ -142,7 +161,9 @@ impl DiffusionSettings {
             remedy,
         )?;
         for (place, source) in self.networks.iter().enumerate() {
-            source.0.validate(file, &format!("diffusion.networks.{place}"))?;
+            source
+                .0
+                .validate(file, &format!("diffusion.networks.{place}"))?;
         }
         file.within("diffusion.replicates", self.replicates, 1, 1_000_000)?;
         for (name, values, low) in [
@@ -152,9 +173,9 @@ impl DiffusionSettings {
             ("disclosed_share", &self.disclosed_share, 0.0),
             ("rewiring", &self.rewiring, 0.0),
         ] {
-            values
-                .iter()
-                .try_for_each(|&value| file.within(&format!("diffusion.{name}"), value, low, 1.0))?;
+            values.iter().try_for_each(|&value| {
+                file.within(&format!("diffusion.{name}"), value, low, 1.0)
+            })?;
             distinct(file, name, values)?;
         }
         distinct(file, "seeding", &self.seeding)?;
@@ -170,15 +191,31 @@ impl DiffusionSettings {
         networks: usize,
         products: usize,
     ) -> Result<usize> {
-        let product = |lengths: &[usize]| lengths.iter().map(|&length| length as f64).product::<f64>();
+        let product =
+            |lengths: &[usize]| lengths.iter().map(|&length| length as f64).product::<f64>();
         let scenarios = product(&self.axes());
         let cells = product(&[populations, self.agent_shares.len(), self.seeding.len()]);
-        let (unit, units) = (cells * products as f64, product(&[networks, self.replicates]));
+        let (unit, units) = (
+            cells * products as f64,
+            product(&[networks, self.replicates]),
+        );
         for (count, limit, what) in [
-            (scenarios, MAX_SCENARIOS, "combinations of the optional axes"),
+            (
+                scenarios,
+                MAX_SCENARIOS,
+                "combinations of the optional axes",
+            ),
             (scenarios * units * unit, MAX_CASCADES, "cascades"),
-            (unit, MAX_UNIT_CASCADES, "cascades on each network and replicate"),
-            (cells * units, MAX_SAMPLES, "cells times networks times replicates"),
+            (
+                unit,
+                MAX_UNIT_CASCADES,
+                "cascades on each network and replicate",
+            ),
+            (
+                cells * units,
+                MAX_SAMPLES,
+                "cells times networks times replicates",
+            ),
         ] {
             let cause = format!("this grid has {count} {what}, past the limit of {limit}");
             file.require(
@@ -206,7 +243,8 @@ impl DiffusionSettings {
     pub fn scenarios(&self) -> Vec<Scenario> {
         let axes = self.axes();
         let scenario = |number: usize| {
-            let place = |axis: usize| number / axes[axis + 1..].iter().product::<usize>() % axes[axis];
+            let place =
+                |axis: usize| number / axes[axis + 1..].iter().product::<usize>() % axes[axis];
             Scenario {
                 seed_share: self.seed_share[place(0)],
                 placement: self.placement[place(1)],

@@ -38,8 +38,10 @@ const ROUND_COLUMNS: [&str; 8] = [
 
 /// Joins `parts`, which are the shards in order, and writes the sweep's tables into `out`.
 pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spread> {
-    let mut readers: Vec<PartReader> =
-        parts.iter().map(|path| Ok(PartReader::open(path)?.0)).collect::<Result<_>>()?;
+    let mut readers: Vec<PartReader> = parts
+        .iter()
+        .map(|path| Ok(PartReader::open(path)?.0))
+        .collect::<Result<_>>()?;
     let mut cascades = Scenario::file(&out.join("cascades.csv"), &CASCADE_COLUMNS)?;
     let mut rounds = Scenario::file(&out.join("rounds.csv"), &ROUND_COLUMNS)?;
     let (mut spread, mut samples) = (Spread::new(sweep), Samples::new(sweep));
@@ -52,7 +54,10 @@ pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spre
             .ok_or_else(|| unfinished(&reader.path))?;
         write_cascades(sweep, unit, &result, &mut cascades)?;
         samples.add(sweep, unit, &result);
-        totals.iter_mut().zip(&result.totals).for_each(|(sum, own)| sum.add(own));
+        totals
+            .iter_mut()
+            .zip(&result.totals)
+            .for_each(|(sum, own)| sum.add(own));
         if unit.replicate + 1 < sweep.settings.replicates {
             continue;
         }
@@ -62,7 +67,11 @@ pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spre
             spread.curves.push(curves);
         }
         if unit.network + 1 == sweep.networks.len() {
-            spread.add_scenario(sweep, unit.scenario, &std::mem::replace(&mut samples, Samples::new(sweep)));
+            spread.add_scenario(
+                sweep,
+                unit.scenario,
+                &std::mem::replace(&mut samples, Samples::new(sweep)),
+            );
         }
     }
     spread.write_amplification(&out.join("amplification.csv"))?;
@@ -71,18 +80,41 @@ pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spre
     Ok(spread)
 }
 
-fn write_cascades(sweep: &Sweep, unit: Unit, result: &UnitResult, file: &mut CsvFile) -> Result<()> {
-    let (network, scenario) = (&sweep.networks[unit.network], sweep.scenarios[unit.scenario]);
+fn write_cascades(
+    sweep: &Sweep,
+    unit: Unit,
+    result: &UnitResult,
+    file: &mut CsvFile,
+) -> Result<()> {
+    let (network, scenario) = (
+        &sweep.networks[unit.network],
+        sweep.scenarios[unit.scenario],
+    );
     let (nodes, axes) = (network.nodes(), scenario.values());
     for (place, cell) in sweep.cells().enumerate() {
         let share = sweep.settings.agent_shares[cell.share];
         let share_text = share.to_string();
         for (product, outcomes) in sweep.products.iter().zip(&result.outcomes) {
             let [adopters, rounds, agent_adopters] = outcomes[place].map(|count| count as usize);
-            file.cells([sweep.agents[cell.population].name, &network.name, &product.name, &share_text]);
+            file.cells([
+                sweep.agents[cell.population].name,
+                &network.name,
+                &product.name,
+                &share_text,
+            ]);
             file.cell(sweep.settings.seeding[cell.policy].name());
-            file.cells([unit.replicate + 1, nodes, seed_count(scenario.seed_share, nodes), adopters, rounds]);
-            file.cells([Mixing::agent_count(nodes, share), agent_adopters, adopters - agent_adopters]);
+            file.cells([
+                unit.replicate + 1,
+                nodes,
+                seed_count(scenario.seed_share, nodes),
+                adopters,
+                rounds,
+            ]);
+            file.cells([
+                Mixing::agent_count(nodes, share),
+                agent_adopters,
+                adopters - agent_adopters,
+            ]);
             file.cells(&axes).end_row()?;
         }
     }
@@ -96,22 +128,34 @@ fn write_rounds(
     totals: &[CellTotals],
     file: &mut CsvFile,
 ) -> Result<Vec<Vec<f32>>> {
-    let (network, axes) = (&sweep.networks[unit.network], sweep.scenarios[unit.scenario].values());
+    let (network, axes) = (
+        &sweep.networks[unit.network],
+        sweep.scenarios[unit.scenario].values(),
+    );
     let cascades = (sweep.products.len() * sweep.settings.replicates) as f64;
     let mut curves = Vec::new();
     for (cell, own) in sweep.cells().zip(totals) {
         let share = sweep.settings.agent_shares[cell.share];
-        let (nodes, agents) = (network.nodes() as f64, Mixing::agent_count(network.nodes(), share) as f64);
+        let (nodes, agents) = (
+            network.nodes() as f64,
+            Mixing::agent_count(network.nodes(), share) as f64,
+        );
         let (mut people_so_far, mut agents_so_far, mut curve) = (0.0, 0.0, Vec::new());
         for (round, [new_people, new_agents]) in own.by_round.iter().enumerate() {
             people_so_far += *new_people as f64 / cascades;
             agents_so_far += *new_agents as f64 / cascades;
             let adoption = (people_so_far + agents_so_far) / nodes;
-            file.cells([sweep.agents[cell.population].name, &network.name]).cell(share);
-            file.cell(sweep.settings.seeding[cell.policy].name()).cell(round);
-            file.estimates([adoption, people_so_far / (nodes - agents), agents_so_far / agents])
-                .cells(&axes)
-                .end_row()?;
+            file.cells([sweep.agents[cell.population].name, &network.name])
+                .cell(share);
+            file.cell(sweep.settings.seeding[cell.policy].name())
+                .cell(round);
+            file.estimates([
+                adoption,
+                people_so_far / (nodes - agents),
+                agents_so_far / agents,
+            ])
+            .cells(&axes)
+            .end_row()?;
             curve.push(adoption as f32);
         }
         curves.push(curve);

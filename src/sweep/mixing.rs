@@ -59,12 +59,17 @@ fn placement_order(network: &Network, placement: Placement, seed: Seed) -> Vec<u
             // Outwards from a random node, and from another whenever a component is used up.
             let (mut reached, mut is_reached, mut next) = (Vec::new(), vec![false; order.len()], 0);
             let mut add = |reached: &mut Vec<u32>, node: u32| {
-                reached.extend((!std::mem::replace(&mut is_reached[node as usize], true)).then_some(node));
+                reached.extend(
+                    (!std::mem::replace(&mut is_reached[node as usize], true)).then_some(node),
+                );
             };
             for start in order {
                 add(&mut reached, start);
                 while let Some(&node) = reached.get(next) {
-                    network.audience(node as usize).iter().for_each(|&other| add(&mut reached, other));
+                    network
+                        .audience(node as usize)
+                        .iter()
+                        .for_each(|&other| add(&mut reached, other));
                     next += 1;
                 }
             }
@@ -81,13 +86,22 @@ impl<'a> Mixing<'a> {
         scenario: Scenario,
         replicate: usize,
     ) -> Result<Self> {
-        let seed = sweep.seed.named("sweep").named(&network.name).numbered(replicate);
+        let seed = sweep
+            .seed
+            .named("sweep")
+            .named(&network.name)
+            .numbered(replicate);
         let (nodes, kind) = (network.nodes(), sweep.settings.thresholds);
         let seat = |crowd: &Crowd, role: &str| -> Result<Seated> {
-            let (pools, mut stream) =
-                (crowd.pools(sweep.measures, kind, network)?, seed.named(role).stream());
+            let (pools, mut stream) = (
+                crowd.pools(sweep.measures, kind, network)?,
+                seed.named(role).stream(),
+            );
             let draw = |node: usize| {
-                let pool = &pools[network.groups.as_ref().map_or(0, |groups| groups.of_node[node] as usize)];
+                let pool = &pools[network
+                    .groups
+                    .as_ref()
+                    .map_or(0, |groups| groups.of_node[node] as usize)];
                 pool[stream.below(pool.len())]
             };
             Ok(Seated {
@@ -97,7 +111,10 @@ impl<'a> Mixing<'a> {
         };
         let order = placement_order(network, scenario.placement, seed.named("places"));
         let mut ranks = vec![0; nodes];
-        order.iter().zip(0..).for_each(|(&node, rank)| ranks[node as usize] = rank);
+        order
+            .iter()
+            .zip(0..)
+            .for_each(|(&node, rank)| ranks[node as usize] = rank);
         let mut stream = seed.named("disclosure").stream();
         Ok(Self {
             disclosed: (0..nodes)
@@ -105,7 +122,11 @@ impl<'a> Mixing<'a> {
                 .map(|_| stream.chance(scenario.disclosed_share))
                 .collect(),
             baseline: seat(&sweep.baseline, "people")?,
-            agents: sweep.agents.iter().map(|crowd| seat(crowd, "agents")).collect::<Result<_>>()?,
+            agents: sweep
+                .agents
+                .iter()
+                .map(|crowd| seat(crowd, "agents"))
+                .collect::<Result<_>>()?,
             sweep,
             network,
             scenario,
@@ -129,7 +150,10 @@ impl<'a> Mixing<'a> {
     ) {
         for node in nodes {
             let error = space.errors.get(node).copied().unwrap_or(0.0);
-            let threshold = seated.leanings.threshold(seated.respondents[node] as usize, product, error);
+            let threshold =
+                seated
+                    .leanings
+                    .threshold(seated.respondents[node] as usize, product, error);
             (space.thresholds[node], space.needs[node]) =
                 (threshold, needed(threshold, self.network.degrees()[node]));
         }
@@ -152,7 +176,10 @@ impl<'a> Mixing<'a> {
         mut visit: impl FnMut(Cell, &Cascade, &Cascade),
     ) {
         let (settings, nodes) = (self.sweep.settings, self.network.nodes());
-        let seed = self.seed.named("product").named(&self.sweep.products[product].name);
+        let seed = self
+            .seed
+            .named("product")
+            .named(&self.sweep.products[product].name);
         let (mut stream, seeds) = (seed.stream(), seed_count(self.scenario.seed_share, nodes));
         space.seeder.draw_lots(nodes, &mut stream);
         space.errors.clear();
@@ -161,23 +188,39 @@ impl<'a> Mixing<'a> {
         }
         space.thresholds.resize(nodes, 0.0);
         space.needs.resize(nodes, 0);
-        space.baselines.resize_with(settings.seeding.len(), Cascade::default);
+        space
+            .baselines
+            .resize_with(settings.seeding.len(), Cascade::default);
         self.seat(&self.baseline, product, 0..nodes, space);
         let mut starts = Vec::new();
         for (place, &policy) in settings.seeding.iter().enumerate() {
-            starts.push(space.seeder.pick(policy, self.network, &space.thresholds, seeds));
+            starts.push(
+                space
+                    .seeder
+                    .pick(policy, self.network, &space.thresholds, seeds),
+            );
             self.spread(0, &starts[place], seed, space);
             std::mem::swap(&mut space.cascade, &mut space.baselines[place]);
         }
         let mut taken = 0;
         for (population, seated) in self.agents.iter().enumerate() {
-            let ranked = |ranks: std::ops::Range<usize>| self.order[ranks].iter().map(|&node| node as usize);
-            self.seat(&self.baseline, product, ranked(0..std::mem::take(&mut taken)), space);
+            let ranked =
+                |ranks: std::ops::Range<usize>| self.order[ranks].iter().map(|&node| node as usize);
+            self.seat(
+                &self.baseline,
+                product,
+                ranked(0..std::mem::take(&mut taken)),
+                space,
+            );
             for (share, &agent_share) in settings.agent_shares.iter().enumerate() {
                 let agents = Self::agent_count(nodes, agent_share);
                 // Only the nodes that change hands need new thresholds.
                 self.seat(
-                    if agents > taken { seated } else { &self.baseline },
+                    if agents > taken {
+                        seated
+                    } else {
+                        &self.baseline
+                    },
                     product,
                     ranked(taken.min(agents)..taken.max(agents)),
                     space,
@@ -187,13 +230,19 @@ impl<'a> Mixing<'a> {
                     if agents > 0 {
                         if seeding.depends_on_thresholds() {
                             starts[policy] =
-                                space.seeder.pick(seeding, self.network, &space.thresholds, seeds);
+                                space
+                                    .seeder
+                                    .pick(seeding, self.network, &space.thresholds, seeds);
                         }
                         self.spread(agents, &starts[policy], seed, space);
                     }
                     let baseline = &space.baselines[policy];
                     visit(
-                        Cell { population, share, policy },
+                        Cell {
+                            population,
+                            share,
+                            policy,
+                        },
                         if agents > 0 { &space.cascade } else { baseline },
                         baseline,
                     );
@@ -203,9 +252,18 @@ impl<'a> Mixing<'a> {
     }
 
     fn spread(&self, agents: usize, seeds: &[u32], seed: Seed, space: &mut Workspace) {
-        let Scenario { agent_weight, rewiring, .. } = self.scenario;
+        let Scenario {
+            agent_weight,
+            rewiring,
+            ..
+        } = self.scenario;
         if !self.network.is_weighted() && self.disclosed.is_empty() && rewiring == 0.0 {
-            return space.countdown.run(self.network, space.needs.iter().copied(), seeds, &mut space.cascade);
+            return space.countdown.run(
+                self.network,
+                space.needs.iter().copied(),
+                seeds,
+                &mut space.cascade,
+            );
         }
         let is_agent = |node: usize| (self.ranks[node] as usize) < agents;
         let discount = |from: usize, to: usize| {
@@ -219,6 +277,12 @@ impl<'a> Mixing<'a> {
             discount: &discount,
             rewiring: (rewiring > 0.0).then(|| (rewiring, seed.named("rewiring").stream())),
         };
-        space.weighted.run(self.network, &space.thresholds, seeds, &mut influence, &mut space.cascade);
+        space.weighted.run(
+            self.network,
+            &space.thresholds,
+            seeds,
+            &mut influence,
+            &mut space.cascade,
+        );
     }
 }

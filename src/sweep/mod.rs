@@ -86,7 +86,10 @@ impl Sweep<'_> {
 
     /// The cells of a unit, in the order in which results list them.
     pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
-        let (shares, policies) = (self.settings.agent_shares.len(), self.settings.seeding.len());
+        let (shares, policies) = (
+            self.settings.agent_shares.len(),
+            self.settings.seeding.len(),
+        );
         let cell = move |place| Cell {
             population: place / policies / shares,
             share: place / policies % shares,

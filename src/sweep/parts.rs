@@ -29,12 +29,15 @@ impl std::str::FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        shard
-            .filter(Self::is_sound)
-            .ok_or(format!("write I/N, such as 2/8, with I from 1 to N and N at most {MAX_SHARDS}"))
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
+        shard.filter(Self::is_sound).ok_or(format!(
+            "write I/N, such as 2/8, with I from 1 to N and N at most {MAX_SHARDS}"
+        ))
     }
 }
 
@@ -70,9 +73,18 @@ pub(super) struct PartReader {
 impl PartReader {
     pub fn open(path: &Path) -> Result<(Self, Option<Shard>, Option<String>)> {
         let file = File::open(path).map_err(|e| Error::unreadable(path, e))?;
-        let mut reader = Self { path: path.to_owned(), lines: BufReader::new(file) };
-        let head = reader.next::<Head>().filter(|head| head.format == FORMAT && head.shard.is_sound());
-        Ok((reader, head.as_ref().map(|head| head.shard), head.map(|head| head.stamp)))
+        let mut reader = Self {
+            path: path.to_owned(),
+            lines: BufReader::new(file),
+        };
+        let head = reader
+            .next::<Head>()
+            .filter(|head| head.format == FORMAT && head.shard.is_sound());
+        Ok((
+            reader,
+            head.as_ref().map(|head| head.shard),
+            head.map(|head| head.stamp),
+        ))
     }
 
     /// The next line's value, if the line is whole.
@@ -95,7 +107,10 @@ fn finished(path: &Path, head: &Head, total: usize) -> Option<(usize, u64)> {
     let mut whole = (shard? == head.shard && stamp? == head.stamp)
         .then_some((0, reader.lines.stream_position().ok()?))?;
     for unit in head.shard.units(total) {
-        if reader.next::<Numbered>().is_none_or(|line| line.unit != unit) {
+        if reader
+            .next::<Numbered>()
+            .is_none_or(|line| line.unit != unit)
+        {
             break;
         }
         whole = (whole.0 + 1, reader.lines.stream_position().ok()?);
@@ -110,20 +125,40 @@ pub(super) fn unfinished(path: &Path) -> Error {
 }
 
 /// Runs the units of `shard` that the file at `path` still lacks.
-pub(crate) fn run_shard(sweep: &Sweep, shard: Shard, path: &Path, progress: Progress) -> Result<()> {
+pub(crate) fn run_shard(
+    sweep: &Sweep,
+    shard: Shard,
+    path: &Path,
+    progress: Progress,
+) -> Result<()> {
     let unwritable = |e| Error::unwritable(path, e);
     files::create_folder(path.parent().unwrap_or(path))?;
     let _lock = files::lock(path, false)?;
-    let head = Head { format: FORMAT, stamp: sweep.stamp.clone(), shard };
+    let head = Head {
+        format: FORMAT,
+        stamp: sweep.stamp.clone(),
+        shard,
+    };
     let (done, bytes) = finished(path, &head, sweep.units()).unwrap_or((0, 0));
-    let mut file = File::options().create(true).append(true).open(path).map_err(unwritable)?;
+    let mut file = File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .map_err(unwritable)?;
     file.set_len(bytes).map_err(unwritable)?;
     if bytes == 0 {
-        file.write_all(files::checksummed(&head).as_bytes()).map_err(unwritable)?;
+        file.write_all(files::checksummed(&head).as_bytes())
+            .map_err(unwritable)?;
     } else if done > 0 {
-        tracing::info!("resuming the sweep after {} cascades", done * sweep.unit_size());
+        tracing::info!(
+            "resuming the sweep after {} cascades",
+            done * sweep.unit_size()
+        );
     }
-    let bar = progress.bar("simulating", shard.units(sweep.units()).count() * sweep.unit_size());
+    let bar = progress.bar(
+        "simulating",
+        shard.units(sweep.units()).count() * sweep.unit_size(),
+    );
     bar.set_position((done * sweep.unit_size()) as u64);
     let mut units = shard.units(sweep.units()).skip(done).peekable();
     while units.peek().is_some() {
@@ -133,10 +168,13 @@ pub(crate) fn run_shard(sweep: &Sweep, shard: Shard, path: &Path, progress: Prog
             work += (sweep.unit_size() + 20) * nodes.max(200);
             batch.push(unit);
         }
-        let lines = batch
-            .par_iter()
-            .map(|&unit| sweep.run_unit(unit).map(|result: UnitResult| files::checksummed(&result)));
-        file.write_all(lines.collect::<Result<String>>()?.as_bytes()).map_err(unwritable)?;
+        let lines = batch.par_iter().map(|&unit| {
+            sweep
+                .run_unit(unit)
+                .map(|result: UnitResult| files::checksummed(&result))
+        });
+        file.write_all(lines.collect::<Result<String>>()?.as_bytes())
+            .map_err(unwritable)?;
         bar.inc((batch.len() * sweep.unit_size()) as u64);
     }
     file.sync_data().map_err(unwritable)
@@ -144,13 +182,19 @@ pub(crate) fn run_shard(sweep: &Sweep, shard: Shard, path: &Path, progress: Prog
 
 /// The shards in `folder`, in order, if they are all of this sweep and each is there once.
 pub(crate) fn find_shards(sweep: &Sweep, folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths: Vec<PathBuf> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     let mut slots: Vec<Option<PathBuf>> = Vec::new();
-    for path in
-        paths.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
-    {
+    for path in paths.into_iter().filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    }) {
         let refuse = |cause: String| {
             Error::input(cause)
                 .in_file(&path)
@@ -172,7 +216,11 @@ pub(crate) fn find_shards(sweep: &Sweep, folder: &Path) -> Result<Vec<PathBuf>> 
             )));
         }
         // Found now, before the merge has touched any earlier result.
-        let head = Head { format: FORMAT, stamp: sweep.stamp.clone(), shard };
+        let head = Head {
+            format: FORMAT,
+            stamp: sweep.stamp.clone(),
+            shard,
+        };
         let done = finished(&path, &head, sweep.units()).map_or(0, |(done, _)| done);
         if done < shard.units(sweep.units()).count() {
             return Err(unfinished(&path));

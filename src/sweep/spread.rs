@@ -73,15 +73,24 @@ impl Samples {
     }
 
     pub fn without_detail(self) -> Self {
-        Self { detail: Vec::new(), ..self }
+        Self {
+            detail: Vec::new(),
+            ..self
+        }
     }
 
     pub fn add(&mut self, sweep: &Sweep, unit: Unit, result: &UnitResult) {
         let (nodes, products) = (sweep.networks[unit.network].nodes(), sweep.products.len());
         for ((cell, totals), samples) in sweep.cells().zip(&result.totals).zip(&mut self.cells) {
-            let people = nodes - Mixing::agent_count(nodes, sweep.settings.agent_shares[cell.share]);
-            let [of_people, of_agents] =
-                [0, 1].map(|kind| totals.by_round.iter().map(|counts| counts[kind]).sum::<u64>());
+            let people =
+                nodes - Mixing::agent_count(nodes, sweep.settings.agent_shares[cell.share]);
+            let [of_people, of_agents] = [0, 1].map(|kind| {
+                totals
+                    .by_round
+                    .iter()
+                    .map(|counts| counts[kind])
+                    .sum::<u64>()
+            });
             let counts = [
                 (of_people + of_agents, nodes),
                 (totals.baseline[0], nodes),
@@ -102,7 +111,9 @@ fn resamples(sweep: &Sweep) -> Vec<Vec<usize>> {
     let mut stream = sweep.seed.named("resamples").stream();
     (0..RESAMPLES)
         .map(|number| {
-            (0..networks).map(|_| stream.below(networks) * replicates + number % replicates).collect()
+            (0..networks)
+                .map(|_| stream.below(networks) * replicates + number % replicates)
+                .collect()
         })
         .collect()
 }
@@ -114,12 +125,24 @@ fn interval(
     statistic: impl Fn(&[usize]) -> Option<f64>,
 ) -> Option<Interval> {
     let statistic = |places: &[usize]| statistic(places).filter(|value| value.is_finite());
-    let draws: Vec<f64> = resamples.iter().filter_map(|places| statistic(places)).collect();
-    Some(Interval { mean: statistic(all)?, ..Interval::of(&draws) }).filter(|_| !draws.is_empty())
+    let draws: Vec<f64> = resamples
+        .iter()
+        .filter_map(|places| statistic(places))
+        .collect();
+    Some(Interval {
+        mean: statistic(all)?,
+        ..Interval::of(&draws)
+    })
+    .filter(|_| !draws.is_empty())
 }
 
 fn mean_at(places: &[usize], sample: impl Fn(usize) -> f32) -> Option<f64> {
-    stats::average(places.iter().map(|&place| f64::from(sample(place))).filter(|value| !value.is_nan()))
+    stats::average(
+        places
+            .iter()
+            .map(|&place| f64::from(sample(place)))
+            .filter(|value| !value.is_nan()),
+    )
 }
 
 impl Spread {
@@ -129,7 +152,11 @@ impl Spread {
             stamp: sweep.stamp.clone(),
             baseline: sweep.baseline.name.to_owned(),
             cascades: sweep.units() * sweep.unit_size(),
-            networks: sweep.networks.iter().map(|network| network.describe()).collect(),
+            networks: sweep
+                .networks
+                .iter()
+                .map(|network| network.describe())
+                .collect(),
             cells: Vec::new(),
             curves: Vec::new(),
             detail: Vec::new(),
@@ -139,10 +166,13 @@ impl Spread {
     pub(super) fn add_scenario(&mut self, sweep: &Sweep, scenario: usize, samples: &Samples) {
         let (resamples, all) = (resamples(sweep), Vec::from_iter(0..samples.cells[0].len()));
         for (cell, own) in sweep.cells().zip(&samples.cells) {
-            let mean = |places: &[usize], figure: usize| mean_at(places, |place| own[place][figure]);
+            let mean =
+                |places: &[usize], figure: usize| mean_at(places, |place| own[place][figure]);
             let level = |figure| interval(&all, &resamples, |places| mean(places, figure));
             let ratio = |figure| {
-                interval(&all, &resamples, |places| Some(mean(places, figure)? / mean(places, figure + 1)?))
+                interval(&all, &resamples, |places| {
+                    Some(mean(places, figure)? / mean(places, figure + 1)?)
+                })
             };
             self.cells.push(SpreadCell {
                 population: sweep.agents[cell.population].name.to_owned(),
@@ -158,8 +188,11 @@ impl Spread {
         if scenario > 0 || samples.detail.is_empty() {
             return;
         }
-        let overall: Vec<Vec<f32>> =
-            samples.cells.iter().map(|own| own.iter().map(|sample| sample[0]).collect()).collect();
+        let overall: Vec<Vec<f32>> = samples
+            .cells
+            .iter()
+            .map(|own| own.iter().map(|sample| sample[0]).collect())
+            .collect();
         let replicates = sweep.settings.replicates;
         let by_product = |all: &[usize], resamples: &[Vec<usize>]| {
             let thousandths = |own: &Vec<f32>, resamples| {
@@ -173,18 +206,31 @@ impl Spread {
                 .detail
                 .chunks(overall.len())
                 .map(|cells| cells.iter().map(|own| thousandths(own, few)).collect());
-            std::iter::once(overall.iter().map(|own| thousandths(own, resamples)).collect())
-                .chain(products)
-                .collect()
+            std::iter::once(
+                overall
+                    .iter()
+                    .map(|own| thousandths(own, resamples))
+                    .collect(),
+            )
+            .chain(products)
+            .collect()
         };
         self.detail.push(by_product(&all, &resamples));
         for own in all.chunks(replicates) {
-            self.detail.push(by_product(own, &own.iter().map(|&place| vec![place]).collect::<Vec<_>>()));
+            self.detail.push(by_product(
+                own,
+                &own.iter().map(|&place| vec![place]).collect::<Vec<_>>(),
+            ));
         }
     }
 
     pub(super) fn write_amplification(&self, path: &Path) -> Result<()> {
-        let figures = ["adoption", "amplification", "people_adoption", "people_amplification"];
+        let figures = [
+            "adoption",
+            "amplification",
+            "people_adoption",
+            "people_amplification",
+        ];
         let columns: Vec<String> = figures
             .iter()
             .flat_map(|figure| ["", "_low", "_high"].map(|end| format!("{figure}{end}")))
@@ -195,14 +241,18 @@ impl Spread {
             .collect();
         let mut file = Scenario::file(path, &header)?;
         for cell in &self.cells {
-            file.cell(&cell.population).cell(cell.agent_share).cell(&cell.seeding);
+            file.cell(&cell.population)
+                .cell(cell.agent_share)
+                .cell(&cell.seeding);
             for figure in [
                 Some(cell.adoption),
                 Some(cell.amplification),
                 cell.people_adoption,
                 cell.people_amplification,
             ] {
-                file.estimates(figure.map_or([f64::NAN; 3], |figure| [figure.mean, figure.low, figure.high]));
+                file.estimates(figure.map_or([f64::NAN; 3], |figure| {
+                    [figure.mean, figure.low, figure.high]
+                }));
             }
             file.cells(cell.scenario.values()).end_row()?;
         }
@@ -212,7 +262,8 @@ impl Spread {
     /// The cell that headlines a population: the first scenario and policy, at the smallest share above 0.
     pub fn headline(&self, population: &str) -> Option<&SpreadCell> {
         let first = self.cells.first()?;
-        let is_plain = |cell: &&SpreadCell| cell.scenario == first.scenario && cell.seeding == first.seeding;
+        let is_plain =
+            |cell: &&SpreadCell| cell.scenario == first.scenario && cell.seeding == first.seeding;
         let own = self
             .cells
             .iter()

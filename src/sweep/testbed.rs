@@ -30,10 +30,16 @@ impl Testbed {
 
     /// Generated networks, the same for every study.
     pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
-        let nowhere = Settings { path: "".into(), text: String::new() };
-        let generate = |number| NetworkSource::clustered(nodes).load(&nowhere, "", &[], Seed::new(number));
-        let mut networks: Vec<Network> =
-            (0..count as u64).map(generate).collect::<Result<Vec<_>>>()?.concat();
+        let nowhere = Settings {
+            path: "".into(),
+            text: String::new(),
+        };
+        let generate =
+            |number| NetworkSource::clustered(nodes).load(&nowhere, "", &[], Seed::new(number));
+        let mut networks: Vec<Network> = (0..count as u64)
+            .map(generate)
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         networks
             .iter_mut()
             .zip(1..)
@@ -50,18 +56,31 @@ impl Testbed {
     ) -> Result<Self> {
         let (mut settings, networks) = match own {
             Some((settings, networks)) => (settings.clone(), networks.to_vec()),
-            None => {
-                (DiffusionSettings::default(), Self::reference_networks(REFERENCE_NODES, REFERENCE_NETWORKS)?)
-            }
+            None => (
+                DiffusionSettings::default(),
+                Self::reference_networks(REFERENCE_NODES, REFERENCE_NETWORKS)?,
+            ),
         };
         settings.seeding.truncate(1);
         (settings.replicates, settings.thresholds) = (REPLICATES, ThresholdKind::Draws);
         // Every nth product would all share their last attribute's level.
-        let ranks = Seed::new(0).named("products").stream().permutation(products.len());
-        let drawn = products.iter().zip(ranks).filter(|(_, rank)| *rank < MAX_PRODUCTS);
+        let ranks = Seed::new(0)
+            .named("products")
+            .stream()
+            .permutation(products.len());
+        let drawn = products
+            .iter()
+            .zip(ranks)
+            .filter(|(_, rank)| *rank < MAX_PRODUCTS);
         let products: Vec<Product> = drawn.map(|(product, _)| product.clone()).collect();
         let measures = Measures::new(experiment, &products, &Default::default());
-        Ok(Self { settings, networks, products, measures, seed: seed.named("testbed") })
+        Ok(Self {
+            settings,
+            networks,
+            products,
+            measures,
+            seed: seed.named("testbed"),
+        })
     }
 
     pub fn with_shares(mut self, shares: &[f64]) -> Self {
@@ -86,10 +105,15 @@ impl Testbed {
     /// A cell for each of `agents` and each share, in that order.
     pub fn mix(&self, baseline: Crowd, agents: Vec<Crowd>) -> Result<Vec<SpreadCell>> {
         let sweep = self.sweep(baseline, agents);
-        let results: Vec<_> =
-            (0..sweep.units()).into_par_iter().map(|unit| sweep.run_unit(unit)).collect::<Result<_>>()?;
-        let (mut spread, mut samples) = (Spread::new(&sweep), Samples::new(&sweep).without_detail());
-        results.iter().for_each(|result| samples.add(&sweep, sweep.unit(result.unit), result));
+        let results: Vec<_> = (0..sweep.units())
+            .into_par_iter()
+            .map(|unit| sweep.run_unit(unit))
+            .collect::<Result<_>>()?;
+        let (mut spread, mut samples) =
+            (Spread::new(&sweep), Samples::new(&sweep).without_detail());
+        results
+            .iter()
+            .for_each(|result| samples.add(&sweep, sweep.unit(result.unit), result));
         spread.add_scenario(&sweep, 0, &samples);
         Ok(spread.cells)
     }
@@ -103,9 +127,19 @@ mod tests {
     fn a_sample_of_many_products_keeps_every_level() {
         let (experiment, file) = crate::testing::experiment("");
         let few = experiment.all_products(&file).unwrap();
-        let many: Vec<Product> = few.iter().cycle().take(MAX_PRODUCTS * few.len()).cloned().collect();
-        let sample = Testbed::new(&experiment, &many, None, Seed::new(1)).unwrap().products;
+        let many: Vec<Product> = few
+            .iter()
+            .cycle()
+            .take(MAX_PRODUCTS * few.len())
+            .cloned()
+            .collect();
+        let sample = Testbed::new(&experiment, &many, None, Seed::new(1))
+            .unwrap()
+            .products;
         assert_eq!(sample.len(), MAX_PRODUCTS);
-        assert!(few.iter().all(|product| sample.iter().any(|own| own.cells == product.cells)));
+        assert!(
+            few.iter()
+                .all(|product| sample.iter().any(|own| own.cells == product.cells))
+        );
     }
 }

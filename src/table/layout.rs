@@ -30,8 +30,11 @@ pub(super) fn separator(sample: &str) -> Option<u8> {
 /// The place in `rows` of the header, or of the first row of a table that has none.
 pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
     let top = &rows[..rows.len().min(30)];
-    let matches =
-        |row: &Row| row.iter().filter(|cell| expected.iter().any(|name| same_name(cell, name))).count();
+    let matches = |row: &Row| {
+        row.iter()
+            .filter(|cell| expected.iter().any(|name| same_name(cell, name)))
+            .count()
+    };
     let most = top.iter().map(matches).max().unwrap_or(0);
     if most >= 2 {
         return top.iter().position(|row| matches(row) == most).unwrap_or(0);
@@ -41,7 +44,8 @@ pub(super) fn first_row(rows: &[Row], expected: &[&str]) -> usize {
     let usual = widths.get(widths.len() / 2).copied().unwrap_or(0);
     // R and pandas leave the first name blank; a title leaves more than that.
     let spans_table = |row: &Row| {
-        row.width() >= usual && row.iter().skip(1).filter(|cell| cell.is_empty()).count() * 3 < usual
+        row.width() >= usual
+            && row.iter().skip(1).filter(|cell| cell.is_empty()).count() * 3 < usual
     };
     top.iter()
         .position(|row| spans_table(row) || (most == 1 && matches(row) == 1 && row.width() > 1))
@@ -53,16 +57,24 @@ pub(super) fn spaced_cells(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     std::iter::from_fn(move || {
         let text = Some(rest.trim_start()).filter(|text| !text.is_empty())?;
-        let quoted = text.strip_prefix('"').and_then(|inside| inside.split_once('"'));
+        let quoted = text
+            .strip_prefix('"')
+            .and_then(|inside| inside.split_once('"'));
         let cell;
-        (cell, rest) = quoted.or_else(|| text.split_once(char::is_whitespace)).unwrap_or((text, ""));
+        (cell, rest) = quoted
+            .or_else(|| text.split_once(char::is_whitespace))
+            .unwrap_or((text, ""));
         Some(cell)
     })
 }
 
 /// A line without the `{'weight': 2}` that networkx ends a tie with, and that ending, which is one cell.
 pub(super) fn split_braces(line: &str) -> (&str, Option<&str>) {
-    let start = line.trim_end().ends_with('}').then(|| line.find("{'").or(line.find("{}"))).flatten();
+    let start = line
+        .trim_end()
+        .ends_with('}')
+        .then(|| line.find("{'").or(line.find("{}")))
+        .flatten();
     let tie = start.and_then(|start| line[..start].strip_suffix([' ', '\t', ',', ';', '|']));
     tie.map_or((line, None), |tie| (tie, Some(&line[tie.len() + 1..])))
 }

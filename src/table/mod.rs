@@ -36,7 +36,9 @@ impl Row {
 
     /// The number of cells up to the last that is filled.
     pub fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
+        (0..self.cells.len())
+            .rfind(|&column| !self.get(column).is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -56,7 +58,9 @@ pub(crate) struct Header {
 impl Header {
     /// The column with the first of `names` that any column has.
     pub fn find(&self, names: &[&str]) -> Option<usize> {
-        names.iter().find_map(|name| self.names.iter().position(|own| same_name(own, name)))
+        names
+            .iter()
+            .find_map(|name| self.names.iter().position(|own| same_name(own, name)))
     }
 
     pub fn require(&self, names: &[&str]) -> Result<usize> {
@@ -82,7 +86,10 @@ impl Header {
 
     pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
         self.notation.read(row.get(column)).map_err(|fault| {
-            let name = self.names.get(column).map_or_else(|| (column + 1).to_string(), String::clone);
+            let name = self
+                .names
+                .get(column)
+                .map_or_else(|| (column + 1).to_string(), String::clone);
             let cause = format!("`{}` in column `{name}` {fault}", clip(row.get(column), 60));
             self.error(row, cause, "write a plain number, such as 1234 or 0.25")
         })
@@ -109,7 +116,12 @@ impl Header {
         match text.to_lowercase().as_str() {
             "true" | "t" | "yes" | "y" => Some(true),
             "false" | "f" | "no" | "n" => Some(false),
-            _ => self.notation.read(text).ok().filter(|&n| n == 0.0 || n == 1.0).map(|n| n == 1.0),
+            _ => self
+                .notation
+                .read(text)
+                .ok()
+                .filter(|&n| n == 0.0 || n == 1.0)
+                .map(|n| n == 1.0),
         }
     }
 }
@@ -144,7 +156,9 @@ impl Table {
         }
         if rows.is_empty() {
             let error = Error::input("there are no rows below the header");
-            return Err(error.at(&header.path, header.line).remedy("check that it is the file you meant"));
+            return Err(error
+                .at(&header.path, header.line)
+                .remedy("check that it is the file you meant"));
         }
         Ok(Self { header, rows })
     }
@@ -152,7 +166,9 @@ impl Table {
     /// Fails if the last row's id says that it sums up the others.
     pub fn refuse_total(&self, column: usize) -> Result<()> {
         let is_total = |row: &&Row| {
-            ["total", "totals", "sum", "mean", "average"].iter().any(|word| same_name(word, row.get(column)))
+            ["total", "totals", "sum", "mean", "average"]
+                .iter()
+                .any(|word| same_name(word, row.get(column)))
         };
         if let Some(row) = self.rows.last().filter(is_total) {
             return Err(self.header.error(
@@ -187,27 +203,33 @@ impl Table {
 /// Whether two names or levels are the same but for letter case and the kind of gap between words.
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = char> {
-        text.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
+        text.chars()
+            .filter(|&c| !c.is_whitespace() && c != '_')
+            .flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))
 }
 
 /// Whether a cell says that there is no value.
 pub(crate) fn is_missing(cell: &str) -> bool {
-    ["", "na", "n/a", "#n/a", "nan", "null", "."].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+    ["", "na", "n/a", "#n/a", "nan", "null", "."]
+        .iter()
+        .any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
 /// Orders ids as people do, with `2` before `10`, so that the order of rows never matters.
 pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
     fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
-        text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|run| {
-            if run[0].is_ascii_digit() {
-                let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
-                (digits.len(), digits)
-            } else {
-                (usize::MAX, run)
-            }
-        })
+        text.as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+            .map(|run| {
+                if run[0].is_ascii_digit() {
+                    let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+                    (digits.len(), digits)
+                } else {
+                    (usize::MAX, run)
+                }
+            })
     }
     runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
 }

@@ -40,7 +40,11 @@ impl Notation {
         if (matches!(self, Self::Point | Self::Unseen) || !cell.contains('.'))
             && let Ok(plain) = cell.parse::<f64>()
         {
-            return if plain.is_finite() { Ok(plain) } else { Err(NumberFault::NotANumber) };
+            return if plain.is_finite() {
+                Ok(plain)
+            } else {
+                Err(NumberFault::NotANumber)
+            };
         }
         let bare = Bare::of(cell);
         match (bare.read('.', ','), bare.read(',', '.'), self) {
@@ -67,7 +71,10 @@ impl<'a> Bare<'a> {
         let unsigned = cell.trim_matches(decoration);
         let digits = unsigned.strip_prefix(['-', '−', '+']).unwrap_or(unsigned);
         Self {
-            digits: digits.strip_suffix('%').unwrap_or(digits).trim_matches(decoration),
+            digits: digits
+                .strip_suffix('%')
+                .unwrap_or(digits)
+                .trim_matches(decoration),
             negative: unsigned.starts_with(['-', '−']),
             percent: digits.ends_with('%'),
         }
@@ -75,18 +82,28 @@ impl<'a> Bare<'a> {
 
     fn read(&self, decimal: char, thousands: char) -> Option<f64> {
         let (whole, fraction) = self.digits.split_once(decimal).unwrap_or((self.digits, ""));
-        let groups: Vec<&str> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        let groups: Vec<&str> = whole
+            .split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
+            .collect();
         let well_grouped = groups.len() == 1
             || ((1..=3).contains(&groups[0].len())
                 && !groups[0].starts_with('0')
                 && groups[1..].iter().all(|group| group.len() == 3));
-        if !well_grouped || !self.digits.starts_with(|c: char| c.is_ascii_digit() || c == decimal) {
+        if !well_grouped
+            || !self
+                .digits
+                .starts_with(|c: char| c.is_ascii_digit() || c == decimal)
+        {
             return None;
         }
         // Shifting the exponent gives `7%` exactly the value of `0.07`; dividing might not.
         let exponent = if self.percent { "e-2" } else { "" };
         let point = if fraction.is_empty() { "" } else { "." };
-        let value: f64 = format!("{}{point}{fraction}{exponent}", groups.concat()).parse().ok()?;
-        value.is_finite().then_some(if self.negative { -value } else { value })
+        let value: f64 = format!("{}{point}{fraction}{exponent}", groups.concat())
+            .parse()
+            .ok()?;
+        value
+            .is_finite()
+            .then_some(if self.negative { -value } else { value })
     }
 }

@@ -41,9 +41,12 @@ struct Text {
 }
 
 pub(super) fn csv_reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
-    (csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true))
-        .buffer_capacity(1 << 10)
-        .from_reader(source)
+    (csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true))
+    .buffer_capacity(1 << 10)
+    .from_reader(source)
 }
 
 impl Rows {
@@ -89,7 +92,10 @@ impl Rows {
 
     fn of_stream(path: &Path, mut source: Box<dyn Read>, spaced: bool) -> Result<Self> {
         let mut sample = Vec::new();
-        (&mut source).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(|e| Error::unreadable(path, e))?;
+        (&mut source)
+            .take(SAMPLE_BYTES)
+            .read_to_end(&mut sample)
+            .map_err(|e| Error::unreadable(path, e))?;
         if sample.starts_with("\u{feff}".as_bytes()) {
             sample.drain(..3);
         }
@@ -99,14 +105,24 @@ impl Rows {
             _ if spaced => {
                 let text = String::from_utf8_lossy(&sample);
                 layout::separator(
-                    &text.lines().map(|line| split_braces(line).0).collect::<Vec<_>>().join("\n"),
+                    &text
+                        .lines()
+                        .map(|line| split_braces(line).0)
+                        .collect::<Vec<_>>()
+                        .join("\n"),
                 )
             }
             _ => layout::separator(&String::from_utf8_lossy(&sample)),
         };
         let whole: Box<dyn Read> = Box::new(Cursor::new(sample).chain(source));
         let lines = BufReader::with_capacity(1 << 16, whole);
-        let mut text = Text { lines, line: 0, buffer: String::new(), separator, spaced };
+        let mut text = Text {
+            lines,
+            line: 0,
+            buffer: String::new(),
+            separator,
+            spaced,
+        };
         let (mut ahead, mut row) = (VecDeque::new(), Row::default());
         while ahead.len() < SAMPLE_ROWS && text.read(path, &mut row)? {
             ahead.push_back(row.clone());
@@ -116,24 +132,38 @@ impl Rows {
 
     fn new(path: &Path, ahead: VecDeque<Row>, rest: Option<Text>) -> Self {
         let notation = match &rest {
-            Some(text) => Notation::detect(ahead.iter().flat_map(Row::iter), text.separator.unwrap_or(b',')),
+            Some(text) => Notation::detect(
+                ahead.iter().flat_map(Row::iter),
+                text.separator.unwrap_or(b','),
+            ),
             None => Notation::Unseen,
         };
-        Self { path: path.to_owned(), ahead, rest, notation, named: None }
+        Self {
+            path: path.to_owned(),
+            ahead,
+            rest,
+            notation,
+            named: None,
+        }
     }
 
     /// Passes over title rows, and shows the first rows of the table itself.
     pub fn preview(&mut self, expected: &[&str]) -> Result<&[Row]> {
         let comments = (self.ahead.iter())
             .take_while(|row| {
-                row.get(0).starts_with(['#', '%']) && !row.iter().skip(1).any(|cell| expected.contains(&cell))
+                row.get(0).starts_with(['#', '%'])
+                    && !row.iter().skip(1).any(|cell| expected.contains(&cell))
             })
             .count();
         let below = &self.ahead.make_contiguous()[comments..];
         let titles = comments + layout::first_row(below, expected);
         for title in self.ahead.drain(..titles).skip(comments) {
             let text = clip(&title.iter().collect::<Vec<_>>().join(" "), 60);
-            tracing::info!("{}:{}: read as a title, not as data: {text}", self.path.display(), title.line);
+            tracing::info!(
+                "{}:{}: read as a title, not as data: {text}",
+                self.path.display(),
+                title.line
+            );
         }
         if self.ahead.is_empty() {
             let error = Error::input("this file holds no table").in_file(&self.path);
@@ -147,17 +177,32 @@ impl Rows {
         self.preview(expected)?;
         let row = self.ahead.pop_front().unwrap_or_default();
         let names: Vec<String> = row.iter().map(str::to_owned).collect();
-        let header = Header { line: row.line, names, ..self.no_header() };
+        let header = Header {
+            line: row.line,
+            names,
+            ..self.no_header()
+        };
         let mut seen = std::collections::HashSet::new();
-        if let Some(name) = row.iter().find(|name| !name.is_empty() && !seen.insert(name.to_lowercase())) {
-            return Err(header.error(&row, format!("two columns are named `{name}`"), "rename one of them"));
+        if let Some(name) = row
+            .iter()
+            .find(|name| !name.is_empty() && !seen.insert(name.to_lowercase()))
+        {
+            return Err(header.error(
+                &row,
+                format!("two columns are named `{name}`"),
+                "rename one of them",
+            ));
         }
         if let Some(again) = self.ahead.iter().find(|other| {
             row.width() > 1
                 && other.width() == row.width()
                 && other.iter().zip(row.iter()).all(|(a, b)| same_name(a, b))
         }) {
-            return Err(header.error(again, "the header stands here a second time", "remove this row"));
+            return Err(header.error(
+                again,
+                "the header stands here a second time",
+                "remove this row",
+            ));
         }
         self.named = Some(header.names.len());
         Ok(header)
@@ -165,18 +210,33 @@ impl Rows {
 
     /// Stands in for the header of a table that has none.
     pub fn no_header(&self) -> Header {
-        Header { path: self.path.clone(), line: 1, names: Vec::new(), notation: self.notation }
+        Header {
+            path: self.path.clone(),
+            line: 1,
+            names: Vec::new(),
+            notation: self.notation,
+        }
     }
 
     /// Reads the next row into `row`; false at the end.
     pub fn next(&mut self, row: &mut Row) -> Result<bool> {
         if let Some(read) = self.ahead.pop_front() {
             *row = read;
-        } else if !self.rest.as_mut().map_or(Ok(false), |text| text.read(&self.path, row))? {
+        } else if !self
+            .rest
+            .as_mut()
+            .map_or(Ok(false), |text| text.read(&self.path, row))?
+        {
             return Ok(false);
         }
-        let Some(named) = self.named else { return Ok(true) };
-        let cells = if row.cells.len() > named { row.width().max(named) } else { row.cells.len() };
+        let Some(named) = self.named else {
+            return Ok(true);
+        };
+        let cells = if row.cells.len() > named {
+            row.width().max(named)
+        } else {
+            row.cells.len()
+        };
         // A workbook leaves out empty cells; in text, a short row has lost some.
         if cells > named || (cells < named && self.rest.is_some()) {
             return Err(Error::input(format!("this row has {cells} cells, but the header has {named}"))
@@ -197,13 +257,21 @@ impl Text {
             }
             row.cells.clear();
             let separator = self.separator.map_or('\0', char::from);
-            let (line, braces) = if self.spaced { split_braces(&self.buffer) } else { (&*self.buffer, None) };
+            let (line, braces) = if self.spaced {
+                split_braces(&self.buffer)
+            } else {
+                (&*self.buffer, None)
+            };
             if self.separator.is_none() && self.spaced {
-                layout::spaced_cells(line).chain(braces).for_each(|cell| row.cells.push_field(cell));
+                layout::spaced_cells(line)
+                    .chain(braces)
+                    .for_each(|cell| row.cells.push_field(cell));
             } else if line.contains('"') {
                 self.read_quoted(path, separator, row)?;
             } else {
-                line.split(separator).chain(braces).for_each(|cell| row.cells.push_field(cell));
+                line.split(separator)
+                    .chain(braces)
+                    .for_each(|cell| row.cells.push_field(cell));
             }
             if row.width() > 0 {
                 return Ok(true);
@@ -214,7 +282,9 @@ impl Text {
     fn append_line(&mut self, path: &Path) -> Result<bool> {
         self.line += 1;
         let start = self.buffer.len();
-        let read = (&mut self.lines).take((MAX_LINE_BYTES + 1 - start) as u64).read_line(&mut self.buffer);
+        let read = (&mut self.lines)
+            .take((MAX_LINE_BYTES + 1 - start) as u64)
+            .read_line(&mut self.buffer);
         if let Cow::Owned(line) = files::composed(&self.buffer[start..]) {
             self.buffer.replace_range(start.., &line);
         }
@@ -240,7 +310,8 @@ impl Text {
                 if self.append_line(path)? {
                     continue;
                 }
-                let error = Error::input("a quote opens in this row and never closes").at(path, row.line);
+                let error =
+                    Error::input("a quote opens in this row and never closes").at(path, row.line);
                 return Err(error.remedy("close it, and write a quote inside a cell twice"));
             };
             place += c.len_utf8();
@@ -263,19 +334,30 @@ fn is_plain_utf8(path: &Path) -> Result<bool> {
     let mut source = files::open(path)?;
     let (mut chunk, mut total) = (Vec::new(), 0);
     loop {
-        let read =
-            (&mut source).take(1 << 20).read_to_end(&mut chunk).map_err(|e| Error::unreadable(path, e))?;
+        let read = (&mut source)
+            .take(1 << 20)
+            .read_to_end(&mut chunk)
+            .map_err(|e| Error::unreadable(path, e))?;
         total += read as u64;
         if total > MAX_STREAMED_BYTES {
-            let cause = format!("this file is past the limit of {} GB", MAX_STREAMED_BYTES >> 30);
-            return Err(Error::input(cause).in_file(path).remedy("check that it is the file you meant"));
+            let cause = format!(
+                "this file is past the limit of {} GB",
+                MAX_STREAMED_BYTES >> 30
+            );
+            return Err(Error::input(cause)
+                .in_file(path)
+                .remedy("check that it is the file you meant"));
         }
         let valid = match std::str::from_utf8(&chunk) {
             Ok(_) => chunk.len(),
             Err(cut) if cut.error_len().is_none() && read > 0 => cut.valid_up_to(),
             Err(_) => return Ok(false),
         };
-        let lone_return = || chunk.windows(2).any(|pair| pair[0] == b'\r' && pair[1] != b'\n');
+        let lone_return = || {
+            chunk
+                .windows(2)
+                .any(|pair| pair[0] == b'\r' && pair[1] != b'\n')
+        };
         if chunk.contains(&0) || (chunk.contains(&b'\r') && lone_return()) {
             return Ok(false);
         }
@@ -294,7 +376,10 @@ fn sheet_rows(path: &Path, bytes: Vec<u8>) -> Result<Vec<Row>, Box<dyn std::erro
         let (mut rows, mut held): (Vec<Row>, usize) = (Vec::new(), 0);
         let mut cells = workbook.worksheet_cells_reader(name)?;
         while let Some(cell) = cells.next_cell()? {
-            let (line, column) = (cell.get_position().0 as usize + 1, cell.get_position().1 as usize);
+            let (line, column) = (
+                cell.get_position().0 as usize + 1,
+                cell.get_position().1 as usize,
+            );
             let text = match cell.get_value() {
                 DataRef::Empty => continue,
                 DataRef::DateTime(moment) => {
@@ -304,14 +389,20 @@ fn sheet_rows(path: &Path, bytes: Vec<u8>) -> Result<Vec<Row>, Box<dyn std::erro
                 other => calamine::Data::from(other.clone()).to_string(),
             };
             if rows.last().is_none_or(|row| row.line != line) {
-                rows.push(Row { line, ..Row::default() });
+                rows.push(Row {
+                    line,
+                    ..Row::default()
+                });
             }
             let Some(row) = rows.last_mut() else { continue };
-            held += 1 + column.checked_sub(row.cells.len()).ok_or("its cells are out of order")?;
+            held += 1 + column
+                .checked_sub(row.cells.len())
+                .ok_or("its cells are out of order")?;
             if held > MAX_SHEET_CELLS {
-                return Err(
-                    io::Error::other(format!("it is past the limit of {MAX_SHEET_CELLS} cells")).into()
-                );
+                return Err(io::Error::other(format!(
+                    "it is past the limit of {MAX_SHEET_CELLS} cells"
+                ))
+                .into());
             }
             (row.cells.len()..column).for_each(|_| row.cells.push_field(""));
             row.cells.push_field(&files::composed(&text));

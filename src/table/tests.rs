@@ -11,15 +11,29 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Table> {
 }
 
 fn contents(table: &Table) -> Vec<(String, f64)> {
-    let (id, share) = (table.header.require(&["id"]).unwrap(), table.header.require(&["share"]).unwrap());
-    table.rows.iter().map(|row| (row.get(id).to_owned(), table.header.number(row, share).unwrap())).collect()
+    let (id, share) = (
+        table.header.require(&["id"]).unwrap(),
+        table.header.require(&["share"]).unwrap(),
+    );
+    table
+        .rows
+        .iter()
+        .map(|row| {
+            (
+                row.get(id).to_owned(),
+                table.header.number(row, share).unwrap(),
+            )
+        })
+        .collect()
 }
 
 #[test]
 fn ordinary_variants_read_like_the_clean_file() {
     let expected = vec![("007".to_owned(), 0.45), ("Zoë".to_owned(), 0.07)];
-    let utf16: Vec<u8> =
-        "\u{feff}id\tshare\r\n007\t0.45\r\nZoë\t0.07".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}id\tshare\r\n007\t0.45\r\nZoë\t0.07"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let variants: [&[u8]; 9] = [
         "id,share\n007,0.45\nZoë,0.07\n".as_bytes(),
         "\u{feff}id;share\r\n007;0,45\r\nZoë;0,07\r\n".as_bytes(),
@@ -32,18 +46,29 @@ fn ordinary_variants_read_like_the_clean_file() {
         "id|share\n007|0.45\nZoë|0.07".as_bytes(),
     ];
     for bytes in variants {
-        assert_eq!(contents(&read(bytes).unwrap()), expected, "{}", String::from_utf8_lossy(bytes));
+        assert_eq!(
+            contents(&read(bytes).unwrap()),
+            expected,
+            "{}",
+            String::from_utf8_lossy(bytes)
+        );
     }
 }
 
 #[test]
 fn malformed_tables_name_the_line() {
     for (text, message) in [
-        ("id,share\n1,2\n3,4,5\n6,7\n", "t.csv:3: this row has 3 cells"),
+        (
+            "id,share\n1,2\n3,4,5\n6,7\n",
+            "t.csv:3: this row has 3 cells",
+        ),
         ("id,share\n1,2\n3\n6,7\n", "t.csv:3: this row has 1 cells"),
         ("id,share\n1,2\n\"3,4\n5,6\n", "t.csv:3: a quote opens"),
         ("id,share,ID\n1,2,3\n", "t.csv:1: two columns are named"),
-        ("id,share\n1,2\nid,share\n3,4\n", "t.csv:3: the header stands here"),
+        (
+            "id,share\n1,2\nid,share\n3,4\n",
+            "t.csv:3: the header stands here",
+        ),
         ("id,share\n", "no rows"),
         ("", "holds no table"),
     ] {
@@ -54,10 +79,19 @@ fn malformed_tables_name_the_line() {
 
 #[test]
 fn a_thousands_mark_is_settled_by_the_rest_of_the_file_or_refused() {
-    let first =
-        |text: &str| read(text).map(|table| table.header.notation.read(table.rows[0].get(1))).unwrap();
-    assert_eq!(first("id,share\na,\"1,234\"\nb,2\n"), Err(NumberFault::Ambiguous));
-    assert_eq!(first("id;share\na;1.234\nb;2\n"), Err(NumberFault::Ambiguous));
+    let first = |text: &str| {
+        read(text)
+            .map(|table| table.header.notation.read(table.rows[0].get(1)))
+            .unwrap()
+    };
+    assert_eq!(
+        first("id,share\na,\"1,234\"\nb,2\n"),
+        Err(NumberFault::Ambiguous)
+    );
+    assert_eq!(
+        first("id;share\na;1.234\nb;2\n"),
+        Err(NumberFault::Ambiguous)
+    );
     assert_eq!(first("id,share\na,\"1,234\"\nb,2.5\n"), Ok(1234.0));
     assert_eq!(first("id;share\na;1,234\nb;2,5\n"), Ok(1.234));
     assert_eq!(first("id;share\na;1.234\nb;2,5\n"), Ok(1234.0));

@@ -16,7 +16,9 @@ fn needs_guard(text: &str) -> bool {
 
 /// Undoes the guard, so that our own files import again.
 pub(super) fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+    cell.strip_prefix('\'')
+        .filter(|rest| needs_guard(rest))
+        .unwrap_or(cell)
 }
 
 /// A value that can stand in a CSV file.
@@ -88,7 +90,10 @@ pub(crate) struct CsvFile {
 
 impl CsvFile {
     pub fn create<S: Cell>(path: &Path, header: impl IntoIterator<Item = S>) -> Result<Self> {
-        let mut csv = Self { file: Pending::create(path)?, line: String::new() };
+        let mut csv = Self {
+            file: Pending::create(path)?,
+            line: String::new(),
+        };
         csv.cells(header).end_row()?;
         Ok(csv)
     }

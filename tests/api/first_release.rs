@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use groundswell::{
     Backend, Cascade, Error, ErrorKind, Estimate, Exchange, Fault, Finish, Interval, Network,
-    PopulationSummary, Reply, Request, Result, Run, Study, Summary, Usage, Warning, async_trait, cascade,
-    command_line,
+    PopulationSummary, Reply, Request, Result, Run, Study, Summary, Usage, Warning, async_trait,
+    cascade, command_line,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -41,7 +41,10 @@ impl Backend for Thrifty {
 
     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
         self.0.lock().unwrap().push(request.clone());
-        let free = request.prompt.lines().find(|line| line.contains("price: free"));
+        let free = request
+            .prompt
+            .lines()
+            .find(|line| line.contains("price: free"));
 
         let mut usage = Usage::default();
         usage.input = 30;
@@ -63,7 +66,11 @@ struct Plan<'s> {
 }
 
 fn plan<'s>(study: &'s Study, out: &Path) -> Plan<'s> {
-    let run = Run::<'s>::new(study).out(out).seed(7).threads(1).allow_spending(false);
+    let run = Run::<'s>::new(study)
+        .out(out)
+        .seed(7)
+        .threads(1)
+        .allow_spending(false);
     Plan { run }
 }
 
@@ -72,9 +79,21 @@ fn run_with_elided_lifetime(study: &Study) -> Run<'_> {
 }
 
 fn check_request(request: &Request) {
-    let Request { system, history, prompt, labels, respondent, seed, .. } = request;
+    let Request {
+        system,
+        history,
+        prompt,
+        labels,
+        respondent,
+        seed,
+        ..
+    } = request;
     let _: (&Arc<str>, &Vec<char>, &u64) = (system, labels, seed);
-    let Exchange { prompt: first_prompt, reply, .. } = &history[0];
+    let Exchange {
+        prompt: first_prompt,
+        reply,
+        ..
+    } = &history[0];
 
     assert_eq!(labels, &['A', 'B', 'C']);
     assert!(respondent.starts_with("synthetic-"));
@@ -85,10 +104,20 @@ fn check_request(request: &Request) {
 fn check_summary(summary: &Summary) {
     let populations: &BTreeMap<String, PopulationSummary> = &summary.populations;
     let PopulationSummary {
-        respondents, mean_threshold, social_importance, max_rhat, min_ess, warnings, ..
+        respondents,
+        mean_threshold,
+        social_importance,
+        max_rhat,
+        min_ess,
+        warnings,
+        ..
     } = &populations["thrifty"];
-    let Estimate { point, interval, .. } = mean_threshold.unwrap();
-    let Interval { mean, low, high, .. } = interval;
+    let Estimate {
+        point, interval, ..
+    } = mean_threshold.unwrap();
+    let Interval {
+        mean, low, high, ..
+    } = interval;
 
     assert_eq!(*respondents, 20_usize);
     assert!(low < mean && mean < high && (mean - 0.5_f64).abs() < 0.1);
@@ -102,7 +131,10 @@ fn check_summary(summary: &Summary) {
     let json = serde_json::to_value(&populations["thrifty"]).unwrap();
     assert_eq!(json["mean_threshold"]["mean"], mean);
     assert_eq!(json["evidence"], "model");
-    assert_eq!(serde_json::from_value::<PopulationSummary>(json).unwrap(), populations["thrifty"]);
+    assert_eq!(
+        serde_json::from_value::<PopulationSummary>(json).unwrap(),
+        populations["thrifty"]
+    );
 }
 
 #[test]
@@ -118,12 +150,23 @@ fn a_study_runs_on_a_backend_of_ones_own_and_replays() {
     check_summary(&asked);
     let requests = backend.0.lock().unwrap().clone();
     assert_eq!(requests.len(), 120);
-    check_request(requests.iter().find(|request| request.history.len() == 2).unwrap());
+    check_request(
+        requests
+            .iter()
+            .find(|request| request.history.len() == 2)
+            .unwrap(),
+    );
 
     std::fs::write(&path, STUDY).unwrap();
     let loaded: Study = Study::load(&path).unwrap();
-    let replay = run_with_elided_lifetime(&loaded).out(&out).seed(7).offline(true);
-    assert_eq!(replay.clone().estimate().unwrap().populations, asked.populations);
+    let replay = run_with_elided_lifetime(&loaded)
+        .out(&out)
+        .seed(7)
+        .offline(true);
+    assert_eq!(
+        replay.clone().estimate().unwrap().populations,
+        asked.populations
+    );
 }
 
 #[test]
@@ -146,14 +189,20 @@ fn a_cascade_runs_on_a_network_from_ties_or_from_a_file() {
     let path = folder.path().join("ties.csv");
     std::fs::write(&path, "source,target\na,b\nb,c\n").unwrap();
 
-    for network in [Network::from_ties([("a", "b"), ("b", "c")]), Network::read(&path)] {
+    for network in [
+        Network::from_ties([("a", "b"), ("b", "c")]),
+        Network::read(&path),
+    ] {
         let network: Network = network.unwrap();
         assert_eq!(network.nodes(), 3);
         assert_eq!(network.label(2), Some("c".to_owned()));
 
         let seeds = [network.find("a").unwrap()];
         let spread: Cascade = cascade(&network, &[1.0, 0.5, 1.0], &seeds).unwrap();
-        assert_eq!(spread.adopters().collect::<Vec<(usize, usize)>>(), [(0, 0), (1, 1), (2, 2)]);
+        assert_eq!(
+            spread.adopters().collect::<Vec<(usize, usize)>>(),
+            [(0, 0), (1, 1), (2, 2)]
+        );
         assert_eq!((spread.size(), spread.rounds()), (3_usize, 2_usize));
     }
 }
@@ -171,7 +220,8 @@ fn faults_and_replies_keep_their_forms() {
     ];
     assert!(faults.iter().all(|fault| fault.to_string() == "why"));
 
-    let endings = serde_json::to_string(&[Finish::Complete, Finish::Truncated, Finish::Refused]).unwrap();
+    let endings =
+        serde_json::to_string(&[Finish::Complete, Finish::Truncated, Finish::Refused]).unwrap();
     assert_eq!(endings, r#"["complete","truncated","refused"]"#);
 
     let text = r#"{"text":"B","finish":"complete","served_model":"m","usage":{"input":4,"cached":3,"cache_written":2,"output":1}}"#;
@@ -209,7 +259,15 @@ const _: () = {
     copied::<(Finish, Usage, ErrorKind, Estimate, Interval)>();
     compared::<(Finish, Usage, Fault, ErrorKind, Cascade, Warning)>();
     defaulted::<(Reply, Finish, Usage, Cascade)>();
-    stored::<(Reply, Finish, Usage, PopulationSummary, Estimate, Interval, Warning)>();
+    stored::<(
+        Reply,
+        Finish,
+        Usage,
+        PopulationSummary,
+        Estimate,
+        Interval,
+        Warning,
+    )>();
     shown::<Interval>();
     failure::<Error>();
     failure::<Fault>();

@@ -20,7 +20,9 @@ struct Requests {
 }
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/golden").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/golden")
+        .join(name)
 }
 
 fn short_hash(text: &str) -> String {
@@ -30,7 +32,10 @@ fn short_hash(text: &str) -> String {
 fn requests_by_population(scratch: &Scratch) -> BTreeMap<String, Requests> {
     let mut populations: BTreeMap<String, Requests> = BTreeMap::new();
     for path in files_under(&scratch.path("out/journal")) {
-        if path.extension().is_none_or(|extension| extension != "jsonl") {
+        if path
+            .extension()
+            .is_none_or(|extension| extension != "jsonl")
+        {
             continue;
         }
 
@@ -39,7 +44,10 @@ fn requests_by_population(scratch: &Scratch) -> BTreeMap<String, Requests> {
             let population = record["population"].as_str().unwrap().to_owned();
             let requests = populations.entry(population).or_default();
             requests.keys.push(record["key"].to_string());
-            requests.prompts.push(format!("{} {} {}", record["key"], record["system"], record["prompt"]));
+            requests.prompts.push(format!(
+                "{} {} {}",
+                record["key"], record["system"], record["prompt"]
+            ));
         }
     }
     populations
@@ -63,7 +71,13 @@ fn digest(scratch: &Scratch) -> String {
         if name == "answers.csv" || name == "choices.csv" || name.starts_with("events") {
             let table = scratch.read(&format!("out/{}", path.display()));
             let hash = short_hash(&table);
-            writeln!(digest, "{hash} {} lines of {}", table.lines().count(), path.display()).unwrap();
+            writeln!(
+                digest,
+                "{hash} {} lines of {}",
+                table.lines().count(),
+                path.display()
+            )
+            .unwrap();
         }
     }
     digest

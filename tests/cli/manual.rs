@@ -28,7 +28,12 @@ fn blocks<'t>(page: &'t str, language: &str) -> Vec<&'t str> {
 
 /// A whole study around a snippet, whose tables replace the study's own.
 fn around(snippet: &str) -> String {
-    let base = study(300, &["people", "human", "haiku"].map(|name| population(name, "mock/people")).concat());
+    let base = study(
+        300,
+        &["people", "human", "haiku"]
+            .map(|name| population(name, "mock/people"))
+            .concat(),
+    );
     let snippet = if snippet.contains("# in a population") {
         population("own", "mock/people") + snippet
     } else {
@@ -53,17 +58,26 @@ fn every_study_snippet_is_sound_but_for_the_files_that_it_names() {
             let scratch = Scratch::new();
             let text = match snippet.split([' ', ',', '\n']).nth(1) {
                 Some(name @ "mocks/mine.toml") => {
-                    (scratch.write(name, snippet), around(&population("own", "mock/mine"))).1
+                    (
+                        scratch.write(name, snippet),
+                        around(&population("own", "mock/mine")),
+                    )
+                        .1
                 }
                 Some(name @ "prices.toml") => {
-                    (scratch.write(name, snippet), around("prices = 'prices.toml'")).1
+                    (
+                        scratch.write(name, snippet),
+                        around("prices = 'prices.toml'"),
+                    )
+                        .1
                 }
                 _ => around(snippet),
             };
             scratch.write("study.toml", text);
             let ended = scratch.run("check study.toml");
-            let lacks_a_file =
-                ["there is no file", "no file matches"].iter().any(|cause| ended.stderr.contains(cause));
+            let lacks_a_file = ["there is no file", "no file matches"]
+                .iter()
+                .any(|cause| ended.stderr.contains(cause));
             assert!(
                 ended.code == Some(0) || lacks_a_file,
                 "{}:\n{snippet}\n{}",
@@ -73,8 +87,14 @@ fn every_study_snippet_is_sound_but_for_the_files_that_it_names() {
             checked += 1;
         }
     }
-    let written: usize = pages().iter().map(|(_, page)| page.matches("```toml").count()).sum();
-    assert!(written > 0 && checked == written, "{checked} of {written} snippets were checked");
+    let written: usize = pages()
+        .iter()
+        .map(|(_, page)| page.matches("```toml").count())
+        .sum();
+    assert!(
+        written > 0 && checked == written,
+        "{checked} of {written} snippets were checked"
+    );
 }
 
 #[test]
@@ -87,8 +107,9 @@ fn every_command_parses_and_every_link_leads_somewhere() {
             .filter_map(|line| line.strip_prefix("groundswell "))
         {
             // Arguments are read in order, so a wrong one fails before the help is reached.
-            let arguments =
-                [" #", " -- ", " >", " &"].iter().fold(line, |own, mark| own.split(mark).next().unwrap());
+            let arguments = [" #", " -- ", " >", " &"]
+                .iter()
+                .fold(line, |own, mark| own.split(mark).next().unwrap());
             scratch.run(&format!("{arguments} --help")).ok();
         }
         for link in page
@@ -98,7 +119,11 @@ fn every_command_parses_and_every_link_leads_somewhere() {
             .filter(|link| !link.starts_with("http"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.parent().unwrap().join(file)
+            };
             let slug = |heading: &str| {
                 heading
                     .trim_start_matches(['#', ' '])
@@ -112,7 +137,11 @@ fn every_command_parses_and_every_link_leads_somewhere() {
                     .lines()
                     .any(|line| line.starts_with('#') && slug(line) == anchor)
             };
-            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{}: {link}", path.display());
+            assert!(
+                target.exists() && (anchor.is_empty() || has_anchor()),
+                "{}: {link}",
+                path.display()
+            );
         }
     }
 }
@@ -123,5 +152,9 @@ fn the_tutorial_runs_to_a_report() {
     scratch.write("people.csv", blocks(page, "csv")[0]);
     scratch.write("study.toml", blocks(page, "toml")[0]);
     scratch.run("run study.toml").ok();
-    assert!(scratch.read("out/report.html").contains("mock-eager amplifies the spread"));
+    assert!(
+        scratch
+            .read("out/report.html")
+            .contains("mock-eager amplifies the spread")
+    );
 }

@@ -33,7 +33,8 @@ pub fn population(name: &str, model: &str) -> String {
 
 /// The folder of other people's data that the opt-in tests read.
 pub fn real_data() -> PathBuf {
-    let folder = std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
+    let folder =
+        std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
     fs::canonicalize(folder).expect("GROUNDSWELL_DATA names a folder")
 }
 
@@ -52,7 +53,11 @@ impl Ended {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// The output of a command that must have succeeded.
@@ -67,7 +72,11 @@ impl Ended {
     pub fn fails(self, code: i32, phrases: &[&str]) {
         assert_eq!(self.code, Some(code), "{}", self.stderr);
         for phrase in phrases {
-            assert!(self.stderr.contains(phrase), "no `{phrase}` in: {}", self.stderr);
+            assert!(
+                self.stderr.contains(phrase),
+                "no `{phrase}` in: {}",
+                self.stderr
+            );
         }
     }
 }
@@ -104,7 +113,11 @@ impl Scratch {
 
     /// A CSV file's rows, by column name.
     pub fn rows(&self, name: &str) -> Vec<BTreeMap<String, String>> {
-        csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+        csv::Reader::from_path(self.path(name))
+            .unwrap()
+            .deserialize()
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// The binary with these space-separated arguments, and none of the caller's keys or proxies.
@@ -125,8 +138,11 @@ impl Scratch {
     /// A hash of each result file in an output folder. The journal and the shards are not results.
     pub fn results(&self, out: &str) -> BTreeMap<PathBuf, String> {
         let root = self.path(out);
-        let is_result =
-            |path: &Path| !["journal", "shards", "slurm", ".lock"].iter().any(|own| path.starts_with(own));
+        let is_result = |path: &Path| {
+            !["journal", "shards", "slurm", ".lock"]
+                .iter()
+                .any(|own| path.starts_with(own))
+        };
         (files_under(&root).into_iter())
             .map(|path| (path.strip_prefix(&root).unwrap().to_owned(), path))
             .filter(|(name, _)| is_result(name))
@@ -137,7 +153,10 @@ impl Scratch {
     /// Copies just the journal's JSONL files from one output folder to another.
     pub fn copy_journal(&self, from: &str, to: &str) {
         for path in files_under(&self.path(from).join("journal")) {
-            if path.extension().is_some_and(|extension| extension == "jsonl") {
+            if path
+                .extension()
+                .is_some_and(|extension| extension == "jsonl")
+            {
                 self.write(
                     &format!("{to}/journal/{}", path.file_name().unwrap().display()),
                     fs::read(&path).unwrap(),
@@ -149,18 +168,36 @@ impl Scratch {
 
 /// Every file in a folder and below it.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    let paths = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 /// The number at a JSON pointer.
 #[track_caller]
 pub fn number(json: &Value, pointer: &str) -> f64 {
-    json.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no number at {pointer}"))
+    json.pointer(pointer)
+        .and_then(Value::as_f64)
+        .unwrap_or_else(|| panic!("no number at {pointer}"))
 }
 
 /// The codes of a population's warnings in `summary.json`.
 pub fn warnings<'j>(summary: &'j Value, population: &str) -> Vec<&'j str> {
-    let all = summary["populations"][population]["warnings"].as_array().unwrap();
-    all.iter().map(|warning| warning["code"].as_str().unwrap()).collect()
+    let all = summary["populations"][population]["warnings"]
+        .as_array()
+        .unwrap();
+    all.iter()
+        .map(|warning| warning["code"].as_str().unwrap())
+        .collect()
 }

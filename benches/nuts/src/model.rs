@@ -27,7 +27,10 @@ impl Model {
     pub fn new(respondents: &[Rivals], size: usize, is_centred: bool) -> Self {
         let (blocks, rivals) = (respondents.chunks(LANES), respondents[0][0].len() / size);
         Self {
-            present: blocks.clone().map(|own| Lanes::from_fn(|lane| f32::from(lane < own.len()))).collect(),
+            present: blocks
+                .clone()
+                .map(|own| Lanes::from_fn(|lane| f32::from(lane < own.len())))
+                .collect(),
             blocks: blocks.map(|own| Block::new(own, size, rivals)).collect(),
             respondents: respondents.len(),
             size,
@@ -56,9 +59,15 @@ impl Model {
         let mut rows = vec![Lanes::ZERO; self.blocks.iter().map(Block::rows).max()?];
         let mut value = 0.0;
         for (place, (block, &present)) in self.blocks.iter().zip(&self.present).enumerate() {
-            let (own, pulls) = (&mut own[place * size..][..size], &mut pulls[place * size..][..size]);
+            let (own, pulls) = (
+                &mut own[place * size..][..size],
+                &mut pulls[place * size..][..size],
+            );
             let first = shared + place * size * LANES;
-            for (given, cells) in given.iter_mut().zip(position[first..].as_chunks::<LANES>().0) {
+            for (given, cells) in given
+                .iter_mut()
+                .zip(position[first..].as_chunks::<LANES>().0)
+            {
                 *given = Lanes::from_fn(|lane| cells[lane] as f32);
             }
             let centre = |row: usize| Lanes::splat(position[row] as f32);
@@ -74,9 +83,16 @@ impl Model {
                 value += block.gradient(&coefficients, &mut rows, pulls).sum();
                 back.apply(pulls, &mut slope);
             }
-            let is_standard = if self.is_centred { Lanes::ONE - present } else { Lanes::ONE };
+            let is_standard = if self.is_centred {
+                Lanes::ONE - present
+            } else {
+                Lanes::ONE
+            };
             let mut squares = Lanes::ZERO;
-            for (row, cells) in gradient[first..].as_chunks_mut::<LANES>().0[..size].iter_mut().enumerate() {
+            for (row, cells) in gradient[first..].as_chunks_mut::<LANES>().0[..size]
+                .iter_mut()
+                .enumerate()
+            {
                 let standard = given[row] * is_standard;
                 squares = squares.plus(standard, standard);
                 *cells = (slope[row] - standard).0.map(f64::from);
@@ -85,7 +101,10 @@ impl Model {
         }
 
         let freedom = size as f64 + 3.0;
-        let (mut scatter, mut power) = (Matrix::identity(size).scaled(freedom), freedom + size as f64 + 2.0);
+        let (mut scatter, mut power) = (
+            Matrix::identity(size).scaled(freedom),
+            freedom + size as f64 + 2.0,
+        );
         scatter.add(TIE, &mean.gram());
         let mut on_root = if self.is_centred {
             scatter.add(1.0, &cross_products(&own, &own, blocks));

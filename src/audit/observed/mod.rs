@@ -53,8 +53,16 @@ impl Community {
     /// For each person, the periods in which they could have adopted.
     fn risks(&self, periods: usize) -> impl Iterator<Item = Vec<Risk>> {
         let (times, others) = (&self.times, (self.times.len() - 1) as f64);
-        let earlier = |period| times.iter().flatten().filter(|&&time| time < period).count();
-        let prevalence: Vec<f64> = (0..periods).map(|period| earlier(period) as f64 / others).collect();
+        let earlier = |period| {
+            times
+                .iter()
+                .flatten()
+                .filter(|&&time| time < period)
+                .count()
+        };
+        let prevalence: Vec<f64> = (0..periods)
+            .map(|period| earlier(period) as f64 / others)
+            .collect();
         (0..times.len()).map(move |node| {
             let risk = |period| Risk {
                 period,
@@ -62,27 +70,37 @@ impl Community {
                 exposure: self.exposure(times, node, period).unwrap_or(0.0),
                 adopted: times[node] == Some(period),
             };
-            (0..times[node].map_or(periods, |time| time + 1)).map(risk).collect()
+            (0..times[node].map_or(periods, |time| time + 1))
+                .map(risk)
+                .collect()
         })
     }
 
     /// The share of a node's sources who adopted before `period`.
     fn exposure(&self, times: &[Option<usize>], node: usize, period: usize) -> Option<f64> {
         stats::share(
-            self.sources[node].iter().map(|&other| times[other as usize].is_some_and(|time| time < period)),
+            self.sources[node]
+                .iter()
+                .map(|&other| times[other as usize].is_some_and(|time| time < period)),
         )
     }
 }
 
 impl Observed {
     pub fn fingerprint(&self) -> String {
-        let parts: Vec<_> =
-            self.communities.iter().map(|own| (own.network.fingerprint(), &own.times)).collect();
+        let parts: Vec<_> = self
+            .communities
+            .iter()
+            .map(|own| (own.network.fingerprint(), &own.times))
+            .collect();
         crate::files::fingerprint(&(&self.name, parts))
     }
 
     fn risks(&self) -> Vec<Vec<Risk>> {
-        self.communities.iter().flat_map(|own| own.risks(self.periods)).collect()
+        self.communities
+            .iter()
+            .flat_map(|own| own.risks(self.periods))
+            .collect()
     }
 
     fn mean_threshold(&self, times: &[Vec<Option<usize>>]) -> Option<f64> {
@@ -93,8 +111,17 @@ impl Observed {
 
     /// `populations` gives, for each, the share whose threshold an exposure would meet.
     pub fn score(&self, populations: &[(&str, &dyn Fn(f64) -> f64)], seed: Seed) -> Scored {
-        let mut times: Vec<_> = self.communities.iter().map(|own| own.times.clone()).collect();
-        let later = times.iter().flatten().flatten().filter(|&&time| time > 0).count();
+        let mut times: Vec<_> = self
+            .communities
+            .iter()
+            .map(|own| own.times.clone())
+            .collect();
+        let later = times
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|&&time| time > 0)
+            .count();
         let too_few = Status::NotTested.because(format!(
             "It needs {FEWEST_ADOPTIONS} adoptions after the first period, by people with ties, and there are {later} at most."
         ));
@@ -102,7 +129,11 @@ impl Observed {
             name: self.name.clone(),
             people: times.iter().map(Vec::len).sum(),
             adopters: times.iter().flatten().flatten().count(),
-            networks: self.communities.iter().map(|own| own.network.describe()).collect(),
+            networks: self
+                .communities
+                .iter()
+                .map(|own| own.network.describe())
+                .collect(),
             network_gain: None,
             threshold_gains: Vec::new(),
             network_predicts: too_few.clone(),
@@ -110,16 +141,22 @@ impl Observed {
             shuffled_threshold: None,
             thresholds_beat_chance: too_few,
         };
-        let Some(threshold) = scored.exposure_threshold.filter(|_| later >= FEWEST_ADOPTIONS) else {
+        let Some(threshold) = scored
+            .exposure_threshold
+            .filter(|_| later >= FEWEST_ADOPTIONS)
+        else {
             return scored;
         };
 
         let risks = self.risks();
-        let gains =
-            |effect: &dyn Fn(f64) -> f64| held_out_gains(&risks, self.periods, effect, seed.named("folds"));
+        let gains = |effect: &dyn Fn(f64) -> f64| {
+            held_out_gains(&risks, self.periods, effect, seed.named("folds"))
+        };
         let own = gains(&|exposure| exposure);
-        let (gain, p) =
-            (Interval::of_mean(&own), stats::normal_cdf(-stats::mean(&own) / stats::standard_error(&own)));
+        let (gain, p) = (
+            Interval::of_mean(&own),
+            stats::normal_cdf(-stats::mean(&own) / stats::standard_error(&own)),
+        );
         let (status, verb) = if p < ERROR_RATE {
             (Status::Pass, "predicts")
         } else {
@@ -150,6 +187,9 @@ impl Observed {
             "Adopters' mean exposure, {threshold:.3}, {verb} {null} with times shuffled within communities ({}).",
             p_value(p)
         ));
-        Scored { shuffled_threshold: Some(null), ..scored }
+        Scored {
+            shuffled_threshold: Some(null),
+            ..scored
+        }
     }
 }

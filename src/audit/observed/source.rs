@@ -54,15 +54,26 @@ impl ObservedSource {
         table.refuse_total(table.header.require(&NODE_COLUMNS)?)?;
         let Table { header, rows } = table;
         let column = |name: &Option<String>, usual: &[&str]| {
-            name.as_ref().map_or_else(|| header.require(usual), |name| header.require(&[name]))
+            name.as_ref()
+                .map_or_else(|| header.require(usual), |name| header.require(&[name]))
         };
-        let (node, time) = (header.require(&NODE_COLUMNS)?, column(&self.time, &TIME_COLUMNS)?);
-        let split = (!networks[0].0.is_empty()).then(|| column(&self.split, &SPLIT_COLUMNS)).transpose()?;
+        let (node, time) = (
+            header.require(&NODE_COLUMNS)?,
+            column(&self.time, &TIME_COLUMNS)?,
+        );
+        let split = (!networks[0].0.is_empty())
+            .then(|| column(&self.split, &SPLIT_COLUMNS))
+            .transpose()?;
         let mut times: HashMap<(&str, &str), Option<f64>> = HashMap::new();
         for row in &rows {
-            let own = (!is_missing(row.get(time))).then(|| header.number(row, time)).transpose()?;
+            let own = (!is_missing(row.get(time)))
+                .then(|| header.number(row, time))
+                .transpose()?;
             let person = (split.map_or("", |column| row.get(column)), row.get(node));
-            if times.insert(person, own.filter(|&own| Some(own) != self.never)).is_some() {
+            if times
+                .insert(person, own.filter(|&own| Some(own) != self.never))
+                .is_some()
+            {
                 return Err(header.error(
                     row,
                     format!("the id `{}` is doubled", person.1),
@@ -70,7 +81,8 @@ impl ObservedSource {
                 ));
             }
         }
-        let mut periods = crate::stats::sorted(&times.values().flatten().copied().collect::<Vec<_>>());
+        let mut periods =
+            crate::stats::sorted(&times.values().flatten().copied().collect::<Vec<_>>());
         periods.dedup();
         if periods.len() > MAX_PERIODS || rows.len() > MAX_PEOPLE {
             let cause = format!(
@@ -85,20 +97,33 @@ impl ObservedSource {
             let period_of = |node: usize| {
                 let label = network.label(node).unwrap_or_default();
                 let own = times.get(&(&*part, &*label)).copied().ok_or_else(|| {
-                    Error::input(format!("`{label}` of `{}` has ties but no row here", network.name))
-                        .in_file(&path)
-                        .remedy("add the row, with an empty time if they never adopted")
+                    Error::input(format!(
+                        "`{label}` of `{}` has ties but no row here",
+                        network.name
+                    ))
+                    .in_file(&path)
+                    .remedy("add the row, with an empty time if they never adopted")
                 })?;
                 Ok(own.map(|own| periods.partition_point(|&earlier| earlier < own)))
             };
             let times = (0..network.nodes()).map(period_of).collect::<Result<_>>()?;
             let sources = network.sources(|_| true);
-            communities.push(Community { network, sources, times });
+            communities.push(Community {
+                network,
+                sources,
+                times,
+            });
         }
-        let name = self
-            .name
-            .clone()
-            .unwrap_or_else(|| ties.file_stem().unwrap_or_default().to_string_lossy().into_owned());
-        Ok(Observed { name, communities, periods: periods.len() })
+        let name = self.name.clone().unwrap_or_else(|| {
+            ties.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        });
+        Ok(Observed {
+            name,
+            communities,
+            periods: periods.len(),
+        })
     }
 }

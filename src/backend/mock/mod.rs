@@ -52,7 +52,10 @@ impl Mock {
             profile: profile.clone(),
             reader: Reader::new(experiment),
             experiment: experiment.clone(),
-            personas: personas.iter().map(|persona| (persona.id.clone(), persona.clone())).collect(),
+            personas: personas
+                .iter()
+                .map(|persona| (persona.id.clone(), persona.clone()))
+                .collect(),
             sampling: sampling.clone(),
         }
     }
@@ -69,15 +72,17 @@ impl Mock {
         if stream.chance(profile.unreadable) {
             return Ok("They all have their merits.".to_owned());
         }
-        let (mut tastes, temperature) =
-            (profile.tastes(&self.experiment, persona, &text), self.sampling.temperature.unwrap_or(1.0));
+        let (mut tastes, temperature) = (
+            profile.tastes(&self.experiment, persona, &text),
+            self.sampling.temperature.unwrap_or(1.0),
+        );
         tastes.none += tastes.social
             * (profile.drift * request.history.len() as f64
                 + profile.temperature_effect * (temperature - 1.0));
         let noise = (profile.noise * temperature).max(1e-9);
         let utility = |(place, (label, cells)): (usize, &(char, Option<Vec<f64>>))| {
-            let bias =
-                profile.position_bias * f64::from(place == 0) + profile.label_bias * f64::from(*label == 'A');
+            let bias = profile.position_bias * f64::from(place == 0)
+                + profile.label_bias * f64::from(*label == 'A');
             (tastes.utility(cells.as_deref()) + bias) / noise
         };
         let mut chances: Vec<f64> = options.iter().enumerate().map(utility).collect();
@@ -110,6 +115,9 @@ impl Backend for Mock {
         } else {
             self.choose(request, stream)?
         };
-        Ok(Reply { served_model: Some(self.name.clone()), ..Reply::new(text) })
+        Ok(Reply {
+            served_model: Some(self.name.clone()),
+            ..Reply::new(text)
+        })
     }
 }

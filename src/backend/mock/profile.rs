@@ -102,24 +102,33 @@ impl Tastes {
     /// The utility of a profile or a product, or of none.
     pub fn utility(&self, cells: Option<&[f64]>) -> f64 {
         let Some(cells) = cells else { return self.none };
-        let worth =
-            |(own, &cell): (&Vec<f64>, &f64)| if own.len() == 1 { own[0] * cell } else { own[cell as usize] };
+        let worth = |(own, &cell): (&Vec<f64>, &f64)| {
+            if own.len() == 1 {
+                own[0] * cell
+            } else {
+                own[cell as usize]
+            }
+        };
         self.attributes.iter().zip(cells).map(worth).sum::<f64>()
-            + cells.get(self.attributes.len()).map_or(0.0, |share| self.social * share)
+            + cells
+                .get(self.attributes.len())
+                .map_or(0.0, |share| self.social * share)
     }
 }
 
 impl MockProfile {
-    pub const BUNDLED: &[(&str, &str)] = bundled!["people", "eager", "cautious", "careless", "townsfolk"];
+    pub const BUNDLED: &[(&str, &str)] =
+        bundled!["people", "eager", "cautious", "careless", "townsfolk"];
 
     /// The mock `name` from `folder`, or else the bundled one.
     pub fn load(name: &str, folder: &Path, experiment: &Experiment) -> Result<Self> {
         let path = folder.join(format!("{name}.toml"));
         let file = match Self::BUNDLED.iter().find(|bundled| bundled.0 == name) {
             _ if path.is_file() => Settings::read(&path)?,
-            Some((_, text)) => {
-                Settings { path: format!("the bundled {name}.toml").into(), text: (*text).to_owned() }
-            }
+            Some((_, text)) => Settings {
+                path: format!("the bundled {name}.toml").into(),
+                text: (*text).to_owned(),
+            },
             None => {
                 let known = suggest(name, Self::BUNDLED.iter().map(|bundled| bundled.0));
                 return Err(Error::input(format!("there is no mock `{name}`"))
@@ -133,8 +142,17 @@ impl MockProfile {
         let mut profile: Self = file.parse()?;
         // Comments and layout do not change answers, so they stay out of the cache key.
         profile.fingerprint = crate::files::fingerprint(&file.parse::<toml::Table>()?);
-        let Self { refusals, unreadable, sloppy, straight_liners, threshold, social, taste, society, .. } =
-            profile;
+        let Self {
+            refusals,
+            unreadable,
+            sloppy,
+            straight_liners,
+            threshold,
+            social,
+            taste,
+            society,
+            ..
+        } = profile;
         for (key, rate) in [
             ("refusals", refusals),
             ("unreadable", unreadable),
@@ -148,7 +166,13 @@ impl MockProfile {
             file.within(key, rate, 0.0, 1.0)?;
         }
         file.within("noise", profile.noise, 0.0, 1e6)?;
-        let Self { position_bias, label_bias, drift, temperature_effect, .. } = profile;
+        let Self {
+            position_bias,
+            label_bias,
+            drift,
+            temperature_effect,
+            ..
+        } = profile;
         for (key, size) in [
             ("position_bias", position_bias),
             ("label_bias", label_bias),
@@ -157,14 +181,30 @@ impl MockProfile {
         ] {
             file.within(key, size, -1e3, 1e3)?;
         }
-        for (key, Spread { mean, sd }) in [("threshold", threshold), ("social", social), ("taste", taste)] {
+        for (key, Spread { mean, sd }) in [
+            ("threshold", threshold),
+            ("social", social),
+            ("taste", taste),
+        ] {
             file.within(&format!("{key}.mean"), mean, -1e3, 1e3)?;
             file.within(&format!("{key}.sd"), sd, 0.0, 1e3)?;
         }
         for (name, worths) in &profile.partworths {
-            let attribute = experiment.attributes.iter().find(|attribute| attribute.name == *name);
-            let wanted = attribute.map(|own| if own.kind == Kind::Numeric { 1 } else { own.levels.len() });
-            let cause = format!("the study has no attribute `{name}` with {} part-worth(s)", worths.len());
+            let attribute = experiment
+                .attributes
+                .iter()
+                .find(|attribute| attribute.name == *name);
+            let wanted = attribute.map(|own| {
+                if own.kind == Kind::Numeric {
+                    1
+                } else {
+                    own.levels.len()
+                }
+            });
+            let cause = format!(
+                "the study has no attribute `{name}` with {} part-worth(s)",
+                worths.len()
+            );
             file.require(
                 wanted == Some(worths.len()),
                 &format!("partworths.{name}"),
@@ -180,7 +220,11 @@ impl MockProfile {
     }
 
     pub(super) fn own_stream(&self, respondent: &str, purpose: &str) -> Stream {
-        Seed::new(self.seed).named("mock").named(purpose).named(respondent).stream()
+        Seed::new(self.seed)
+            .named("mock")
+            .named(purpose)
+            .named(respondent)
+            .stream()
     }
 
     fn effects<'e>(
@@ -195,36 +239,56 @@ impl MockProfile {
                     .is_some_and(|value| effect.values.iter().any(|own| own == value))
             };
             effect.column.as_ref().is_none_or(has_trait)
-                && effect.prompt.as_ref().is_none_or(|cue| prompt.iter().any(|text| text.contains(cue)))
+                && effect
+                    .prompt
+                    .as_ref()
+                    .is_none_or(|cue| prompt.iter().any(|text| text.contains(cue)))
         })
     }
 
     pub(super) fn refusal_rate(&self, persona: Option<&Persona>, prompt: &[&str]) -> f64 {
-        self.refusals + self.effects(persona, prompt).map(|effect| effect.refusals).sum::<f64>()
+        self.refusals
+            + self
+                .effects(persona, prompt)
+                .map(|effect| effect.refusals)
+                .sum::<f64>()
     }
 
     /// The part-worths of `persona`, or of the average persona, when shown `prompt`.
-    pub fn tastes(&self, experiment: &Experiment, persona: Option<&Persona>, prompt: &[&str]) -> Tastes {
+    pub fn tastes(
+        &self,
+        experiment: &Experiment,
+        persona: Option<&Persona>,
+        prompt: &[&str],
+    ) -> Tastes {
         let mut own = persona.map(|persona| self.own_stream(&persona.id, "tastes"));
         let mut quirk = |sd: f64| own.as_mut().map_or(0.0, |stream| sd * stream.normal());
         let social = self.social.mean + quirk(self.social.sd);
-        let shift: f64 = self.effects(persona, prompt).map(|effect| effect.threshold).sum();
+        let shift: f64 = self
+            .effects(persona, prompt)
+            .map(|effect| effect.threshold)
+            .sum();
         let mut none = social * (self.threshold.mean + shift + quirk(self.threshold.sd));
         let mut attributes = Vec::new();
         for attribute in &experiment.attributes {
             let listed = self.partworths.get(&attribute.name);
             let cells = crate::stats::sorted(&attribute.cells());
-            let (low, high) = (cells.first().copied().unwrap_or(0.0), cells.last().copied().unwrap_or(1.0));
+            let (low, high) = (
+                cells.first().copied().unwrap_or(0.0),
+                cells.last().copied().unwrap_or(1.0),
+            );
             attributes.push(if attribute.kind == Kind::Numeric {
                 let unit = 2.0 / (high - low);
-                let slope =
-                    listed.map_or(-self.taste.mean * unit, |listed| listed[0]) + quirk(self.taste.sd) * unit;
+                let slope = listed.map_or(-self.taste.mean * unit, |listed| listed[0])
+                    + quirk(self.taste.sd) * unit;
                 none += slope * (low + high) / 2.0;
                 vec![slope]
             } else {
                 // Unless they are listed, part-worths fall evenly from the first level to the last.
                 let mean = |cell: f64| {
-                    listed.map_or(self.taste.mean * (1.0 - 2.0 * cell / high), |listed| listed[cell as usize])
+                    listed.map_or(self.taste.mean * (1.0 - 2.0 * cell / high), |listed| {
+                        listed[cell as usize]
+                    })
                 };
                 let quirks: Vec<f64> = cells.iter().map(|_| quirk(self.taste.sd)).collect();
                 cells
@@ -234,6 +298,10 @@ impl MockProfile {
                     .collect()
             });
         }
-        Tastes { attributes, social, none }
+        Tastes {
+            attributes,
+            social,
+            none,
+        }
     }
 }

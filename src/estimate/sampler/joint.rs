@@ -25,22 +25,37 @@ pub(super) struct Move {
 }
 
 fn beside(left: &Matrix, right: &Matrix) -> Matrix {
-    let cells = (0..left.rows).flat_map(|row| left.row(row).iter().chain(right.row(row)).copied()).collect();
-    Matrix { rows: left.rows, columns: left.columns + right.columns, cells }
+    let cells = (0..left.rows)
+        .flat_map(|row| left.row(row).iter().chain(right.row(row)).copied())
+        .collect();
+    Matrix {
+        rows: left.rows,
+        columns: left.columns + right.columns,
+        cells,
+    }
 }
 
 fn apart(both: &Matrix, split: usize) -> (Matrix, Matrix) {
     let part = |columns: std::ops::Range<usize>| {
         let mut cells = Vec::with_capacity(both.rows * columns.len());
         (0..both.rows).for_each(|row| cells.extend_from_slice(&both.row(row)[columns.clone()]));
-        Matrix { rows: both.rows, columns: columns.len(), cells }
+        Matrix {
+            rows: both.rows,
+            columns: columns.len(),
+            cells,
+        }
     };
     (part(0..split), part(split..both.columns))
 }
 
 /// The log prior of `M` and `L`, with its gradient.
 #[inline(always)]
-fn log_prior(model: &Model, scale: &Matrix, means: &Matrix, root: &Matrix) -> Option<(f64, Matrix)> {
+fn log_prior(
+    model: &Model,
+    scale: &Matrix,
+    means: &Matrix,
+    root: &Matrix,
+) -> Option<(f64, Matrix)> {
     let (prior, size) = (&model.prior, model.size);
     let (inverse, log_determinant) = root.inverse()?;
     let transposed = inverse.transposed();
@@ -53,8 +68,9 @@ fn log_prior(model: &Model, scale: &Matrix, means: &Matrix, root: &Matrix) -> Op
         value -= 0.5 * whitened[(row, row)];
         whitened[(row, row)] -= power;
     }
-    let mut on_means =
-        Matrix::from_fn(size, model.predictors, |row, c| -prior.free_precision(row, c) * means[(row, c)]);
+    let mut on_means = Matrix::from_fn(size, model.predictors, |row, c| {
+        -prior.free_precision(row, c) * means[(row, c)]
+    });
     value += 0.5 * on_means.inner(means);
     if prior.tie > 0.0 {
         let pull = transposed.times(&inverse.times(means));
@@ -65,13 +81,18 @@ fn log_prior(model: &Model, scale: &Matrix, means: &Matrix, root: &Matrix) -> Op
 
 impl Move {
     pub fn new(model: &Model) -> Self {
-        Self { step: Step(0.1), travel: FIRST_TRAVEL, prior_curvature: Matrix::zeros(model.size, model.size) }
+        Self {
+            step: Step(0.1),
+            travel: FIRST_TRAVEL,
+            prior_curvature: Matrix::zeros(model.size, model.size),
+        }
     }
 
     /// Near-deterministic answers leave ridges that are far longer than their curvature suggests.
     /// Short paths cross those by a random walk, so the time falls with the square of their length.
     pub fn lengthen(&mut self, autocorrelation_time: f64) {
-        self.travel = (self.travel * (autocorrelation_time / SLOW).max(1.0).sqrt()).min(LONGEST_TRAVEL);
+        self.travel =
+            (self.travel * (autocorrelation_time / SLOW).max(1.0).sqrt()).min(LONGEST_TRAVEL);
     }
 
     fn measure(&mut self, state: &State, scale: &Matrix, weight: f64) -> Option<()> {
@@ -90,8 +111,9 @@ impl Move {
         let (size, scales) = (model.size, &state.scales);
         let mut for_means = curvature.clone();
         (0..size).for_each(|row| for_means[(row, row)] += model.prior.mean_precision[row]);
-        let mut for_root =
-            Matrix::from_fn(size, size, |a, b| self.prior_curvature[(a, b)] / (scales[a] * scales[b]));
+        let mut for_root = Matrix::from_fn(size, size, |a, b| {
+            self.prior_curvature[(a, b)] / (scales[a] * scales[b])
+        });
         for_root.add(1.0, curvature);
         Some([for_means.cholesky()?, for_root.cholesky()?])
     }
@@ -121,9 +143,14 @@ impl Move {
 
         let [for_means, for_root] = self.masses(model, state, curvature)?;
         let mut noise = |columns| Matrix::from_fn(size, columns, |_, _| stream.normal());
-        let mut momentum = beside(&for_means.times(&noise(predictors)), &for_root.times(&noise(size)));
-        let mobility =
-            [for_means.inverse()?.0.transposed().gram(), for_root.inverse()?.0.transposed().gram()];
+        let mut momentum = beside(
+            &for_means.times(&noise(predictors)),
+            &for_root.times(&noise(size)),
+        );
+        let mobility = [
+            for_means.inverse()?.0.transposed().gram(),
+            for_root.inverse()?.0.transposed().gram(),
+        ];
         let velocity = |momentum: &Matrix| {
             let (of_means, of_root) = apart(momentum, predictors);
             (mobility[0].times(&of_means), mobility[1].times(&of_root))
@@ -135,7 +162,8 @@ impl Move {
 
         let step = self.step.0 * (0.7 + 0.5 * stream.uniform());
         let leaps = (self.travel / self.step.0 + stream.uniform()).clamp(1.0, MAX_LEAPS) as usize;
-        let (mut rows, mut slopes, mut moved) = (model.row_buffer(), deviations, state.coefficients.clone());
+        let (mut rows, mut slopes, mut moved) =
+            (model.row_buffer(), deviations, state.coefficients.clone());
         let mut log_ratio = kinetic(&momentum);
         for leap in 0..=leaps {
             let Some((mut log_density, mut force)) = log_prior(model, &scale, &means, &root) else {
@@ -152,7 +180,14 @@ impl Move {
                 log_density += block.gradient(coefficients, &mut rows, slope).sum();
             }
             force.add(1.0, &cross_products(&slopes, &inputs, blocks));
-            momentum.add(if leap == 0 || leap == leaps { step / 2.0 } else { step }, &force);
+            momentum.add(
+                if leap == 0 || leap == leaps {
+                    step / 2.0
+                } else {
+                    step
+                },
+                &force,
+            );
             if leap == leaps {
                 log_ratio += log_density - kinetic(&momentum);
             } else {

@@ -126,7 +126,10 @@ impl Lanes {
         for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0] {
             series = Self::splat(coefficient).plus(series, ratio * ratio);
         }
-        (series * ratio).plus(each_lane!(lane => power(lane) as f32), Self::splat(std::f32::consts::LN_2))
+        (series * ratio).plus(
+            each_lane!(lane => power(lane) as f32),
+            Self::splat(std::f32::consts::LN_2),
+        )
     }
 }
 
@@ -158,16 +161,26 @@ impl Shared {
     pub fn new(matrix: &crate::stats::Matrix) -> Self {
         let mut bands = vec![[0.0; BAND]; matrix.rows.div_ceil(BAND) * matrix.columns];
         for row in 0..matrix.rows {
-            for (band, &cell) in bands[row / BAND * matrix.columns..].iter_mut().zip(matrix.row(row)) {
+            for (band, &cell) in bands[row / BAND * matrix.columns..]
+                .iter_mut()
+                .zip(matrix.row(row))
+            {
                 band[row % BAND] = cell as f32;
             }
         }
-        Self { bands, columns: matrix.columns }
+        Self {
+            bands,
+            columns: matrix.columns,
+        }
     }
 
     #[inline(always)]
     pub fn apply(&self, vector: &[Lanes], product: &mut [Lanes]) {
-        for (band, product) in self.bands.chunks_exact(self.columns).zip(product.chunks_mut(BAND)) {
+        for (band, product) in self
+            .bands
+            .chunks_exact(self.columns)
+            .zip(product.chunks_mut(BAND))
+        {
             let mut sums = [Lanes::ZERO; BAND];
             for (cells, &value) in band.iter().zip(vector) {
                 for row in 0..BAND {
@@ -184,7 +197,11 @@ impl Shared {
 
 /// The sum over respondents of `left × rightᵀ`, where each holds one vector for every block.
 #[inline(always)]
-pub(super) fn cross_products(left: &[Lanes], right: &[Lanes], blocks: usize) -> crate::stats::Matrix {
+pub(super) fn cross_products(
+    left: &[Lanes],
+    right: &[Lanes],
+    blocks: usize,
+) -> crate::stats::Matrix {
     /// Blocks summed at a time: few enough to stay in the cache and to keep f32 accurate.
     const RUN: usize = 48;
     let (rows, columns) = (left.len() / blocks, right.len() / blocks);
@@ -192,8 +209,12 @@ pub(super) fn cross_products(left: &[Lanes], right: &[Lanes], blocks: usize) -> 
     for (left, right) in left.chunks(RUN * rows).zip(right.chunks(RUN * columns)) {
         for row in (0..rows).step_by(BAND) {
             for column in (0..columns).step_by(2) {
-                let own_rows =
-                    [row, (row + 1).min(rows - 1), (row + 2).min(rows - 1), (row + 3).min(rows - 1)];
+                let own_rows = [
+                    row,
+                    (row + 1).min(rows - 1),
+                    (row + 2).min(rows - 1),
+                    (row + 3).min(rows - 1),
+                ];
                 let own_columns = [column, (column + 1).min(columns - 1)];
                 let mut sums = [[Lanes::ZERO; 2]; BAND];
                 for (left, right) in left.chunks_exact(rows).zip(right.chunks_exact(columns)) {
@@ -229,8 +250,14 @@ mod tests {
             assert_eq!(exp.0, x.exp().0);
             for lane in 0..LANES {
                 let exact = f64::from(x.0[lane]);
-                assert!((f64::from(exp.0[lane]) / exact.exp() - 1.0).abs() < 1e-6, "exp {exact}");
-                assert!((f64::from(ln.0[lane]) - (1.0 - exact).ln()).abs() < 1e-6, "ln {exact}");
+                assert!(
+                    (f64::from(exp.0[lane]) / exact.exp() - 1.0).abs() < 1e-6,
+                    "exp {exact}"
+                );
+                assert!(
+                    (f64::from(ln.0[lane]) - (1.0 - exact).ln()).abs() < 1e-6,
+                    "ln {exact}"
+                );
             }
         }
     }

@@ -34,7 +34,12 @@ impl Block {
                 }
             }
         }
-        Self { groups, size, rivals, tasks }
+        Self {
+            groups,
+            size,
+            rivals,
+            tasks,
+        }
     }
 
     /// The length of a buffer with a place for each row.
@@ -44,9 +49,18 @@ impl Block {
 
     /// Each row's utility from the coefficients in `columns` alone.
     #[inline(always)]
-    pub fn utilities(&self, coefficients: &[Lanes], columns: Range<usize>, utilities: &mut [Lanes]) {
+    pub fn utilities(
+        &self,
+        coefficients: &[Lanes],
+        columns: Range<usize>,
+        utilities: &mut [Lanes],
+    ) {
         let coefficients = &coefficients[columns.clone()];
-        for (group, own) in self.groups.chunks_exact(self.size).zip(utilities.as_chunks_mut::<GROUP>().0) {
+        for (group, own) in self
+            .groups
+            .chunks_exact(self.size)
+            .zip(utilities.as_chunks_mut::<GROUP>().0)
+        {
             let mut sums = [Lanes::ZERO; GROUP];
             for (cells, &coefficient) in group[columns.start..].iter().zip(coefficients) {
                 for row in 0..GROUP {
@@ -98,11 +112,20 @@ impl Block {
 
     /// The log likelihood and its gradient. `rows` is left holding the rivals' probabilities.
     #[inline(always)]
-    pub fn gradient(&self, coefficients: &[Lanes], rows: &mut [Lanes], gradient: &mut [Lanes]) -> Lanes {
+    pub fn gradient(
+        &self,
+        coefficients: &[Lanes],
+        rows: &mut [Lanes],
+        gradient: &mut [Lanes],
+    ) -> Lanes {
         self.utilities(coefficients, 0..self.size, rows);
         let log_likelihood = self.normalise(rows);
         gradient.fill(Lanes::ZERO);
-        for (group, &weights) in self.groups.chunks_exact(self.size).zip(rows.as_chunks::<GROUP>().0) {
+        for (group, &weights) in self
+            .groups
+            .chunks_exact(self.size)
+            .zip(rows.as_chunks::<GROUP>().0)
+        {
             for (cells, slope) in group.iter().zip(&mut *gradient) {
                 let mut sum = cells[0] * weights[0];
                 for row in 1..GROUP {
@@ -117,13 +140,20 @@ impl Block {
     /// Adds `weight` times the negative Hessian to a packed lower triangle, given the rivals' probabilities.
     #[inline(always)]
     pub fn add_curvature(&self, probabilities: &[Lanes], weight: Lanes, triangle: &mut [Lanes]) {
-        let (mut row_cells, mut centre) = (vec![Lanes::ZERO; self.size], vec![Lanes::ZERO; self.size]);
+        let (mut row_cells, mut centre) =
+            (vec![Lanes::ZERO; self.size], vec![Lanes::ZERO; self.size]);
         for task in 0..self.tasks {
             centre.fill(Lanes::ZERO);
-            for (row, &probability) in
-                probabilities.iter().enumerate().skip(task * self.rivals).take(self.rivals)
+            for (row, &probability) in probabilities
+                .iter()
+                .enumerate()
+                .skip(task * self.rivals)
+                .take(self.rivals)
             {
-                for (cell, stored) in row_cells.iter_mut().zip(&self.groups[row / GROUP * self.size..]) {
+                for (cell, stored) in row_cells
+                    .iter_mut()
+                    .zip(&self.groups[row / GROUP * self.size..])
+                {
                     *cell = stored[row % GROUP];
                 }
                 add_scaled(&mut centre, probability, &row_cells);
@@ -143,7 +173,11 @@ pub(super) fn packed(row: usize) -> usize {
 #[inline(always)]
 fn add_square(triangle: &mut [Lanes], weight: Lanes, vector: &[Lanes]) {
     for (row, &value) in vector.iter().enumerate() {
-        add_scaled(&mut triangle[packed(row)..=packed(row) + row], weight * value, vector);
+        add_scaled(
+            &mut triangle[packed(row)..=packed(row) + row],
+            weight * value,
+            vector,
+        );
     }
 }
 
@@ -156,26 +190,38 @@ mod tests {
     fn the_kernel_matches_a_plain_logit_and_its_finite_differences() {
         let mut stream = Seed::new(1).stream();
         for (rivals, tasks) in [(1, 3), (3, 20), (7, 5)] {
-            let own: Rivals =
-                (0..tasks).map(|_| (0..3 * rivals).map(|_| stream.normal()).collect()).collect();
+            let own: Rivals = (0..tasks)
+                .map(|_| (0..3 * rivals).map(|_| stream.normal()).collect())
+                .collect();
             let plain = |beta: &[f64]| -> f64 {
                 let loss = |task: &Vec<f64>| {
-                    task.chunks(3).map(|row| crate::stats::dot(row, beta).exp()).sum::<f64>().ln_1p()
+                    task.chunks(3)
+                        .map(|row| crate::stats::dot(row, beta).exp())
+                        .sum::<f64>()
+                        .ln_1p()
                 };
                 -own.iter().map(loss).sum::<f64>()
             };
             let beta = [0.5, -2.0, 1.25];
             let block = Block::new(std::slice::from_ref(&own), 3, rivals);
             let (mut rows, mut gradient) = (vec![Lanes::ZERO; block.rows()], [Lanes::ZERO; 3]);
-            let value = block.gradient(&beta.map(|b| Lanes::splat(b as f32)), &mut rows, &mut gradient);
+            let value = block.gradient(
+                &beta.map(|b| Lanes::splat(b as f32)),
+                &mut rows,
+                &mut gradient,
+            );
             assert!((f64::from(value.0[0]) - plain(&beta)).abs() < 1e-4);
             let mut curvature = [Lanes::ZERO; 6];
             block.add_curvature(&rows, Lanes::ONE, &mut curvature);
             for column in 0..3 {
                 let at = |step: f64| {
-                    plain(&std::array::from_fn::<_, 3, _>(|c| beta[c] + if c == column { step } else { 0.0 }))
+                    plain(&std::array::from_fn::<_, 3, _>(|c| {
+                        beta[c] + if c == column { step } else { 0.0 }
+                    }))
                 };
-                assert!((f64::from(gradient[column].0[0]) - (at(1e-4) - at(-1e-4)) / 2e-4).abs() < 1e-3);
+                assert!(
+                    (f64::from(gradient[column].0[0]) - (at(1e-4) - at(-1e-4)) / 2e-4).abs() < 1e-3
+                );
                 let second = (at(1e-3) - 2.0 * at(0.0) + at(-1e-3)) / 1e-6;
                 assert!((f64::from(curvature[packed(column) + column].0[0]) + second).abs() < 1e-3);
             }

@@ -50,12 +50,22 @@ impl Model {
     ) -> Self {
         let (size, count) = (prior.scale.rows, covariates.rows);
         let mut respondents = respondents;
-        let block = |_| Block::new(&respondents.by_ref().take(LANES).collect::<Vec<_>>(), size, rivals);
+        let block = |_| {
+            Block::new(
+                &respondents.by_ref().take(LANES).collect::<Vec<_>>(),
+                size,
+                rivals,
+            )
+        };
         let blocks: Vec<Block> = (0..count.div_ceil(LANES)).map(block).collect();
         let lanes = |first: usize, column: usize| {
-            Lanes::from_fn(
-                |lane| if first + lane < count { covariates[(first + lane, column)] as f32 } else { 0.0 },
-            )
+            Lanes::from_fn(|lane| {
+                if first + lane < count {
+                    covariates[(first + lane, column)] as f32
+                } else {
+                    0.0
+                }
+            })
         };
         Self {
             covariates: (0..count)
@@ -85,7 +95,9 @@ impl Model {
         let mut deviations = vec![Lanes::ZERO; state.coefficients.len()];
         for (block, own) in deviations.chunks_exact_mut(self.size).enumerate() {
             means.apply(self.covariates_of(block), own);
-            for (deviation, &coefficient) in own.iter_mut().zip(&state.coefficients[block * self.size..]) {
+            for (deviation, &coefficient) in
+                own.iter_mut().zip(&state.coefficients[block * self.size..])
+            {
                 *deviation = coefficient - *deviation;
             }
         }
@@ -116,7 +128,11 @@ impl Step {
 
 /// The chance of accepting a proposal; 0 if its density overflowed.
 fn acceptance(log_ratio: f64) -> f64 {
-    if log_ratio.is_finite() { libm::exp(log_ratio.min(0.0)) } else { 0.0 }
+    if log_ratio.is_finite() {
+        libm::exp(log_ratio.min(0.0))
+    } else {
+        0.0
+    }
 }
 
 /// How far into warm-up an iteration is.
@@ -142,23 +158,37 @@ impl<'m> Chain<'m> {
     pub fn new(model: &'m Model, mut stream: Stream) -> Self {
         let size = model.size;
         let spread = libm::exp(2.0 * stream.uniform() - 1.3);
-        let means =
-            Matrix::from_fn(
-                size,
-                model.predictors,
-                |_, c| if c == 0 { 4.0 * stream.uniform() - 2.0 } else { 0.0 },
-            );
+        let means = Matrix::from_fn(size, model.predictors, |_, c| {
+            if c == 0 {
+                4.0 * stream.uniform() - 2.0
+            } else {
+                0.0
+            }
+        });
         let mut coefficients = Vec::new();
         for block in 0..model.blocks.len() {
             let present = model.covariates_of(block)[0];
-            let mut draw =
-                |row: usize| Lanes::from_fn(|_| (means[(row, 0)] + spread * stream.normal()) as f32);
+            let mut draw = |row: usize| {
+                Lanes::from_fn(|_| (means[(row, 0)] + spread * stream.normal()) as f32)
+            };
             coefficients.extend((0..size).map(|row| present * draw(row)));
         }
-        let scales = vec![if model.prior.spreads.is_empty() { 1.0 } else { spread }; size];
+        let scales = vec![
+            if model.prior.spreads.is_empty() {
+                1.0
+            } else {
+                spread
+            };
+            size
+        ];
         let covariance = Matrix::identity(size).scaled(spread * spread);
         Self {
-            state: State { coefficients, means, covariance, scales },
+            state: State {
+                coefficients,
+                means,
+                covariance,
+                scales,
+            },
             respondents: respondents::Move::new(model),
             joint: joint::Move::new(model),
             stretch: stretch::Move::new(model),
@@ -172,8 +202,15 @@ impl<'m> Chain<'m> {
             // Averages forget their first half, when the chain was still far from the posterior.
             let settled = (iteration as f64 - iterations as f64 / 2.0).max(0.0);
             let measures = iteration < 16 || iteration.is_multiple_of(4);
-            let weight = if iteration == 0 { 1.0 } else { f64::from(measures) / (5.0 + settled / 4.0) };
-            self.iterate(Some(Tuning { gain: 0.6 / (1.0 + settled / 10.0), weight }));
+            let weight = if iteration == 0 {
+                1.0
+            } else {
+                f64::from(measures) / (5.0 + settled / 4.0)
+            };
+            self.iterate(Some(Tuning {
+                gain: 0.6 / (1.0 + settled / 10.0),
+                weight,
+            }));
         }
     }
 
@@ -187,7 +224,14 @@ impl<'m> Chain<'m> {
     }
 
     fn iterate(&mut self, tuning: Option<Tuning>) {
-        let Self { model, state, stream, respondents, joint, stretch } = self;
+        let Self {
+            model,
+            state,
+            stream,
+            respondents,
+            joint,
+            stretch,
+        } = self;
         vectorised(
             #[inline(always)]
             || respondents.run(model, state, stream, tuning),
@@ -211,7 +255,11 @@ impl<'m> Chain<'m> {
         into.clear();
         for who in 0..self.model.respondents {
             let own = &self.state.coefficients[who / LANES * self.model.size..];
-            into.extend(own.iter().zip(units).map(|(lanes, unit)| f64::from(lanes.0[who % LANES]) * unit));
+            into.extend(
+                own.iter()
+                    .zip(units)
+                    .map(|(lanes, unit)| f64::from(lanes.0[who % LANES]) * unit),
+            );
         }
     }
 }

@@ -46,7 +46,11 @@ impl Hyperprior {
         let size = coding.size;
         // The covariance of effects codes under which all levels are alike, whichever comes last.
         let mut shape = Matrix::identity(size);
-        for factor in coding.factors.iter().filter(|factor| !factor.levels.is_empty()) {
+        for factor in coding
+            .factors
+            .iter()
+            .filter(|factor| !factor.levels.is_empty())
+        {
             for row in factor.columns.clone() {
                 factor
                     .columns
@@ -56,7 +60,9 @@ impl Hyperprior {
         }
         if prior == Prior::HalfT {
             // Effects codes run from −1 to 1; other columns are scaled to a range of 1.
-            let range = |factor: &crate::experiment::Factor| if factor.levels.is_empty() { 1.0 } else { 2.0 };
+            let range = |factor: &crate::experiment::Factor| {
+                if factor.levels.is_empty() { 1.0 } else { 2.0 }
+            };
             let precision = |factor| (range(factor) / MEAN_SD).powi(2);
             return Self {
                 freedom: HALF_T_FREEDOM + size as f64 - 1.0,
@@ -91,7 +97,10 @@ impl Hyperprior {
             }),
             spreads: Vec::new(),
             tie: MEAN_INFLATION.recip(),
-            mean_precision: units.iter().map(|unit| unit * unit / MEAN_INFLATION).collect(),
+            mean_precision: units
+                .iter()
+                .map(|unit| unit * unit / MEAN_INFLATION)
+                .collect(),
         }
     }
 
@@ -104,8 +113,9 @@ impl Hyperprior {
 
     /// Adds what a mean tied to `Σ` contributes to the scale matrix.
     pub(super) fn add_tied_mean(&self, scale: &mut Matrix, means: &Matrix) {
-        let outer =
-            Matrix::from_fn(scale.rows, scale.rows, |row, column| means[(row, 0)] * means[(column, 0)]);
+        let outer = Matrix::from_fn(scale.rows, scale.rows, |row, column| {
+            means[(row, 0)] * means[(column, 0)]
+        });
         scale.add(self.tie, &outer);
     }
 
@@ -116,6 +126,10 @@ impl Hyperprior {
 
     /// The precision of a cell of `M` that does not depend on `Σ`.
     pub(super) fn free_precision(&self, row: usize, predictor: usize) -> f64 {
-        if predictor == 0 && self.tie > 0.0 { 0.0 } else { self.mean_precision[row] }
+        if predictor == 0 && self.tie > 0.0 {
+            0.0
+        } else {
+            self.mean_precision[row]
+        }
     }
 }

@@ -36,7 +36,10 @@ impl Move {
         let size = model.size;
         let (mut rows, mut gradient) = (model.row_buffer(), vec![Lanes::ZERO; size]);
         let mut total = vec![Lanes::ZERO; packed(size)];
-        let own = state.coefficients.chunks_exact(size).zip(self.curvatures.chunks_exact_mut(packed(size)));
+        let own = state
+            .coefficients
+            .chunks_exact(size)
+            .zip(self.curvatures.chunks_exact_mut(packed(size)));
         for (block, (coefficients, curvature)) in model.blocks.iter().zip(own) {
             block.gradient(coefficients, &mut rows, &mut gradient);
             for cell in &mut *curvature {
@@ -45,7 +48,8 @@ impl Move {
             block.add_curvature(&rows, Lanes::splat(weight as f32), curvature);
             add_scaled(&mut total, Lanes::ONE, curvature);
         }
-        self.total_curvature = Matrix::from_fn(size, size, |a, b| total[packed(a.max(b)) + a.min(b)].sum());
+        self.total_curvature =
+            Matrix::from_fn(size, size, |a, b| total[packed(a.max(b)) + a.min(b)].sum());
     }
 
     #[inline(always)]
@@ -61,16 +65,29 @@ impl Move {
         }
         let size = model.size;
         let precision = state.covariance.inverse()?.0;
-        let triangle: Vec<f32> =
-            (0..size).flat_map(|row| &precision.row(row)[..=row]).map(|&cell| cell as f32).collect();
+        let triangle: Vec<f32> = (0..size)
+            .flat_map(|row| &precision.row(row)[..=row])
+            .map(|&cell| cell as f32)
+            .collect();
         let (precision, means) = (Shared::new(&precision), Shared::new(&state.means));
         let (mut rows, mut factor) = (model.row_buffer(), vec![Lanes::ZERO; packed(size)]);
-        let [mut centre, mut position, mut momentum, mut force, mut offset, mut pull] =
-            [(); 6].map(|()| vec![Lanes::ZERO; size]);
+        let [
+            mut centre,
+            mut position,
+            mut momentum,
+            mut force,
+            mut offset,
+            mut pull,
+        ] = [(); 6].map(|()| vec![Lanes::ZERO; size]);
         for (place, block) in model.blocks.iter().enumerate() {
             let current = &mut state.coefficients[place * size..][..size];
             let (steps, present) = (&mut self.steps[place], model.covariates_of(place)[0]);
-            factorise(&triangle, &self.curvatures[place * packed(size)..], size, &mut factor);
+            factorise(
+                &triangle,
+                &self.curvatures[place * packed(size)..],
+                size,
+                &mut factor,
+            );
             means.apply(model.covariates_of(place), &mut centre);
             position.copy_from_slice(current);
             for lanes in &mut momentum {
@@ -84,14 +101,19 @@ impl Move {
             let mut log_ratio = half * dot(&momentum, &momentum);
             for leap in 0..=leaps {
                 let log_likelihood = block.gradient(&position, &mut rows, &mut force);
-                for ((offset, &position), &centre) in offset.iter_mut().zip(&position).zip(&centre) {
+                for ((offset, &position), &centre) in offset.iter_mut().zip(&position).zip(&centre)
+                {
                     *offset = position - centre;
                 }
                 precision.apply(&offset, &mut pull);
                 add_scaled(&mut force, -Lanes::ONE, &pull);
                 solve(&factor, &mut force);
                 let at_end = leap == 0 || leap == leaps;
-                add_scaled(&mut momentum, if at_end { half * step } else { step }, &force);
+                add_scaled(
+                    &mut momentum,
+                    if at_end { half * step } else { step },
+                    &force,
+                );
                 if at_end {
                     let log_density = log_likelihood - half * dot(&offset, &pull);
                     log_ratio += if leap == 0 { -log_density } else { log_density };
@@ -129,10 +151,17 @@ fn factorise(shared: &[f32], own: &[Lanes], size: usize, factor: &mut [Lanes]) {
         let cell = packed(column) + column;
         let whole = Lanes::splat(shared[cell]) + own[cell];
         // Any positive diagonal gives a valid mass matrix, so rounding cannot break the move.
-        diagonal[0] = Lanes::ONE / (whole - dot(pivot_row, pivot_row)).max(whole * Lanes::splat(1e-6)).sqrt();
+        diagonal[0] = Lanes::ONE
+            / (whole - dot(pivot_row, pivot_row))
+                .max(whole * Lanes::splat(1e-6))
+                .sqrt();
         for row in column + 1..size {
-            let (cell, line) = (packed(row) + column, &mut below[packed(row) - packed(column + 1)..]);
-            line[column] = (Lanes::splat(shared[cell]) + own[cell] - dot(pivot_row, line)) * diagonal[0];
+            let (cell, line) = (
+                packed(row) + column,
+                &mut below[packed(row) - packed(column + 1)..],
+            );
+            line[column] =
+                (Lanes::splat(shared[cell]) + own[cell] - dot(pivot_row, line)) * diagonal[0];
         }
     }
 }

@@ -40,7 +40,14 @@ impl Move {
         let trial = model.row_buffer();
         let utilities = vec![Lanes::ZERO; trial.len() * model.blocks.len()];
         let spreads = vec![Step(0.2); model.prior.spreads.len()];
-        Self { whole: Step(0.05), spreads, part: utilities.clone(), utilities, trial, log_likelihood: 0.0 }
+        Self {
+            whole: Step(0.05),
+            spreads,
+            part: utilities.clone(),
+            utilities,
+            trial,
+            log_likelihood: 0.0,
+        }
     }
 
     #[inline(always)]
@@ -56,10 +63,14 @@ impl Move {
         self.utilities.copy_from_slice(&self.part);
         self.log_likelihood = self.evaluate(model, 1.0);
 
-        let mut shape = Shape { power: (size * model.predictors) as f64, ..Shape::default() };
+        let mut shape = Shape {
+            power: (size * model.predictors) as f64,
+            ..Shape::default()
+        };
         for (cell, mean) in state.means.cells.iter().enumerate() {
-            shape.rising +=
-                prior.free_precision(cell / model.predictors, cell % model.predictors) * mean * mean;
+            shape.rising += prior.free_precision(cell / model.predictors, cell % model.predictors)
+                * mean
+                * mean;
         }
         if prior.spreads.is_empty() {
             shape.power -= size as f64 * prior.freedom_with_mean();
@@ -75,8 +86,16 @@ impl Move {
         for lanes in &mut state.coefficients {
             *lanes = *lanes * Lanes::splat(factor as f32);
         }
-        state.means.cells.iter_mut().for_each(|cell| *cell *= factor);
-        state.covariance.cells.iter_mut().for_each(|cell| *cell *= factor * factor);
+        state
+            .means
+            .cells
+            .iter_mut()
+            .for_each(|cell| *cell *= factor);
+        state
+            .covariance
+            .cells
+            .iter_mut()
+            .for_each(|cell| *cell *= factor * factor);
         if prior.spreads.is_empty() {
             return Some(());
         }
@@ -85,13 +104,24 @@ impl Move {
         let deviations = model.deviations(state);
         for (place, (columns, sd)) in prior.spreads.iter().enumerate() {
             self.project(model, &deviations, columns.clone());
-            let shape =
-                Shape { power: 1.0, rising: (state.scales[columns.start] / sd).powi(2), falling: 0.0 };
+            let shape = Shape {
+                power: 1.0,
+                rising: (state.scales[columns.start] / sd).powi(2),
+                falling: 0.0,
+            };
             let factor;
-            (factor, self.spreads[place]) =
-                self.draw(model, &shape, self.spreads[place], SPREAD_TRIES, stream, tuning);
-            for (own, deviations) in
-                state.coefficients.chunks_exact_mut(size).zip(deviations.chunks_exact(size))
+            (factor, self.spreads[place]) = self.draw(
+                model,
+                &shape,
+                self.spreads[place],
+                SPREAD_TRIES,
+                stream,
+                tuning,
+            );
+            for (own, deviations) in state
+                .coefficients
+                .chunks_exact_mut(size)
+                .zip(deviations.chunks_exact(size))
             {
                 add_scaled(
                     &mut own[columns.clone()],
@@ -112,7 +142,9 @@ impl Move {
 
     #[inline(always)]
     fn project(&mut self, model: &Model, vectors: &[Lanes], columns: std::ops::Range<usize>) {
-        let own = vectors.chunks_exact(model.size).zip(self.part.chunks_exact_mut(self.trial.len()));
+        let own = vectors
+            .chunks_exact(model.size)
+            .zip(self.part.chunks_exact_mut(self.trial.len()));
         for (block, (vector, part)) in model.blocks.iter().zip(own) {
             block.utilities(vector, columns.clone(), part);
         }
@@ -122,7 +154,10 @@ impl Move {
     #[inline(always)]
     fn evaluate(&mut self, model: &Model, factor: f64) -> f64 {
         let (rows, change) = (self.trial.len(), Lanes::splat(factor as f32 - 1.0));
-        let own = self.utilities.chunks_exact(rows).zip(self.part.chunks_exact(rows));
+        let own = self
+            .utilities
+            .chunks_exact(rows)
+            .zip(self.part.chunks_exact(rows));
         let mut total = 0.0;
         for (block, (utilities, part)) in model.blocks.iter().zip(own) {
             for ((trial, utility), &part) in self.trial.iter_mut().zip(utilities).zip(part) {
@@ -148,8 +183,9 @@ impl Move {
         for _ in 0..tries {
             let proposed = factor * libm::exp(step.0 * stream.normal());
             let log_likelihood = self.evaluate(model, proposed);
-            let chance =
-                acceptance(log_likelihood + shape.at(proposed) - self.log_likelihood - shape.at(factor));
+            let chance = acceptance(
+                log_likelihood + shape.at(proposed) - self.log_likelihood - shape.at(factor),
+            );
             if stream.chance(chance) {
                 (factor, self.log_likelihood) = (proposed, log_likelihood);
             }
@@ -157,7 +193,11 @@ impl Move {
                 step.tune(chance, 0.45, tuning.gain, 1.5);
             }
         }
-        add_scaled(&mut self.utilities, Lanes::splat(factor as f32 - 1.0), &self.part);
+        add_scaled(
+            &mut self.utilities,
+            Lanes::splat(factor as f32 - 1.0),
+            &self.part,
+        );
         (factor, step)
     }
 }

@@ -13,7 +13,11 @@ const RANKS: usize = 10;
 fn small_prior(half_t: bool) -> Hyperprior {
     let mut scale = Matrix::identity(SIZE).scaled(6.0);
     (scale[(0, 1)], scale[(1, 0)]) = (-2.0, -2.0);
-    let spreads = if half_t { vec![(0..2, 1.0), (2..3, 1.5)] } else { Vec::new() };
+    let spreads = if half_t {
+        vec![(0..2, 1.0), (2..3, 1.5)]
+    } else {
+        Vec::new()
+    };
     Hyperprior {
         freedom: 8.0,
         scale,
@@ -40,19 +44,33 @@ fn watched(means: &Matrix, covariance: &Matrix, first_coefficient: f64) -> [f64;
 fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
     let stream = &mut seed.stream();
     let mut scales = vec![1.0; SIZE];
-    prior.spreads.iter().for_each(|(columns, sd)| scales[columns.clone()].fill(sd * stream.normal().abs()));
-    let covariance = conjugate::inverse_wishart(prior.freedom, &prior.scale_given(&scales), stream).unwrap();
+    prior
+        .spreads
+        .iter()
+        .for_each(|(columns, sd)| scales[columns.clone()].fill(sd * stream.normal().abs()));
+    let covariance =
+        conjugate::inverse_wishart(prior.freedom, &prior.scale_given(&scales), stream).unwrap();
     let root = covariance.cholesky().unwrap();
-    let deviation = |stream: &mut Stream| root.times(&Matrix::from_fn(SIZE, 1, |_, _| stream.normal())).cells;
-    let mut means = Matrix::from_fn(SIZE, 2, |row, _| stream.normal() / prior.mean_precision[row].sqrt());
+    let deviation = |stream: &mut Stream| {
+        root.times(&Matrix::from_fn(SIZE, 1, |_, _| stream.normal()))
+            .cells
+    };
+    let mut means = Matrix::from_fn(SIZE, 2, |row, _| {
+        stream.normal() / prior.mean_precision[row].sqrt()
+    });
     if prior.tie > 0.0 {
         deviation(stream)
             .iter()
             .enumerate()
             .for_each(|(row, tied)| means[(row, 0)] = tied / prior.tie.sqrt());
     }
-    let covariates =
-        Matrix::from_fn(RESPONDENTS, 2, |who, column| if column == 1 && who % 2 == 0 { -1.0 } else { 1.0 });
+    let covariates = Matrix::from_fn(RESPONDENTS, 2, |who, column| {
+        if column == 1 && who % 2 == 0 {
+            -1.0
+        } else {
+            1.0
+        }
+    });
     let mut truth = [0.0; 7];
     let respondents: Vec<Rivals> = (0..RESPONDENTS)
         .map(|who| {
@@ -67,8 +85,9 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
             (0..4 + who % 3)
                 .map(|_| {
                     let options = Matrix::from_fn(3, SIZE, |_, _| stream.normal());
-                    let mut chances: Vec<f64> =
-                        (0..3).map(|option| crate::stats::dot(options.row(option), &beta)).collect();
+                    let mut chances: Vec<f64> = (0..3)
+                        .map(|option| crate::stats::dot(options.row(option), &beta))
+                        .collect();
                     crate::stats::softmax(&mut chances);
                     let picked = stream.weighted(&chances);
                     let rivals = (0..3).filter(|&option| option != picked);
@@ -86,9 +105,15 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
     let mut ranks = [0; 7];
     for _ in 1..RANKS {
         (0..12).for_each(|_| chain.advance());
-        let State { means, covariance, coefficients, .. } = &chain.state;
+        let State {
+            means,
+            covariance,
+            coefficients,
+            ..
+        } = &chain.state;
         let drawn = watched(means, covariance, coefficients[0].0[0].into());
-        (0..7).for_each(|quantity| ranks[quantity] += usize::from(drawn[quantity] < truth[quantity]));
+        (0..7)
+            .for_each(|quantity| ranks[quantity] += usize::from(drawn[quantity] < truth[quantity]));
     }
     ranks
 }
@@ -102,7 +127,9 @@ fn worst_misfit(prior: &Hyperprior, assumed: &Hyperprior, studies: usize) -> f64
     let expected = studies as f64 / RANKS as f64;
     let misfit = |quantity: usize| {
         let count = |rank| all.iter().filter(|ranks| ranks[quantity] == rank).count() as f64;
-        (0..RANKS).map(|rank| (count(rank) - expected).powi(2) / expected).sum::<f64>()
+        (0..RANKS)
+            .map(|rank| (count(rank) - expected).powi(2) / expected)
+            .sum::<f64>()
     };
     (0..7).map(misfit).fold(0.0, f64::max)
 }
@@ -131,6 +158,9 @@ fn long_ranks_are_uniform_in_many_studies() {
 
 #[test]
 fn calibration_notices_a_wrong_prior() {
-    let wrong = Hyperprior { freedom: 11.0, ..small_prior(false) };
+    let wrong = Hyperprior {
+        freedom: 11.0,
+        ..small_prior(false)
+    };
     assert!(worst_misfit(&small_prior(false), &wrong, 500) > CRITICAL);
 }

@@ -16,12 +16,22 @@ fn a_covariate_moves_the_mean_that_it_should_and_no_other() {
     let mut survey = Survey::new(200, profile, 1.0, 1);
     survey.settings.covariates = vec!["town".into()];
     let parameters = survey.fit().0.parameters;
-    let effects: Vec<_> = parameters.iter().filter(|own| own.parameter == "effect of town:north").collect();
+    let effects: Vec<_> = parameters
+        .iter()
+        .filter(|own| own.parameter == "effect of town:north")
+        .collect();
     assert_eq!(effects.len(), 7);
     for effect in effects {
         // The threshold's shift times the mean social weight.
-        let truth = if effect.term == "none" { 0.3 * 6.0 } else { 0.0 };
-        assert!((effect.mean - truth).abs() < 3.0 * effect.sd && effect.sd < 0.5, "{effect:?}");
+        let truth = if effect.term == "none" {
+            0.3 * 6.0
+        } else {
+            0.0
+        };
+        assert!(
+            (effect.mean - truth).abs() < 3.0 * effect.sd && effect.sd < 0.5,
+            "{effect:?}"
+        );
     }
 }
 
@@ -32,9 +42,14 @@ fn held_out_tasks_are_scored_and_never_fitted() {
     let (posterior, summary) = survey.fit();
     let score = summary.holdout.unwrap();
     assert!(score.tasks == 160 && score.hit_rate > 0.5, "{score:?}");
-    assert!((score.log_density - summary.cross_validated_log_density.unwrap()).abs() < 0.15, "{summary:?}");
+    assert!(
+        (score.log_density - summary.cross_validated_log_density.unwrap()).abs() < 0.15,
+        "{summary:?}"
+    );
     for own in &mut survey.choices.respondents {
-        own.choices[10..].iter_mut().for_each(|choice| choice.picked = (choice.picked + 1) % 4);
+        own.choices[10..]
+            .iter_mut()
+            .for_each(|choice| choice.picked = (choice.picked + 1) % 4);
     }
     let (same, spoiled) = survey.fit();
     assert_eq!(same.draws, posterior.draws);
@@ -48,20 +63,37 @@ fn gaps_widen_a_respondents_interval_and_do_not_move_the_mean() {
         own.gaps = own.choices.drain(..[0, 11, 12][place % 3]).count();
     }
     let (posterior, summary) = survey.fit();
-    assert_eq!((summary.respondents, summary.choices, summary.gaps), (100, 650, 1_150));
-    let answered = survey.thresholds.iter().enumerate().filter(|(place, _)| place % 3 < 2);
+    assert_eq!(
+        (summary.respondents, summary.choices, summary.gaps),
+        (100, 650, 1_150)
+    );
+    let answered = survey
+        .thresholds
+        .iter()
+        .enumerate()
+        .filter(|(place, _)| place % 3 < 2);
     let truth = stats::average(answered.map(|(_, &threshold)| threshold)).unwrap();
-    assert!((summary.mean_threshold.unwrap().interval.mean - truth).abs() < 0.04, "{summary:?} {truth}");
+    assert!(
+        (summary.mean_threshold.unwrap().interval.mean - truth).abs() < 0.04,
+        "{summary:?} {truth}"
+    );
     let measures = survey.measures();
     let doubt = |who| {
         stats::sd(
-            &posterior.draws_of(who).flat_map(|own| measures.respondent_thresholds(own)).collect::<Vec<_>>(),
+            &posterior
+                .draws_of(who)
+                .flat_map(|own| measures.respondent_thresholds(own))
+                .collect::<Vec<_>>(),
         )
     };
-    let [whole, gappy] = [0, 1].map(|first| stats::average((first..100).step_by(2).map(doubt)).unwrap());
+    let [whole, gappy] =
+        [0, 1].map(|first| stats::average((first..100).step_by(2).map(doubt)).unwrap());
     // One answer says little, so that respondent's doubt is nearly the whole population's spread.
     let spread = summary.thresholds.unwrap().spread;
-    assert!((0.8..1.1).contains(&(gappy / spread.mean)) && whole < 0.85 * gappy, "{whole} {gappy} {spread}");
+    assert!(
+        (0.8..1.1).contains(&(gappy / spread.mean)) && whole < 0.85 * gappy,
+        "{whole} {gappy} {spread}"
+    );
 }
 
 #[test]
@@ -72,7 +104,10 @@ fn the_spread_of_near_deterministic_respondents_is_recovered() {
         );
         let survey = Survey::new(200, &profile, 0.15, 1);
         let summary = survey.fit().1;
-        let (found, truth) = (summary.thresholds.as_ref().unwrap().spread, stats::sd(&survey.thresholds));
+        let (found, truth) = (
+            summary.thresholds.as_ref().unwrap().spread,
+            stats::sd(&survey.thresholds),
+        );
         println!("spread of thresholds {found:.3}, truly {truth:.3}");
         assert!((1.0 / 1.5..1.5).contains(&(found.mean / truth)));
         assert_eq!(summary.warnings, []);
@@ -92,16 +127,22 @@ struct Coverage {
 fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> Coverage {
     let study = |seed: u64| {
         let mut stream = Seed::new(seed).named("population").stream();
-        let [mean, sd, noise] =
-            [(0.3, 0.8), (0.05, 0.3), (0.5, 1.5)].map(|(low, high)| low + (high - low) * stream.uniform());
+        let [mean, sd, noise] = [(0.3, 0.8), (0.05, 0.3), (0.5, 1.5)]
+            .map(|(low, high)| low + (high - low) * stream.uniform());
         let profile = format!("threshold = {{ mean = {mean}, sd = {sd} }}");
         let mut survey = Survey::new(respondents, &profile, noise, seed);
         survey.settings.max_iterations = max_iterations;
         let summary = survey.fit().1;
-        let (interval, spread) =
-            (summary.mean_threshold.unwrap().interval, summary.thresholds.unwrap().spread);
+        let (interval, spread) = (
+            summary.mean_threshold.unwrap().interval,
+            summary.thresholds.unwrap().spread,
+        );
         let truth = &survey.thresholds;
-        (covers(interval, stats::mean(truth)), covers(spread, stats::sd(truth)), interval.high - interval.low)
+        (
+            covers(interval, stats::mean(truth)),
+            covers(spread, stats::sd(truth)),
+            interval.high - interval.low,
+        )
     };
     let all: Vec<_> = (0..studies).into_par_iter().map(study).collect();
     let found = Coverage {
@@ -115,7 +156,11 @@ fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> Coverage
 
 #[test]
 fn intervals_cover_the_mean_threshold_in_a_few_studies() {
-    let Coverage { means, spreads, width } = coverage(20, 40, 200);
+    let Coverage {
+        means,
+        spreads,
+        width,
+    } = coverage(20, 40, 200);
     // True 90% intervals cover fewer than 15 of 20 once in 90 times.
     assert!(means >= 15 && spreads >= 15 && width < 0.15);
 }

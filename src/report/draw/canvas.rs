@@ -12,8 +12,9 @@ pub(super) const WIDTH: f64 = 360.0;
 pub(super) const CHARACTER: f64 = 6.4;
 
 /// Okabe and Ito's palette for colour-blind readers, with a grey first and a darker yellow.
-const PALETTE: [&str; 8] =
-    ["#555b66", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a7f00"];
+const PALETTE: [&str; 8] = [
+    "#555b66", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8a7f00",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Colour {
@@ -45,15 +46,24 @@ impl Colour {
                 Self::Grid => "#d9dde3",
             },
         );
-        let classes: Vec<String> = parts.chars().map(|part| format!("{part}-{class}")).collect();
+        let classes: Vec<String> = parts
+            .chars()
+            .map(|part| format!("{part}-{class}"))
+            .collect();
         let [fill, stroke] = ['f', 's'].map(|part| if parts.contains(part) { hex } else { "none" });
-        format!("class=\"{}\" fill=\"{fill}\" stroke=\"{stroke}\"", classes.join(" "))
+        format!(
+            "class=\"{}\" fill=\"{fill}\" stroke=\"{stroke}\"",
+            classes.join(" ")
+        )
     }
 }
 
 /// Text that stays text in XML and HTML.
 pub(super) fn escaped(text: &str) -> String {
-    let text = text.replace(|c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c), " ");
+    let text = text.replace(
+        |c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c),
+        " ",
+    );
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
@@ -80,7 +90,11 @@ pub(crate) struct Panel {
 
 impl Panel {
     pub(super) fn new(title: &str, height: f64) -> Self {
-        let mut panel = Self { title: title.to_owned(), height, ..Self::default() };
+        let mut panel = Self {
+            title: title.to_owned(),
+            height,
+            ..Self::default()
+        };
         panel.styled_text(
             [0.0, 14.0],
             &clip(title, 50),
@@ -108,7 +122,10 @@ impl Panel {
         colour: Colour,
         style: &str,
     ) {
-        let (anchor, paint) = (["start", "middle", "end"][anchor as usize], colour.paint("f"));
+        let (anchor, paint) = (
+            ["start", "middle", "end"][anchor as usize],
+            colour.paint("f"),
+        );
         self.add(format_args!(
             "<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" {paint}{style}>{}</text>",
             escaped(text)
@@ -119,8 +136,17 @@ impl Panel {
         self.styled_text(at, text, anchor, colour, "");
     }
 
-    pub(super) fn line(&mut self, [x1, y1]: [f64; 2], [x2, y2]: [f64; 2], colour: Colour, style: &str) {
-        self.add(format_args!("<path d=\"M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}\" {}{style}/>", colour.paint("s")));
+    pub(super) fn line(
+        &mut self,
+        [x1, y1]: [f64; 2],
+        [x2, y2]: [f64; 2],
+        colour: Colour,
+        style: &str,
+    ) {
+        self.add(format_args!(
+            "<path d=\"M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}\" {}{style}/>",
+            colour.paint("s")
+        ));
     }
 
     pub(super) fn rectangle(

@@ -45,7 +45,12 @@ pub(crate) struct Figure {
 }
 
 impl Figure {
-    pub fn new(name: &'static str, caption: impl Into<String>, evidence: &str, columns: &[&str]) -> Self {
+    pub fn new(
+        name: &'static str,
+        caption: impl Into<String>,
+        evidence: &str,
+        columns: &[&str],
+    ) -> Self {
         debug_assert!(name.is_empty() || FIGURES.contains(&name));
         let table = vec![columns.iter().map(|&own| own.to_owned()).collect()];
         Self {
@@ -70,23 +75,43 @@ impl Figure {
 
     /// A row of the CSV file: some words, then some figures, of which NaN is an empty cell.
     pub fn row(&mut self, words: &[&str], figures: &[f64]) {
-        let figures =
-            figures.iter().map(|&own| if own.is_nan() { String::new() } else { decimal(own).to_string() });
-        self.table.push(words.iter().map(|&own| own.to_owned()).chain(figures).collect());
+        let figures = figures.iter().map(|&own| {
+            if own.is_nan() {
+                String::new()
+            } else {
+                decimal(own).to_string()
+            }
+        });
+        self.table.push(
+            words
+                .iter()
+                .map(|&own| own.to_owned())
+                .chain(figures)
+                .collect(),
+        );
     }
 
     fn standalone(&self) -> String {
-        let columns = if self.panels.len() > 4 && self.panels.len() % 3 != 1 && self.name != "arms" {
+        let columns = if self.panels.len() > 4 && self.panels.len() % 3 != 1 && self.name != "arms"
+        {
             3
         } else {
             self.panels.len().min(2)
         };
-        let (width, mut sheet) =
-            (columns as f64 * (WIDTH + GAP) + GAP, Panel { height: GAP / 2.0, ..Panel::default() });
+        let (width, mut sheet) = (
+            columns as f64 * (WIDTH + GAP) + GAP,
+            Panel {
+                height: GAP / 2.0,
+                ..Panel::default()
+            },
+        );
         for row in self.panels.chunks(columns.max(1)) {
             for (column, panel) in row.iter().enumerate() {
                 let (x, y) = (GAP + column as f64 * (WIDTH + GAP), sheet.height);
-                sheet.add(format_args!("\n<g transform=\"translate({x} {y})\">{}</g>", panel.body));
+                sheet.add(format_args!(
+                    "\n<g transform=\"translate({x} {y})\">{}</g>",
+                    panel.body
+                ));
             }
             sheet.height += row.iter().map(|panel| panel.height).fold(0.0, f64::max) + GAP / 2.0;
         }
@@ -97,7 +122,12 @@ impl Figure {
                 (x, sheet.height) = (GAP, sheet.height + 20.0);
             }
             sheet.rectangle([x, sheet.height - 16.0], [12.0, 12.0], colour, 1.0);
-            sheet.text([x + 17.0, sheet.height - 6.0], label, Anchor::Start, Colour::Ink);
+            sheet.text(
+                [x + 17.0, sheet.height - 6.0],
+                label,
+                Anchor::Start,
+                Colour::Ink,
+            );
             x += length;
         }
         sheet.styled_text(
@@ -126,7 +156,9 @@ impl Figure {
             &path.with_extension("csv"),
             self.table[0].iter().map(String::as_str).chain(["evidence"]),
         )?;
-        self.table[1..].iter().try_for_each(|row| file.cells(row).cell(&self.evidence).end_row())?;
+        self.table[1..]
+            .iter()
+            .try_for_each(|row| file.cells(row).cell(&self.evidence).end_row())?;
         file.finish()
     }
 }

@@ -39,20 +39,32 @@ impl Axis {
             .unwrap_or(10.0 * power);
         let first = (low / step + 1e-6).floor() as i64;
         let last = ((high / step - 1e-6).ceil() as i64).max(first + 1);
-        let ticks =
-            (first..=last).map(|number| number as f64 * step).map(|tick| (tick, write(tick, step))).collect();
-        Self { label: label.to_owned(), low: first as f64 * step, high: last as f64 * step, ticks }
+        let ticks = (first..=last)
+            .map(|number| number as f64 * step)
+            .map(|tick| (tick, write(tick, step)))
+            .collect();
+        Self {
+            label: label.to_owned(),
+            low: first as f64 * step,
+            high: last as f64 * step,
+            ticks,
+        }
     }
 
     pub fn numbers(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
         Self::round(label, values, 0.01, |tick, step| {
-            format!("{tick:.0$}", (-step.log10() - 1e-9).ceil().max(0.0) as usize)
+            format!(
+                "{tick:.0$}",
+                (-step.log10() - 1e-9).ceil().max(0.0) as usize
+            )
         })
     }
 
     /// Whole numbers from 0.
     pub fn counts(label: &str, last: usize) -> Self {
-        let mut axis = Self::round(label, [0.0, last as f64], 1.0, |tick, _| format!("{tick:.0}"));
+        let mut axis = Self::round(label, [0.0, last as f64], 1.0, |tick, _| {
+            format!("{tick:.0}")
+        });
         axis.high = last.max(1) as f64;
         axis.ticks.retain(|(tick, _)| *tick <= axis.high);
         axis
@@ -60,7 +72,9 @@ impl Axis {
 
     /// Per cents from 0.
     pub fn shares(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
-        Self::round(label, values.into_iter().chain([0.0]), 0.01, |tick, _| format!("{:.0}%", 100.0 * tick))
+        Self::round(label, values.into_iter().chain([0.0]), 0.01, |tick, _| {
+            format!("{:.0}%", 100.0 * tick)
+        })
     }
 
     pub fn named(label: &str, [low, high]: [f64; 2], ticks: &[(f64, &str)]) -> Self {
@@ -68,7 +82,10 @@ impl Axis {
             label: label.to_owned(),
             low,
             high,
-            ticks: ticks.iter().map(|&(at, name)| (at, name.to_owned())).collect(),
+            ticks: ticks
+                .iter()
+                .map(|&(at, name)| (at, name.to_owned()))
+                .collect(),
         }
     }
 
@@ -98,7 +115,12 @@ impl Plot {
             panel.text([at, BOTTOM + 17.0], name, Anchor::Middle, Colour::Muted);
         }
         panel.line([LEFT, BOTTOM], [RIGHT, BOTTOM], Colour::Muted, "");
-        panel.text([(LEFT + RIGHT) / 2.0, HEIGHT - 7.0], &x.label, Anchor::Middle, Colour::Ink);
+        panel.text(
+            [(LEFT + RIGHT) / 2.0, HEIGHT - 7.0],
+            &x.label,
+            Anchor::Middle,
+            Colour::Ink,
+        );
         panel.styled_text(
             [-(TOP + BOTTOM) / 2.0, 11.0],
             &y.label,
@@ -114,23 +136,46 @@ impl Plot {
     }
 
     fn path(&self, points: impl Iterator<Item = [f64; 2]>) -> String {
-        let steps: Vec<String> =
-            points.map(|point| self.at(point)).map(|[x, y]| format!("{x:.1} {y:.1}")).collect();
-        if steps.is_empty() { String::new() } else { format!("M{}", steps.join("L")) }
+        let steps: Vec<String> = points
+            .map(|point| self.at(point))
+            .map(|[x, y]| format!("{x:.1} {y:.1}"))
+            .collect();
+        if steps.is_empty() {
+            String::new()
+        } else {
+            format!("M{}", steps.join("L"))
+        }
     }
 
-    pub fn line(&mut self, points: impl Iterator<Item = [f64; 2]>, colour: Colour, is_dashed: bool) {
-        let (path, dashes) = (self.path(points), if is_dashed { " stroke-dasharray=\"5 4\"" } else { "" });
+    pub fn line(
+        &mut self,
+        points: impl Iterator<Item = [f64; 2]>,
+        colour: Colour,
+        is_dashed: bool,
+    ) {
+        let (path, dashes) = (
+            self.path(points),
+            if is_dashed {
+                " stroke-dasharray=\"5 4\""
+            } else {
+                ""
+            },
+        );
         let style = "stroke-width=\"2.2\" stroke-linejoin=\"round\" stroke-linecap=\"round\"";
         // The step of no length draws a dot where a line has only one point.
-        self.panel
-            .add(format_args!("<path data-line=\"\" d=\"{path}h0\" {} {style}{dashes}/>", colour.paint("s")));
+        self.panel.add(format_args!(
+            "<path data-line=\"\" d=\"{path}h0\" {} {style}{dashes}/>",
+            colour.paint("s")
+        ));
     }
 
     /// Each point is an x, and the low and high ends there.
     pub fn band(&mut self, points: &[[f64; 3]], colour: Colour) {
         let path = self.path(
-            points.iter().map(|own| [own[0], own[2]]).chain(points.iter().rev().map(|own| [own[0], own[1]])),
+            points
+                .iter()
+                .map(|own| [own[0], own[2]])
+                .chain(points.iter().rev().map(|own| [own[0], own[1]])),
         );
         self.panel.add(format_args!(
             "<path data-band=\"\" d=\"{path}\" {} fill-opacity=\"0.14\"/>",
@@ -139,9 +184,20 @@ impl Plot {
     }
 
     /// A box between two corners.
-    pub fn bar(&mut self, [left, right]: [f64; 2], [bottom, top]: [f64; 2], colour: Colour, opacity: f64) {
+    pub fn bar(
+        &mut self,
+        [left, right]: [f64; 2],
+        [bottom, top]: [f64; 2],
+        colour: Colour,
+        opacity: f64,
+    ) {
         let ([x1, y1], [x2, y2]) = (self.at([left, top]), self.at([right, bottom]));
-        self.panel.rectangle([x1 + 0.4, y1], [(x2 - x1 - 0.8).max(0.2), y2 - y1], colour, opacity);
+        self.panel.rectangle(
+            [x1 + 0.4, y1],
+            [(x2 - x1 - 0.8).max(0.2), y2 - y1],
+            colour,
+            opacity,
+        );
     }
 
     /// Hollow if `opacity` is 0.
@@ -151,11 +207,17 @@ impl Plot {
 
     pub fn label_above(&mut self, point: [f64; 2], text: &str) {
         let [x, y] = self.at(point);
-        self.panel.text([x, y - 4.0], text, Anchor::Middle, Colour::Ink);
+        self.panel
+            .text([x, y - 4.0], text, Anchor::Middle, Colour::Ink);
     }
 
     pub fn guide(&mut self, from: [f64; 2], to: [f64; 2]) {
-        self.panel.line(self.at(from), self.at(to), Colour::Muted, " stroke-dasharray=\"3 3\"");
+        self.panel.line(
+            self.at(from),
+            self.at(to),
+            Colour::Muted,
+            " stroke-dasharray=\"3 3\"",
+        );
     }
 
     pub fn finish(self) -> Panel {
@@ -164,7 +226,11 @@ impl Plot {
 
     /// A panel whose lines and bands the page's script redraws, in the order in which they were added.
     pub fn redrawn_as(self, kind: &str) -> Panel {
-        let frame = [LEFT, RIGHT, BOTTOM, TOP, self.x.high, self.y.high].map(|own| own.to_string()).join(" ");
-        self.panel.with_data("plot", kind).with_data("frame", &frame)
+        let frame = [LEFT, RIGHT, BOTTOM, TOP, self.x.high, self.y.high]
+            .map(|own| own.to_string())
+            .join(" ");
+        self.panel
+            .with_data("plot", kind)
+            .with_data("frame", &frame)
     }
 }

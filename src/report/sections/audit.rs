@@ -26,10 +26,21 @@ fn arms(report: &Report, audit: &Audit) -> Figure {
         for (place, quantity) in ["mean threshold", "amplification"].into_iter().enumerate() {
             let estimate = |arm: &ArmResult| [arm.mean_threshold, arm.amplification][place];
             let tree = |arm: &ArmResult| {
-                let has_moved = arm.verdict.as_ref().is_some_and(|own| own.status == Status::Fail);
-                figure.row(&[name, &arm.arm, quantity], &estimate(arm).map_or([f64::NAN; 3], ends));
+                let has_moved = arm
+                    .verdict
+                    .as_ref()
+                    .is_some_and(|own| own.status == Status::Fail);
+                figure.row(
+                    &[name, &arm.arm, quantity],
+                    &estimate(arm).map_or([f64::NAN; 3], ends),
+                );
                 let label = format!("{}{}", arm.arm, if has_moved { " *" } else { "" });
-                Tree { label, estimate: estimate(arm), colour: report.colour(name), is_faint: !has_moved }
+                Tree {
+                    label,
+                    estimate: estimate(arm),
+                    colour: report.colour(name),
+                    is_faint: !has_moved,
+                }
             };
             let trees: Vec<Tree> = own.iter().map(tree).collect();
             let (axis, reference) = (
@@ -68,22 +79,36 @@ fn transcripts(audit: &Audit) -> Block {
         summary: probe.title(),
         blocks: vec![
             Block::Verbatim(probe.prompt.clone()),
-            Block::Verbatim(probe.reply.clone().unwrap_or_else(|| "(No reply could be read.)".to_owned())),
+            Block::Verbatim(
+                probe
+                    .reply
+                    .clone()
+                    .unwrap_or_else(|| "(No reply could be read.)".to_owned()),
+            ),
         ],
     });
     let note = "These judgements are model-labelled. Judges agree with people only modestly, so take them as advice.";
     Block::Folded {
         summary: "The judges' votes and transcripts".to_owned(),
-        blocks: std::iter::once(Block::Note(note.to_owned())).chain(probes).collect(),
+        blocks: std::iter::once(Block::Note(note.to_owned()))
+            .chain(probes)
+            .collect(),
     }
 }
 
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
-    let Some(audit) = report.audit else { return Vec::new() };
-    let mut blocks =
-        vec![Block::Text("Is the threshold a property of the model, or of how it was asked?".to_owned())];
+    let Some(audit) = report.audit else {
+        return Vec::new();
+    };
+    let mut blocks = vec![Block::Text(
+        "Is the threshold a property of the model, or of how it was asked?".to_owned(),
+    )];
     blocks.extend(
-        audit.arms.iter().any(|own| own.mean_threshold.is_some()).then(|| Block::Figure(arms(report, audit))),
+        audit
+            .arms
+            .iter()
+            .any(|own| own.mean_threshold.is_some())
+            .then(|| Block::Figure(arms(report, audit))),
     );
     blocks.extend(show(audit.arm_parts()).chain(show(audit.card_parts())));
     blocks.extend((!audit.probes.is_empty()).then(|| transcripts(audit)));

@@ -20,7 +20,10 @@ const GROUPS_LISTED: usize = 40;
 /// Each respondent's threshold, averaged over products and draws.
 fn mean_thresholds(fitted: &Fitted) -> Vec<f64> {
     let (measures, draws) = (fitted.measures(), fitted.posterior.joint_draws());
-    let (mut means, count) = (vec![0.0; fitted.posterior.respondents.len()], draws.len() as f64);
+    let (mut means, count) = (
+        vec![0.0; fitted.posterior.respondents.len()],
+        draws.len() as f64,
+    );
     draws.for_each(|draw| {
         means
             .iter_mut()
@@ -37,12 +40,21 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
         "populations",
         caption,
         &report.evidence(false),
-        &["population", "respondent", "baseline_threshold", "threshold"],
+        &[
+            "population",
+            "respondent",
+            "baseline_threshold",
+            "threshold",
+        ],
     );
     let baseline = &report.fitted[report.baseline];
     let theirs = mean_thresholds(baseline);
-    let by_id: HashMap<&String, f64> =
-        baseline.posterior.respondents.iter().zip(theirs.iter().copied()).collect();
+    let by_id: HashMap<&String, f64> = baseline
+        .posterior
+        .respondents
+        .iter()
+        .zip(theirs.iter().copied())
+        .collect();
     for (fitted, comparison) in compared {
         let (name, ours) = (&fitted.note.name, mean_thresholds(fitted));
         let dots: Vec<(String, [f64; 2])> = if comparison.different_respondents {
@@ -51,7 +63,9 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
                 .map(|rank| {
                     (
                         format!("percentile {rank}"),
-                        ordered.each_ref().map(|own| quantile(own, f64::from(rank) / 100.0)),
+                        ordered
+                            .each_ref()
+                            .map(|own| quantile(own, f64::from(rank) / 100.0)),
                     )
                 })
                 .collect()
@@ -64,12 +78,17 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
                 .filter_map(|(id, own)| Some((id.clone(), [*by_id.get(id)?, own])))
                 .collect()
         };
-        let [x, y] = [&baseline.note.name, name]
-            .map(|own| Axis::shares(&format!("threshold, {}", crate::error::clip(own, 18)), [1.0]));
+        let [x, y] = [&baseline.note.name, name].map(|own| {
+            Axis::shares(
+                &format!("threshold, {}", crate::error::clip(own, 18)),
+                [1.0],
+            )
+        });
         let mut plot = Plot::new(&report.label(name), x, y);
         plot.guide([0.0, 0.0], [1.0, 1.0]);
         some_of(&dots).for_each(|(_, dot)| plot.dot(*dot, report.colour(name), 0.5));
-        dots.iter().for_each(|(id, dot)| figure.row(&[name, id], dot));
+        dots.iter()
+            .for_each(|(id, dot)| figure.row(&[name, id], dot));
         figure.panel(plot.finish());
     }
     figure
@@ -84,13 +103,22 @@ fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
         "subgroups",
         caption,
         &report.evidence(false),
-        &["population", "subgroup", "respondents", "difference", "low", "high"],
+        &[
+            "population",
+            "subgroup",
+            "respondents",
+            "difference",
+            "low",
+            "high",
+        ],
     );
     let mut forests = Vec::new();
     for (fitted, comparison) in compared.iter().filter(|(_, own)| !own.subgroups.is_empty()) {
         let (name, colour) = (&fitted.note.name, report.colour(&fitted.note.name));
         let mut trees = Vec::from_iter(
-            comparison.mean_threshold_difference.map(|own| Tree::new("everyone", own, colour)),
+            comparison
+                .mean_threshold_difference
+                .map(|own| Tree::new("everyone", own, colour)),
         );
         for (group, own) in comparison
             .subgroups
@@ -99,9 +127,16 @@ fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
         {
             figure.row(
                 &[name, &group.name],
-                &[&[group.respondents[0].min(group.respondents[1]) as f64][..], &ends(own)].concat(),
+                &[
+                    &[group.respondents[0].min(group.respondents[1]) as f64][..],
+                    &ends(own),
+                ]
+                .concat(),
             );
-            trees.push(Tree { is_faint: group.small, ..Tree::new(&group.name, own, colour) });
+            trees.push(Tree {
+                is_faint: group.small,
+                ..Tree::new(&group.name, own, colour)
+            });
         }
         trees.truncate(1 + GROUPS_DRAWN);
         forests.push((report.label(name), trees));
@@ -127,18 +162,28 @@ fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
 
 pub(in crate::report) fn blocks(report: &Report) -> Result<Vec<Block>> {
     let baseline = &report.fitted[report.baseline];
-    let others: Vec<&Fitted> =
-        report.fitted.iter().filter(|own| own.note.name != baseline.note.name).take(MAX_COMPARED).collect();
-    let compare = |own: &&'_ Fitted| Comparison::new([own, baseline], [&own.note.name, &baseline.note.name]);
+    let others: Vec<&Fitted> = report
+        .fitted
+        .iter()
+        .filter(|own| own.note.name != baseline.note.name)
+        .take(MAX_COMPARED)
+        .collect();
+    let compare =
+        |own: &&'_ Fitted| Comparison::new([own, baseline], [&own.note.name, &baseline.note.name]);
     let comparisons: Vec<Comparison> = others.par_iter().map(compare).collect::<Result<_>>()?;
     let compared: Vec<(&Fitted, Comparison)> = others.into_iter().zip(comparisons).collect();
-    let Some((_, first)) = compared.first() else { return Ok(Vec::new()) };
+    let Some((_, first)) = compared.first() else {
+        return Ok(Vec::new());
+    };
     let mut blocks = vec![Block::Text(format!(
         "Each population is set against {}. A right average can hide a wrong group.",
         report.label(&baseline.note.name)
     ))];
     if first.thresholds.is_some() {
-        blocks.extend([Block::Figure(scatter(report, &compared)), Block::Heading("Subgroups".to_owned())]);
+        blocks.extend([
+            Block::Figure(scatter(report, &compared)),
+            Block::Heading("Subgroups".to_owned()),
+        ]);
         blocks.push(match compared.iter().any(|(_, own)| !own.subgroups.is_empty()) {
             true => Block::Figure(subgroups(report, &compared)),
             false => Block::Note(
@@ -157,10 +202,22 @@ pub(in crate::report) fn blocks(report: &Report) -> Result<Vec<Block>> {
         }));
         blocks
     };
-    let options = compared.iter().map(|(own, _)| report.label(&own.note.name)).collect();
+    let options = compared
+        .iter()
+        .map(|(own, _)| report.label(&own.note.name))
+        .collect();
     blocks.push(Block::Heading("In full".to_owned()));
-    let choice = Choice { id: "compared", label: "Population", options, selected: 0 };
-    blocks.push(Block::Switch { choice, rounds: None, options: compared.iter().map(in_full).collect() });
+    let choice = Choice {
+        id: "compared",
+        label: "Population",
+        options,
+        selected: 0,
+    };
+    blocks.push(Block::Switch {
+        choice,
+        rounds: None,
+        options: compared.iter().map(in_full).collect(),
+    });
     if report.fitted.len() > MAX_COMPARED + 1 {
         blocks.push(Block::Note(format!(
             "The first {MAX_COMPARED} populations are shown; `groundswell compare` takes any two."

@@ -17,15 +17,22 @@ const MAX_NETWORKS_LISTED: usize = 100;
 pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
     let diagnostics = |Fitted { note, .. }: &Fitted| {
         let own = &note.summary;
-        let mut row =
-            vec![report.label(&note.name), count(own.respondents), count(own.choices), count(own.gaps)];
+        let mut row = vec![
+            report.label(&note.name),
+            count(own.respondents),
+            count(own.choices),
+            count(own.gaps),
+        ];
         let figures = [
             own.max_rhat.map(|own| format!("{own:.3}")),
             own.min_ess.map(|own| count(own as usize)),
             own.iterations.map(count),
-            own.none_share.map(|own| format!("{}, {}", per_cent(own.observed), per_cent(own.predicted))),
-            own.cross_validated_log_density.map(|own| format!("{own:.3}")),
-            own.holdout.map(|own| format!("{}, {:.3}", per_cent(own.hit_rate), own.log_density)),
+            own.none_share
+                .map(|own| format!("{}, {}", per_cent(own.observed), per_cent(own.predicted))),
+            own.cross_validated_log_density
+                .map(|own| format!("{own:.3}")),
+            own.holdout
+                .map(|own| format!("{}, {:.3}", per_cent(own.hit_rate), own.log_density)),
         ];
         row.extend(figures.map(or_dash));
         row
@@ -43,24 +50,46 @@ pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
         "held out: hits, log density",
     ];
     let findings = |wanted: &dyn Fn(Status) -> bool| {
-        let all =
-            report.fitted.iter().flat_map(|own| own.note.checks.iter().map(|check| (&own.note.name, check)));
-        let row = |(name, Check { name: check, verdict }): (&String, &Check)| {
-            vec![report.label(name), check.clone(), verdict.status.name().to_owned(), verdict.reason.clone()]
+        let all = report
+            .fitted
+            .iter()
+            .flat_map(|own| own.note.checks.iter().map(|check| (&own.note.name, check)));
+        let row = |(
+            name,
+            Check {
+                name: check,
+                verdict,
+            },
+        ): (&String, &Check)| {
+            vec![
+                report.label(name),
+                check.clone(),
+                verdict.status.name().to_owned(),
+                verdict.reason.clone(),
+            ]
         };
         Listing::new(
             &["population", "check", "result", "finding"],
             3,
-            all.filter(|own| wanted(own.1.verdict.status)).map(row).collect(),
+            all.filter(|own| wanted(own.1.verdict.status))
+                .map(row)
+                .collect(),
         )
         .with_remarks()
     };
-    let failures = Some(findings(&|status| status == Status::Fail)).filter(|table| !table.rows.is_empty());
+    let failures =
+        Some(findings(&|status| status == Status::Fail)).filter(|table| !table.rows.is_empty());
     let mut blocks = vec![
         Block::Heading("The fit".to_owned()),
-        Block::Table(Listing::new(&header, 1, report.fitted.iter().map(diagnostics).collect())),
+        Block::Table(Listing::new(
+            &header,
+            1,
+            report.fitted.iter().map(diagnostics).collect(),
+        )),
         Block::Heading("The answers".to_owned()),
-        Block::Text("Each of these checks flags sound answers at most one time in a hundred.".to_owned()),
+        Block::Text(
+            "Each of these checks flags sound answers at most one time in a hundred.".to_owned(),
+        ),
         Block::Table(Fitted::check_table(report.fitted)),
     ];
     blocks.extend(failures.map(Block::Table));
@@ -73,14 +102,21 @@ pub(in crate::report) fn checks(report: &Report) -> Vec<Block> {
 
 fn design(report: &Report) -> String {
     let experiment = &report.fitted[0].note.experiment;
-    let attributes = experiment.attributes.iter().map(|own| match own.levels.len() {
-        0 => own.name.clone(),
-        _ => format!(
-            "{} ({})",
-            own.name,
-            own.levels.iter().map(|level| level.text()).collect::<Vec<_>>().join("; ")
-        ),
-    });
+    let attributes = experiment
+        .attributes
+        .iter()
+        .map(|own| match own.levels.len() {
+            0 => own.name.clone(),
+            _ => format!(
+                "{} ({})",
+                own.name,
+                own.levels
+                    .iter()
+                    .map(|level| level.text())
+                    .collect::<Vec<_>>()
+                    .join("; ")
+            ),
+        });
     let social = experiment.social.as_ref().map(|own| {
         format!(
             " Each also showed a share of adopting peers: {}.",
@@ -91,7 +127,11 @@ fn design(report: &Report) -> String {
         "Respondents did {} choice tasks of {} alternatives{}. Alternatives varied in {}.{}",
         experiment.tasks,
         experiment.alternatives,
-        if experiment.none.is_some() { " and a none option" } else { "" },
+        if experiment.none.is_some() {
+            " and a none option"
+        } else {
+            ""
+        },
         listed(attributes),
         social.unwrap_or_default()
     )
@@ -100,25 +140,41 @@ fn design(report: &Report) -> String {
 /// Where a population's answers came from, as the end of a sentence.
 fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
     let (name, respondents) = (&note.name, count(note.summary.respondents));
-    let Some(Asking { model, sampling, reasks, repeats, .. }) =
-        report.askings.iter().find(|own| own.population == name)
+    let Some(Asking {
+        model,
+        sampling,
+        reasks,
+        repeats,
+        ..
+    }) = report.askings.iter().find(|own| own.population == name)
     else {
-        let what =
-            if note.summary.iterations.is_some() { "answers" } else { "part-worths, fitted elsewhere," };
+        let what = if note.summary.iterations.is_some() {
+            "answers"
+        } else {
+            "part-worths, fitted elsewhere,"
+        };
         return format!("the {what} of {respondents} respondents were read from a file.");
     };
     let details = [
         Some(
             sampling
                 .temperature
-                .map_or("its default temperature".to_owned(), |own| format!("temperature {own}")),
+                .map_or("its default temperature".to_owned(), |own| {
+                    format!("temperature {own}")
+                }),
         ),
-        sampling.reasoning_effort.as_ref().map(|own| format!("reasoning effort {own}")),
+        sampling
+            .reasoning_effort
+            .as_ref()
+            .map(|own| format!("reasoning effort {own}")),
         sampling.json.then(|| "answers in JSON".to_owned()),
         (*repeats > 1).then(|| format!("{repeats} repeats")),
         Some(format!("up to {}", counted(*reasks, "re-ask"))),
     ];
-    format!("{model} answered as {respondents} personas, with {}.", listed(details.into_iter().flatten()))
+    format!(
+        "{model} answered as {respondents} personas, with {}.",
+        listed(details.into_iter().flatten())
+    )
 }
 
 fn asking(report: &Report) -> Option<String> {
@@ -140,10 +196,15 @@ fn estimation(report: &Report) -> String {
         Prior::Bayesm => "bayesm's inverse-Wishart prior",
         Prior::HalfT => "half-t priors on the spreads between respondents",
     };
-    if report.fitted.iter().all(|own| own.posterior.sampling.is_none()) {
+    if report
+        .fitted
+        .iter()
+        .all(|own| own.posterior.sampling.is_none())
+    {
         return "Nothing was fitted here. Thresholds and importances follow from the imported part-worths, and the 90% intervals of their means resample respondents.".to_owned();
     }
-    let mut text = format!("Choices were fitted by a hierarchical Bayes multinomial logit with {prior}");
+    let mut text =
+        format!("Choices were fitted by a hierarchical Bayes multinomial logit with {prior}");
     if !settings.covariates.is_empty() {
         text += &format!(", and with {} as covariates", listed(&settings.covariates));
     }
@@ -169,24 +230,37 @@ fn estimation(report: &Report) -> String {
 
 /// The optional axes that are not at their defaults.
 fn further_axes(sweep: &Sweep) -> String {
-    let plain =
-        Scenario { seed_share: sweep.scenarios[0].seed_share, ..DiffusionSettings::default().scenarios()[0] }
-            .values();
+    let plain = Scenario {
+        seed_share: sweep.scenarios[0].seed_share,
+        ..DiffusionSettings::default().scenarios()[0]
+    }
+    .values();
     let describe = |(axis, name): (usize, &&str)| {
-        let values: BTreeSet<String> = sweep.scenarios.iter().map(|own| own.values()[axis].clone()).collect();
+        let values: BTreeSet<String> = sweep
+            .scenarios
+            .iter()
+            .map(|own| own.values()[axis].clone())
+            .collect();
         values
             .iter()
             .any(|value| *value != plain[axis])
             .then(|| format!(" The axis {name} was {}.", listed(values)))
     };
-    Scenario::COLUMNS.iter().enumerate().filter_map(describe).collect()
+    Scenario::COLUMNS
+        .iter()
+        .enumerate()
+        .filter_map(describe)
+        .collect()
 }
 
 fn simulation(sweep: &Sweep, spread: &Spread) -> String {
     let (settings, sizes) = (sweep.settings, spread.networks.iter().map(|own| own.nodes));
     let (fewest, most) = (sizes.clone().min().unwrap_or(0), sizes.max().unwrap_or(0));
     let (thresholds, resampled) = match settings.thresholds {
-        ThresholdKind::Draws => ("one joint posterior draw each", "posterior draws and networks"),
+        ThresholdKind::Draws => (
+            "one joint posterior draw each",
+            "posterior draws and networks",
+        ),
         ThresholdKind::Point => (
             "each respondent's posterior means",
             "replicates and networks, and leave out the uncertainty of the thresholds",
@@ -199,7 +273,11 @@ fn simulation(sweep: &Sweep, spread: &Spread) -> String {
          numbers; intervals resample {resampled}.",
         count(spread.cascades),
         counted(spread.networks.len(), "network"),
-        if fewest == most { count(most) } else { format!("{} to {}", count(fewest), count(most)) },
+        if fewest == most {
+            count(most)
+        } else {
+            format!("{} to {}", count(fewest), count(most))
+        },
         listed(settings.agent_shares.iter().copied().map(percent)),
         spread.baseline,
         percent(sweep.scenarios[0].seed_share),
@@ -210,7 +288,9 @@ fn simulation(sweep: &Sweep, spread: &Spread) -> String {
 }
 
 fn audit(audit: &Audit) -> Option<String> {
-    let arms = audit.by_population().next()?[1..].iter().map(|own| &own.arm);
+    let arms = audit.by_population().next()?[1..]
+        .iter()
+        .map(|own| &own.arm);
     Some(format!(
         "In an audit, {} took the survey again under each of these changes: {}. Shifts in the mean threshold were tested with a Bonferroni correction.",
         counted(audit.personas, "persona"),
@@ -226,13 +306,24 @@ fn provenance(report: &Report) -> Vec<Block> {
             own.model.as_ref().map(|_| dollars(own.provenance.cost_usd)),
         );
         let hashes = [&note.stamp[..12], &note.stamp[note.stamp.len() - 12..]].map(str::to_owned);
-        [report.label(&note.name), source, or_dash(own.provenance.served())]
-            .into_iter()
-            .chain(hashes)
-            .chain([or_dash(cost)])
-            .collect()
+        [
+            report.label(&note.name),
+            source,
+            or_dash(own.provenance.served()),
+        ]
+        .into_iter()
+        .chain(hashes)
+        .chain([or_dash(cost)])
+        .collect()
     };
-    let header = ["population", "source", "served by", "hash of choices", "hash of settings", "cost"];
+    let header = [
+        "population",
+        "source",
+        "served by",
+        "hash of choices",
+        "hash of settings",
+        "cost",
+    ];
     let mut text = format!(
         "Groundswell {}, seed {}, design seed {}.",
         env!("CARGO_PKG_VERSION"),
@@ -240,11 +331,22 @@ fn provenance(report: &Report) -> Vec<Block> {
         report.fitted[0].note.experiment.seed
     );
     text.extend(
-        report.spread.map(|(_, spread)| format!(" The sweep's inputs have the hash {}.", spread.stamp)),
+        report
+            .spread
+            .map(|(_, spread)| format!(" The sweep's inputs have the hash {}.", spread.stamp)),
     );
-    let society =
-        report.society.map(|own| ("society", own.arms.iter().map(|arm| arm.provenance.cost_usd).sum()));
-    for (stage, cost) in report.audit.map(|own| ("audit", own.cost_usd)).into_iter().chain(society) {
+    let society = report.society.map(|own| {
+        (
+            "society",
+            own.arms.iter().map(|arm| arm.provenance.cost_usd).sum(),
+        )
+    });
+    for (stage, cost) in report
+        .audit
+        .map(|own| ("audit", own.cost_usd))
+        .into_iter()
+        .chain(society)
+    {
         text += &format!(
             " The cost of the {stage}, counting a shared answer once for each arm that used it: {}.",
             dollars(cost)
@@ -253,17 +355,35 @@ fn provenance(report: &Report) -> Vec<Block> {
     vec![
         Block::Heading("Provenance".to_owned()),
         Block::Text(text),
-        Block::Table(Listing::new(&header, 5, report.fitted.iter().map(row).collect())),
+        Block::Table(Listing::new(
+            &header,
+            5,
+            report.fitted.iter().map(row).collect(),
+        )),
     ]
 }
 
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
-    let sources: Vec<_> = report.fitted.iter().map(|own| (&own.note.name, source(report, own))).collect();
-    let sources = sources
-        .chunk_by(|a, b| a.1 == b.1)
-        .map(|alike| format!("For {}, {}", listed(alike.iter().map(|own| own.0)), alike[0].1));
-    let survey: Vec<String> = std::iter::once(design(report)).chain(sources).chain(asking(report)).collect();
-    let mut blocks = vec![Block::Text(survey.join(" ")), Block::Text(estimation(report))];
+    let sources: Vec<_> = report
+        .fitted
+        .iter()
+        .map(|own| (&own.note.name, source(report, own)))
+        .collect();
+    let sources = sources.chunk_by(|a, b| a.1 == b.1).map(|alike| {
+        format!(
+            "For {}, {}",
+            listed(alike.iter().map(|own| own.0)),
+            alike[0].1
+        )
+    });
+    let survey: Vec<String> = std::iter::once(design(report))
+        .chain(sources)
+        .chain(asking(report))
+        .collect();
+    let mut blocks = vec![
+        Block::Text(survey.join(" ")),
+        Block::Text(estimation(report)),
+    ];
     if let Some((sweep, spread)) = report.spread {
         let row = |own: &crate::network::Description| {
             vec![
@@ -277,11 +397,19 @@ pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
         let table = Listing::new(
             &["network", "nodes", "ties", "density", "clustering"],
             1,
-            spread.networks.iter().take(MAX_NETWORKS_LISTED).map(row).collect(),
+            spread
+                .networks
+                .iter()
+                .take(MAX_NETWORKS_LISTED)
+                .map(row)
+                .collect(),
         );
         blocks.extend([
             Block::Text(simulation(sweep, spread)),
-            Block::Folded { summary: "The networks".to_owned(), blocks: vec![Block::Table(table)] },
+            Block::Folded {
+                summary: "The networks".to_owned(),
+                blocks: vec![Block::Table(table)],
+            },
         ]);
     }
     blocks.extend(

@@ -27,18 +27,36 @@ impl Shown<'_> {
         figure.key("threshold forecast (dashed, in its band)", Colour::Grid);
         for arm in &self.outcome.arms {
             let title = format!("{}: the forecast {}", arm.name, arm.verdict());
-            let mut plot =
-                Plot::new(&title, Axis::counts("round", self.rounds), Axis::shares("adoption", [1.0]));
+            let mut plot = Plot::new(
+                &title,
+                Axis::counts("round", self.rounds),
+                Axis::shares("adoption", [1.0]),
+            );
             let row = |round: usize| {
-                (round as f64, arm.adopters[round][0] as f64 / self.outcome.nodes as f64, arm.forecast[round])
+                (
+                    round as f64,
+                    arm.adopters[round][0] as f64 / self.outcome.nodes as f64,
+                    arm.forecast[round],
+                )
             };
             let rows: Vec<_> = (0..=self.rounds).map(row).collect();
             plot.band(
-                &rows.iter().map(|(round, _, own)| [*round, own.low, own.high]).collect::<Vec<_>>(),
+                &rows
+                    .iter()
+                    .map(|(round, _, own)| [*round, own.low, own.high])
+                    .collect::<Vec<_>>(),
                 Colour::Muted,
             );
-            plot.line(rows.iter().map(|(round, _, own)| [*round, own.mean]), Colour::Muted, true);
-            plot.line(rows.iter().map(|&(round, live, _)| [round, live]), self.colour, false);
+            plot.line(
+                rows.iter().map(|(round, _, own)| [*round, own.mean]),
+                Colour::Muted,
+                true,
+            );
+            plot.line(
+                rows.iter().map(|&(round, live, _)| [round, live]),
+                self.colour,
+                false,
+            );
             rows.iter().for_each(|&(round, live, own)| {
                 figure.row(&[&arm.name], &[&[round, live][..], &ends(own)].concat())
             });
@@ -66,12 +84,17 @@ impl Shown<'_> {
             let by_choice = arm.agents.iter().filter(|own| own.adopted_in != Some(0));
             let dots: Vec<_> = by_choice
                 .filter_map(|own| {
-                    Some((&own.node, [own.stated?, own.exposure?, own.adopted_in.is_some().into()]))
+                    Some((
+                        &own.node,
+                        [own.stated?, own.exposure?, own.adopted_in.is_some().into()],
+                    ))
                 })
                 .collect();
             plot.guide([0.0, 0.0], [1.0, 1.0]);
-            some_of(&dots).for_each(|&(_, [x, y, adopted])| plot.dot([x, y], self.colour, 0.6 * adopted));
-            dots.iter().for_each(|(node, dot)| figure.row(&[&arm.name, node], dot));
+            some_of(&dots)
+                .for_each(|&(_, [x, y, adopted])| plot.dot([x, y], self.colour, 0.6 * adopted));
+            dots.iter()
+                .for_each(|(node, dot)| figure.row(&[&arm.name, node], dot));
             figure.panel(plot.finish());
         }
         figure
@@ -81,10 +104,18 @@ impl Shown<'_> {
         let first = &self.outcome.arms[0].sketch;
         let places = layout(
             first.is_live.len(),
-            &first.ties.iter().filter(|tie| tie.1 == 0).map(|tie| tie.0).collect::<Vec<_>>(),
+            &first
+                .ties
+                .iter()
+                .filter(|tie| tie.1 == 0)
+                .map(|tie| tie.0)
+                .collect::<Vec<_>>(),
         );
-        let part =
-            if first.is_live.len() < self.outcome.nodes { "The neighbourhood of one seed. " } else { "" };
+        let part = if first.is_live.len() < self.outcome.nodes {
+            "The neighbourhood of one seed. "
+        } else {
+            ""
+        };
         let caption = format!(
             "{part}Filled nodes have adopted. Squares are live agents, and circles follow their thresholds. Darker ties are new follows."
         );
@@ -113,11 +144,23 @@ impl Shown<'_> {
                     .iter()
                     .position(|frame| frame.as_bytes()[node] == b'1')
                     .map_or(f64::NAN, |round| round as f64);
-                figure.row(&[name, &sketch.labels[node]], &[sketch.is_live[node].into(), round, *x, *y]);
+                figure.row(
+                    &[name, &sketch.labels[node]],
+                    &[sketch.is_live[node].into(), round, *x, *y],
+                );
             }
         }
-        let choice = Choice { id: "town", label: "", options: vec![String::new()], selected: 0 };
-        Block::Switch { choice, rounds: Some(self.rounds), options: vec![vec![Block::Figure(figure)]] }
+        let choice = Choice {
+            id: "town",
+            label: "",
+            options: vec![String::new()],
+            selected: 0,
+        };
+        Block::Switch {
+            choice,
+            rounds: Some(self.rounds),
+            options: vec![vec![Block::Figure(figure)]],
+        }
     }
 
     fn opinions(&self) -> Vec<Block> {
@@ -136,8 +179,11 @@ impl Shown<'_> {
         for (number, question) in (1..).zip(&questions) {
             blocks.push(Block::Text(format!("Question {number}: {question}")));
             for arm in &self.outcome.arms {
-                let asked: Vec<&Opinions> =
-                    arm.opinions.iter().filter(|own| own.question == *question).collect();
+                let asked: Vec<&Opinions> = arm
+                    .opinions
+                    .iter()
+                    .filter(|own| own.question == *question)
+                    .collect();
                 let names: Vec<String> = asked.iter().map(|own| own.round.to_string()).collect();
                 let ticks: Vec<(f64, &str)> = (0..)
                     .zip(&names)
@@ -151,18 +197,25 @@ impl Shown<'_> {
                 let mut plot = Plot::new(&format!("{}: question {number}", arm.name), x, y);
                 for (place, own) in asked.iter().enumerate() {
                     for (answer, count) in (1..).map(f64::from).zip(own.counts) {
-                        let half = 0.48 * count as f64 / own.counts.iter().sum::<usize>().max(1) as f64;
+                        let half =
+                            0.48 * count as f64 / own.counts.iter().sum::<usize>().max(1) as f64;
                         plot.bar(
                             [place as f64 - half, place as f64 + half],
                             [answer - 0.42, answer + 0.42],
                             self.colour,
                             0.6 * f64::from(count > 0),
                         );
-                        figure.row(&[&arm.name, question], &[own.round as f64, answer, count as f64]);
+                        figure.row(
+                            &[&arm.name, question],
+                            &[own.round as f64, answer, count as f64],
+                        );
                     }
                 }
                 plot.line(
-                    asked.iter().enumerate().filter_map(|(place, own)| Some([place as f64, own.mean?])),
+                    asked
+                        .iter()
+                        .enumerate()
+                        .filter_map(|(place, own)| Some([place as f64, own.mean?])),
                     Colour::Ink,
                     false,
                 );
@@ -189,13 +242,26 @@ impl Shown<'_> {
             "polarisation (0 to 1), first to last",
             "answers read",
         ];
-        blocks.extend([Block::Figure(figure), Block::Table(Listing::new(&header, 2, rows))]);
-        if questions.is_empty() { Vec::new() } else { blocks }
+        blocks.extend([
+            Block::Figure(figure),
+            Block::Table(Listing::new(&header, 2, rows)),
+        ]);
+        if questions.is_empty() {
+            Vec::new()
+        } else {
+            blocks
+        }
     }
 
     fn browser(&self) -> Vec<Block> {
         let arm = &self.outcome.arms[0];
-        let Some(last) = arm.diaries.iter().flatten().map(|turn| turn.view.round).max() else {
+        let Some(last) = arm
+            .diaries
+            .iter()
+            .flatten()
+            .map(|turn| turn.view.round)
+            .max()
+        else {
             return Vec::new();
         };
         let agents = arm
@@ -204,7 +270,12 @@ impl Shown<'_> {
             .take(arm.diaries.len())
             .map(|own| format!("node {} (persona {})", own.node, own.persona));
         let choices = vec![
-            Choice { id: "agent", label: "Agent", options: agents.collect(), selected: 0 },
+            Choice {
+                id: "agent",
+                label: "Agent",
+                options: agents.collect(),
+                selected: 0,
+            },
             Choice {
                 id: "turn",
                 label: "Round",
@@ -223,7 +294,9 @@ impl Shown<'_> {
 }
 
 pub(in crate::report) fn blocks(report: &Report) -> Vec<Block> {
-    let Some(outcome) = report.society else { return Vec::new() };
+    let Some(outcome) = report.society else {
+        return Vec::new();
+    };
     let evidence = format!("A simulated society of {} agents.", outcome.evidence.name());
     let shown = Shown {
         outcome,

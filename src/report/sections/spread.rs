@@ -39,10 +39,18 @@ impl<'a> Explorer<'a> {
     pub fn new(sweep: &'a Sweep<'a>, spread: &'a Spread) -> Self {
         let (cells, networks) = (sweep.cells().count(), &spread.curves);
         let settled = |curve: &Vec<f32>| {
-            curve.iter().position(|own| curve[curve.len() - 1] - own < SETTLED).unwrap_or(0)
+            curve
+                .iter()
+                .position(|own| curve[curve.len() - 1] - own < SETTLED)
+                .unwrap_or(0)
         };
-        let lengths =
-            stats::sorted(&networks.iter().flatten().map(|curve| settled(curve) as f64).collect::<Vec<_>>());
+        let lengths = stats::sorted(
+            &networks
+                .iter()
+                .flatten()
+                .map(|curve| settled(curve) as f64)
+                .collect::<Vec<_>>(),
+        );
         let rounds = 0..=(stats::quantile(&lengths, 0.95) as usize + 2).min(MAX_ROUNDS);
         let mean_of = |networks: &[Vec<Vec<f32>>]| -> Vec<Vec<u16>> {
             let at = |cell: usize, round: usize| {
@@ -54,12 +62,23 @@ impl<'a> Explorer<'a> {
                         / networks.len() as f64,
                 )
             };
-            (0..cells).map(|cell| rounds.clone().map(|round| at(cell, round)).collect()).collect()
+            (0..cells)
+                .map(|cell| rounds.clone().map(|round| at(cell, round)).collect())
+                .collect()
         };
         let overall = || {
-            vec![vec![spread.cells[..cells].iter().map(|own| ends(own.adoption).map(thousandths)).collect()]]
+            vec![vec![
+                spread.cells[..cells]
+                    .iter()
+                    .map(|own| ends(own.adoption).map(thousandths))
+                    .collect(),
+            ]]
         };
-        let mut detail = if spread.detail.is_empty() { overall() } else { spread.detail.clone() };
+        let mut detail = if spread.detail.is_empty() {
+            overall()
+        } else {
+            spread.detail.clone()
+        };
         if networks.len() == 1 || networks.len() * cells * rounds.clone().count() > MAX_POINTS {
             detail.truncate(1);
         }
@@ -113,7 +132,11 @@ impl<'a> Explorer<'a> {
             );
         }
         for (cells, colour) in (0..self.populations).map(series) {
-            plot.line(cells.iter().map(|own| [own.agent_share, own.adoption.mean]), colour, false);
+            plot.line(
+                cells.iter().map(|own| [own.agent_share, own.adoption.mean]),
+                colour,
+                false,
+            );
         }
         plot
     }
@@ -121,17 +144,21 @@ impl<'a> Explorer<'a> {
     /// The name, share and mean curve of each population at the headline share, then of the baseline alone.
     fn curves_of(&self, policy: usize) -> impl Iterator<Item = (&str, f64, &[u16])> {
         let (sweep, share) = (self.source.0, self.headline_share());
-        let mixed = sweep
-            .agents
-            .iter()
-            .zip(0..)
-            .map(move |(own, place)| (own.name, self.shares[share], self.cell(place, share, policy)));
+        let mixed = sweep.agents.iter().zip(0..).map(move |(own, place)| {
+            (
+                own.name,
+                self.shares[share],
+                self.cell(place, share, policy),
+            )
+        });
         let alone = self
             .shares
             .iter()
             .position(|&own| own == 0.0)
             .map(|zero| (sweep.baseline.name, 0.0, self.cell(0, zero, policy)));
-        mixed.chain(alone).map(|(name, share, cell)| (name, share, &self.curves[0][cell][..]))
+        mixed
+            .chain(alone)
+            .map(|(name, share, cell)| (name, share, &self.curves[0][cell][..]))
     }
 
     fn rounds(&self, report: &Report, title: &str, policy: usize) -> Plot {
@@ -142,7 +169,10 @@ impl<'a> Explorer<'a> {
         );
         for (name, share, curve) in self.curves_of(policy) {
             plot.line(
-                curve.iter().enumerate().map(|(round, &own)| [round as f64, f64::from(own) / 1e3]),
+                curve
+                    .iter()
+                    .enumerate()
+                    .map(|(round, &own)| [round as f64, f64::from(own) / 1e3]),
                 report.colour(name),
                 share == 0.0,
             );
@@ -153,21 +183,47 @@ impl<'a> Explorer<'a> {
     fn choices(&self) -> Vec<Choice> {
         let (sweep, spread) = self.source;
         let with_all = |all: &str, names: Vec<String>, offered: usize| {
-            std::iter::once(all.to_owned()).chain(names).take(offered).collect()
+            std::iter::once(all.to_owned())
+                .chain(names)
+                .take(offered)
+                .collect()
         };
-        let networks =
-            spread.networks.iter().map(|own| format!("{} ({} nodes)", own.name, count(own.nodes))).collect();
+        let networks = spread
+            .networks
+            .iter()
+            .map(|own| format!("{} ({} nodes)", own.name, count(own.nodes)))
+            .collect();
         let products = sweep.products.iter().map(|own| own.name.clone()).collect();
-        let choice = |id, label, options, selected| Choice { id, label, options, selected };
+        let choice = |id, label, options, selected| Choice {
+            id,
+            label,
+            options,
+            selected,
+        };
         vec![
-            choice("product", "Product", with_all("all products", products, self.detail[0].len()), 0),
+            choice(
+                "product",
+                "Product",
+                with_all("all products", products, self.detail[0].len()),
+                0,
+            ),
             choice(
                 "seeding",
                 "Seeding",
-                sweep.settings.seeding.iter().map(|own| own.name().to_owned()).collect(),
+                sweep
+                    .settings
+                    .seeding
+                    .iter()
+                    .map(|own| own.name().to_owned())
+                    .collect(),
                 0,
             ),
-            choice("network", "Network", with_all("all networks", networks, self.detail.len()), 0),
+            choice(
+                "network",
+                "Network",
+                with_all("all networks", networks, self.detail.len()),
+                0,
+            ),
             choice(
                 "share",
                 "Agents, over time",
@@ -181,7 +237,10 @@ impl<'a> Explorer<'a> {
         let (sweep, spread) = self.source;
         let varied: Vec<usize> = (0..Scenario::COLUMNS.len())
             .filter(|&axis| {
-                sweep.scenarios.iter().any(|own| own.values()[axis] != sweep.scenarios[0].values()[axis])
+                sweep
+                    .scenarios
+                    .iter()
+                    .any(|own| own.values()[axis] != sweep.scenarios[0].values()[axis])
             })
             .collect();
         let row = |own: &SpreadCell| {
@@ -190,7 +249,9 @@ impl<'a> Explorer<'a> {
                 format!("{:.2}", own.amplification),
                 or_dash(own.people_amplification.map(|own| format!("{own:.2}"))),
             ];
-            let axes = varied.iter().map(|&axis| own.scenario.values()[axis].clone());
+            let axes = varied
+                .iter()
+                .map(|&axis| own.scenario.values()[axis].clone());
             [report.label(&own.population), own.seeding.clone()]
                 .into_iter()
                 .chain(axes)
@@ -203,15 +264,25 @@ impl<'a> Explorer<'a> {
             .chain(axes)
             .chain(["adoption", "amplification", "among people only"])
             .collect();
-        let cells = spread.cells.iter().filter(|own| own.agent_share == self.shares[self.headline_share()]);
-        Listing::new(&header, 2 + varied.len(), cells.take(400).map(row).collect())
+        let cells = spread
+            .cells
+            .iter()
+            .filter(|own| own.agent_share == self.shares[self.headline_share()]);
+        Listing::new(
+            &header,
+            2 + varied.len(),
+            cells.take(400).map(row).collect(),
+        )
     }
 
     pub fn blocks(&self, report: &Report) -> Vec<Block> {
         let ((sweep, spread), share) = (self.source, percent(self.shares[self.headline_share()]));
         let figure = |name, caption: &str, columns: &[&str], with_baseline: bool| {
             let mut figure = Figure::new(name, caption, &report.evidence(true), columns);
-            sweep.agents.iter().for_each(|own| figure.key(&report.label(own.name), report.colour(own.name)));
+            sweep
+                .agents
+                .iter()
+                .for_each(|own| figure.key(&report.label(own.name), report.colour(own.name)));
             if with_baseline && self.shares.contains(&0.0) {
                 figure.key("no agents (dashed)", report.colour(sweep.baseline.name));
             }
@@ -223,13 +294,26 @@ impl<'a> Explorer<'a> {
             &[],
             true,
         );
-        picked.panel(self.adoption(report, "Adoption by share of agents", 0).redrawn_as("adoption"));
-        picked.panel(self.rounds(report, "Adoption over time", 0).redrawn_as("rounds"));
+        picked.panel(
+            self.adoption(report, "Adoption by share of agents", 0)
+                .redrawn_as("adoption"),
+        );
+        picked.panel(
+            self.rounds(report, "Adoption over time", 0)
+                .redrawn_as("rounds"),
+        );
         let caption = "Final adoption against the share of agents, averaged over products and networks, with 90% bands.";
         let mut adoption = figure(
             "adoption",
             caption,
-            &["population", "seeding", "agent_share", "adoption", "low", "high"],
+            &[
+                "population",
+                "seeding",
+                "agent_share",
+                "adoption",
+                "low",
+                "high",
+            ],
             false,
         );
         for own in &spread.cells[..sweep.cells().count()] {
@@ -238,16 +322,24 @@ impl<'a> Explorer<'a> {
                 &[&[own.agent_share][..], &ends(own.adoption)].concat(),
             );
         }
-        let caption = format!("Adoption by round with {share} agents, averaged over products and networks.");
-        let mut rounds =
-            figure("rounds", &caption, &["population", "seeding", "agent_share", "round", "adoption"], true);
+        let caption =
+            format!("Adoption by round with {share} agents, averaged over products and networks.");
+        let mut rounds = figure(
+            "rounds",
+            &caption,
+            &["population", "seeding", "agent_share", "round", "adoption"],
+            true,
+        );
         for (place, policy) in sweep.settings.seeding.iter().enumerate() {
             let title = format!("Seeding: {}", policy.name());
             adoption.panel(self.adoption(report, &title, place).finish());
             rounds.panel(self.rounds(report, &title, place).finish());
             for (name, share, curve) in self.curves_of(place) {
                 (0..).zip(curve).for_each(|(round, &own)| {
-                    rounds.row(&[name, policy.name()], &[share, f64::from(round), f64::from(own) / 1e3])
+                    rounds.row(
+                        &[name, policy.name()],
+                        &[share, f64::from(round), f64::from(own) / 1e3],
+                    )
                 });
             }
         }

@@ -38,16 +38,28 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
     let mut rows = Vec::new();
     for (note, own) in all {
         let (name, colour) = (&note.name, report.colour(&note.name));
-        let ticks = [(-0.15, "at once"), (0.25, "25%"), (0.5, "50%"), (0.75, "75%"), (1.15, "never")];
+        let ticks = [
+            (-0.15, "at once"),
+            (0.25, "25%"),
+            (0.5, "50%"),
+            (0.75, "75%"),
+            (1.15, "never"),
+        ];
         let x = Axis::named("threshold: share of peers needed", [-0.23, 1.23], &ticks);
-        let mut plot =
-            Plot::new(&report.label(name), x, Axis::shares("share of cases", [(1.04 * tallest).min(1.0)]));
+        let mut plot = Plot::new(
+            &report.label(name),
+            x,
+            Axis::shares("share of cases", [(1.04 * tallest).min(1.0)]),
+        );
         for (span, bin, share, edges) in [
             (AT_ONCE, "at once", own.first_exposure.mean, [f64::NAN, 0.0]),
             (NEVER, "never", own.never.mean, [1.0, f64::NAN]),
         ] {
             plot.bar(span, [0.0, share], colour, 1.0);
-            plot.label_above([(span[0] + span[1]) / 2.0, share], &format!("{:.0}%", 100.0 * share));
+            plot.label_above(
+                [(span[0] + span[1]) / 2.0, share],
+                &format!("{:.0}%", 100.0 * share),
+            );
             figure.row(&[name, bin], &[edges[0], edges[1], share]);
         }
         for (place, share) in tenths(&own.bins).enumerate() {
@@ -56,10 +68,17 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
             figure.row(&[name, "between"], &[span[0], span[1], share]);
         }
         figure.panel(plot.finish());
-        let mean = note.summary.mean_threshold.map(|own| own.interval.to_string()).unwrap_or_default();
+        let mean = note
+            .summary
+            .mean_threshold
+            .map(|own| own.interval.to_string())
+            .unwrap_or_default();
         let shares = [own.first_exposure, own.never, own.put_off_by_peers].map(per_cent_interval);
         rows.push(
-            [report.label(name), mean, format!("{:.2}", own.spread.mean)].into_iter().chain(shares).collect(),
+            [report.label(name), mean, format!("{:.2}", own.spread.mean)]
+                .into_iter()
+                .chain(shares)
+                .collect(),
         );
     }
     let header = [
@@ -78,16 +97,17 @@ pub(in crate::report) fn distributions(report: &Report) -> Vec<Block> {
 }
 
 pub(in crate::report) fn importances(report: &Report) -> Vec<Block> {
-    let caption =
-        "Each attribute's range of utility as a share of all, averaged over respondents, with 90% intervals.";
+    let caption = "Each attribute's range of utility as a share of all, averaged over respondents, with 90% intervals.";
     let mut figure = Figure::new(
         "importances",
         caption,
         &report.evidence(false),
         &["population", "attribute", "mean", "low", "high"],
     );
-    let (factors, social) =
-        (report.fitted[0].measures().coding.factors, report.fitted[0].note.experiment.social.as_ref());
+    let (factors, social) = (
+        report.fitted[0].measures().coding.factors,
+        report.fitted[0].note.experiment.social.as_ref(),
+    );
     let range = report
         .fitted
         .iter()
@@ -97,11 +117,17 @@ pub(in crate::report) fn importances(report: &Report) -> Vec<Block> {
     for note in report.fitted.iter().map(|own| &own.note) {
         let mut trees = Vec::new();
         for name in factors.iter().map(|factor| &factor.name) {
-            let (own, is_social) =
-                (note.summary.importances[name].interval, social.is_some_and(|own| own.name == *name));
+            let (own, is_social) = (
+                note.summary.importances[name].interval,
+                social.is_some_and(|own| own.name == *name),
+            );
             figure.row(&[&note.name, name], &ends(own));
             trees.push(Tree::new(
-                &if is_social { format!("{name} (peers)") } else { name.clone() },
+                &if is_social {
+                    format!("{name} (peers)")
+                } else {
+                    name.clone()
+                },
                 own,
                 report.colour(&note.name),
             ));

@@ -17,10 +17,18 @@ fn finished() -> (Lab, String) {
 
 /// Changes a file and not its time, as a failing disk would.
 fn rot(path: &Path, change: impl FnOnce(&mut Vec<u8>)) {
-    let (mut bytes, time) = (fs::read(path).unwrap(), fs::metadata(path).unwrap().modified().unwrap());
+    let (mut bytes, time) = (
+        fs::read(path).unwrap(),
+        fs::metadata(path).unwrap().modified().unwrap(),
+    );
     change(&mut bytes);
     fs::write(path, bytes).unwrap();
-    fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(path)
+        .unwrap()
+        .set_modified(time)
+        .unwrap();
 }
 
 #[test]
@@ -29,7 +37,11 @@ fn a_torn_last_line_or_a_flipped_byte_costs_one_call() {
     // This turns the first reply into another label, which only the checksum can tell.
     let flip: fn(&mut Vec<u8>) = |bytes| {
         const BEFORE: &[u8] = br#""reply":{"text":""#;
-        let place = bytes.windows(BEFORE.len()).position(|own| own == BEFORE).unwrap() + BEFORE.len();
+        let place = bytes
+            .windows(BEFORE.len())
+            .position(|own| own == BEFORE)
+            .unwrap()
+            + BEFORE.len();
         bytes[place] = if bytes[place] == b'B' { b'C' } else { b'B' };
     };
     for (damage, line) in [(tear, PERSONAS * TASKS), (flip, 1)] {
@@ -50,7 +62,11 @@ fn a_deleted_cut_or_stale_index_costs_nothing() {
     let damages: [fn(&Path); 5] = [
         |journal| fs::remove_dir_all(journal.join("index")).unwrap(),
         |journal| fs::remove_file(journal.join("index.seal")).unwrap(),
-        |journal| rot(&journal.join("index/db"), |bytes| bytes.truncate(bytes.len() / 100)),
+        |journal| {
+            rot(&journal.join("index/db"), |bytes| {
+                bytes.truncate(bytes.len() / 100)
+            })
+        },
         |journal| rot(&journal.join("index/db"), |bytes| bytes[300] ^= 1),
         |journal| rot(&journal.join("index/conf"), Vec::clear),
     ];
@@ -59,12 +75,19 @@ fn a_deleted_cut_or_stale_index_costs_nothing() {
         damage(&lab.scratch.path("out/journal"));
         let ended = lab.elicit("");
         assert_eq!((ended.code, ended.stderr.as_str()), (Some(0), ""));
-        assert_eq!((lab.server.count(), lab.answers()), (PERSONAS * TASKS, answers.clone()));
+        assert_eq!(
+            (lab.server.count(), lab.answers()),
+            (PERSONAS * TASKS, answers.clone())
+        );
     }
     let other = Lab::new("anthropic", 1, "");
     other.elicit("").ok();
     for path in crate::support::files_under(&other.scratch.path("out/journal")) {
-        let name = path.strip_prefix(other.scratch.path("")).unwrap().to_str().unwrap();
+        let name = path
+            .strip_prefix(other.scratch.path(""))
+            .unwrap()
+            .to_str()
+            .unwrap();
         if name.contains("index") {
             lab.scratch.write(name, fs::read(&path).unwrap());
         }
@@ -86,7 +109,9 @@ mod disks {
 
     fn shell(lab: &Lab, script: &str) -> Command {
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", script, BINARY]).current_dir(lab.scratch.path(""));
+        command
+            .args(["-c", script, BINARY])
+            .current_dir(lab.scratch.path(""));
         command
     }
 
@@ -101,13 +126,21 @@ mod disks {
     fn a_full_disk_stops_the_run_and_the_replies_in_flight_are_rescued() {
         let lab = Lab::new("openai", 8, "concurrency = 4");
         let ended = with_room_for(&lab, 40);
-        let advice = ended.stderr.split('`').find(|part| part.starts_with("groundswell journal merge"));
-        let merge = advice.unwrap_or_else(|| panic!("{ended:?}")).replacen("groundswell ", "", 1);
+        let advice = ended
+            .stderr
+            .split('`')
+            .find(|part| part.starts_with("groundswell journal merge"));
+        let merge = advice
+            .unwrap_or_else(|| panic!("{ended:?}"))
+            .replacen("groundswell ", "", 1);
         ended.fails(1, &["cannot write", "free some disk space"]);
         assert!((1..=lab.journalled().len() + 4).contains(&lab.server.count()));
         lab.scratch.run(&merge).ok();
         lab.elicit("").ok();
-        assert_eq!((lab.server.count(), lab.answers()), (8 * TASKS, clean_answers(8)));
+        assert_eq!(
+            (lab.server.count(), lab.answers()),
+            (8 * TASKS, clean_answers(8))
+        );
     }
 
     #[test]
@@ -136,7 +169,10 @@ mod disks {
     fn with_read_only(lab: &Lab, folder: &str, flags: &str) -> Ended {
         let prepare = format!("cp \"$0\" groundswell && chmod -R a+rwX . && chmod -R a-w {folder}");
         Ended::of(&mut shell(lab, &prepare)).ok();
-        let mut command = shell(lab, &format!("exec ./groundswell elicit study.toml {flags}"));
+        let mut command = shell(
+            lab,
+            &format!("exec ./groundswell elicit study.toml {flags}"),
+        );
         if fs::metadata(lab.scratch.path("")).unwrap().uid() == 0 {
             command.uid(65_534).gid(65_534);
         }
@@ -152,7 +188,8 @@ mod disks {
         assert_eq!(lab.answers(), answers);
         with_read_only(&lab, "out", "--offline").fails(1, &["cannot write"]);
         lab.scratch.write("people.csv", people(PERSONAS + 1));
-        with_read_only(&lab, "out/journal", "").fails(1, &["cannot write", "make the folder writable"]);
+        with_read_only(&lab, "out/journal", "")
+            .fails(1, &["cannot write", "make the folder writable"]);
         assert_eq!(lab.server.count(), PERSONAS * TASKS);
         assert_eq!(lab.calls_to_finish(), TASKS);
     }

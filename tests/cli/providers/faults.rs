@@ -19,7 +19,10 @@ fn plain(status: u16, message: &str) -> Response {
 }
 
 fn typed(status: u16, kind: &str, message: &str) -> Response {
-    Response::new(status, json!({"type": "error", "error": {"type": kind, "message": message}}))
+    Response::new(
+        status,
+        json!({"type": "error", "error": {"type": kind, "message": message}}),
+    )
 }
 
 fn gemini_quota(quota: &str, limit: u32) -> Response {
@@ -27,14 +30,21 @@ fn gemini_quota(quota: &str, limit: u32) -> Response {
         {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": quota}]},
         {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.01s"},
     ]);
-    let message =
-        format!("You exceeded your current quota.\n* Quota exceeded for metric: requests, limit: {limit}");
-    error(429, json!({"code": 429, "status": "RESOURCE_EXHAUSTED", "message": message, "details": details}))
+    let message = format!(
+        "You exceeded your current quota.\n* Quota exceeded for metric: requests, limit: {limit}"
+    );
+    error(
+        429,
+        json!({"code": 429, "status": "RESOURCE_EXHAUSTED", "message": message, "details": details}),
+    )
 }
 
 fn passing_faults(vendor: &str) -> Vec<Response> {
     let unfinished = |reason| {
-        Response::new(200, json!({"choices": [{"message": {"content": "A"}, "finish_reason": reason}]}))
+        Response::new(
+            200,
+            json!({"choices": [{"message": {"content": "A"}, "finish_reason": reason}]}),
+        )
     };
     let own = match vendor {
         "openai" | "azure" => vec![
@@ -75,7 +85,10 @@ fn passing_faults(vendor: &str) -> Vec<Response> {
             unfinished("error"),
         ],
         "ollama" => {
-            vec![error(503, json!("server busy, please try again. maximum pending requests exceeded"))]
+            vec![error(
+                503,
+                json!("server busy, please try again. maximum pending requests exceeded"),
+            )]
         }
         _ => vec![
             plain(503, "Loading model"),
@@ -97,48 +110,94 @@ fn passing_faults(vendor: &str) -> Vec<Response> {
 }
 
 fn stopping_faults() -> Vec<(&'static str, Response)> {
-    let spent = |code| ("openai", coded(429, code, "Spent.").header("retry-after", "0"));
+    let spent = |code| {
+        (
+            "openai",
+            coded(429, code, "Spent.").header("retry-after", "0"),
+        )
+    };
     let invalid = |message| ("anthropic", typed(400, "invalid_request_error", message));
-    let enforced =
-        json!({"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}});
+    let enforced = json!({"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}});
     vec![
-        ("openai", typed(429, "insufficient_quota", "You exceeded your current quota.")),
+        (
+            "openai",
+            typed(
+                429,
+                "insufficient_quota",
+                "You exceeded your current quota.",
+            ),
+        ),
         spent("credit_balance_exhausted"),
         spent("organization_spend_limit_exceeded"),
         spent("project_spend_limit_exceeded"),
         spent("organization_usage_limit_exceeded"),
         (
             "openai",
-            coded(429, "rate_limit_exceeded", "Limit reached on requests per day.")
-                .header("retry-after", "0"),
+            coded(
+                429,
+                "rate_limit_exceeded",
+                "Limit reached on requests per day.",
+            )
+            .header("retry-after", "0"),
         ),
-        ("openai", plain(429, "Come back tomorrow.").header("retry-after", "86400")),
-        ("openai", coded(401, "invalid_api_key", "Incorrect API key.")),
-        ("azure", coded(404, "DeploymentNotFound", "No such deployment.")),
+        (
+            "openai",
+            plain(429, "Come back tomorrow.").header("retry-after", "86400"),
+        ),
+        (
+            "openai",
+            coded(401, "invalid_api_key", "Incorrect API key."),
+        ),
+        (
+            "azure",
+            coded(404, "DeploymentNotFound", "No such deployment."),
+        ),
         ("anthropic", error(429, enforced)),
         ("anthropic", typed(402, "billing_error", "Payment failed.")),
         invalid("Your credit balance is too low to access the Anthropic API."),
         invalid("You have reached your specified workspace API usage limits."),
         ("gemini", plain(402, "Your prepaid credits are depleted.")),
-        ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel", 10)),
-        ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", 0)),
-        ("gemini", plain(400, "API key not valid. Please pass a valid API key.")),
+        (
+            "gemini",
+            gemini_quota("GenerateRequestsPerDayPerProjectPerModel", 10),
+        ),
+        (
+            "gemini",
+            gemini_quota("GenerateRequestsPerMinutePerProjectPerModel", 0),
+        ),
+        (
+            "gemini",
+            plain(400, "API key not valid. Please pass a valid API key."),
+        ),
         ("deepseek", plain(402, "Insufficient Balance")),
         ("deepseek", plain(422, "Invalid parameters.")),
         ("openrouter", plain(402, "Insufficient credits.")),
         ("openrouter", coded(200, 402, "Insufficient credits.")),
         (
             "openrouter",
-            Response::new(200, json!({"choices": [{"finish_reason": "error", "error": {"code": 402}}]})),
+            Response::new(
+                200,
+                json!({"choices": [{"finish_reason": "error", "error": {"code": 402}}]}),
+            ),
         ),
         ("openrouter", plain(403, "Flagged by moderation.")),
-        ("openrouter", plain(429, "Rate limit exceeded: free-models-per-day")),
+        (
+            "openrouter",
+            plain(429, "Rate limit exceeded: free-models-per-day"),
+        ),
         ("ollama", plain(404, "model 'm' not found")),
         (
             "openai-compatible",
-            typed(400, "exceed_context_size_error", "The request exceeds the context size."),
+            typed(
+                400,
+                "exceed_context_size_error",
+                "The request exceeds the context size.",
+            ),
         ),
-        ("openai-compatible", Response::new(400, json!({"object": "error", "message": "Bad request."}))),
+        (
+            "openai-compatible",
+            Response::new(400, json!({"object": "error", "message": "Bad request."})),
+        ),
     ]
 }
 
@@ -146,18 +205,30 @@ fn stopping_faults() -> Vec<(&'static str, Response)> {
 fn a_server_that_fails_three_calls_in_ten_gives_the_same_choices() {
     let clean = clean_answers(PERSONAS);
     let survive = |vendor| {
-        let (lab, faults) = (Lab::new(vendor, PERSONAS, "timeout_seconds = 2"), passing_faults(vendor));
+        let (lab, faults) = (
+            Lab::new(vendor, PERSONAS, "timeout_seconds = 2"),
+            passing_faults(vendor),
+        );
         let kinds = faults.len();
         lab.server.behave(move |call| match call.number % 10 {
             place @ (0 | 3 | 6) => faults[(call.number / 10 * 3 + place / 3) % kinds].clone(),
             _ => call.answer(),
         });
-        assert!(lab.calls_to_finish() * 3 / 10 > 2 * kinds, "{vendor}: each fault must come more than once");
+        assert!(
+            lab.calls_to_finish() * 3 / 10 > 2 * kinds,
+            "{vendor}: each fault must come more than once"
+        );
         assert_eq!(lab.answers(), clean, "{vendor}");
-        assert_eq!(lab.records().len(), PERSONAS * TASKS, "{vendor}: a fault was stored");
+        assert_eq!(
+            lab.records().len(),
+            PERSONAS * TASKS,
+            "{vendor}: a fault was stored"
+        );
     };
     std::thread::scope(|scope| {
-        VENDORS.into_iter().for_each(|vendor| drop(scope.spawn(move || survive(vendor))))
+        VENDORS
+            .into_iter()
+            .for_each(|vendor| drop(scope.spawn(move || survive(vendor))))
     });
 }
 
@@ -166,8 +237,17 @@ fn each_lasting_fault_stops_the_run_and_a_resume_gives_the_same_choices() {
     const ANSWERED: usize = 25;
     let clean = clean_answers(PERSONAS);
     for (vendor, fault) in stopping_faults() {
-        let (lab, case) = (Lab::new(vendor, PERSONAS, "concurrency = 1"), format!("{vendor} {fault:?}"));
-        lab.server.behave(move |call| if call.number < ANSWERED { call.answer() } else { fault.clone() });
+        let (lab, case) = (
+            Lab::new(vendor, PERSONAS, "concurrency = 1"),
+            format!("{vendor} {fault:?}"),
+        );
+        lab.server.behave(move |call| {
+            if call.number < ANSWERED {
+                call.answer()
+            } else {
+                fault.clone()
+            }
+        });
         let ended = lab.elicit("");
         // A bare 400 may be one persona's own, until several have met it.
         let tolerated = if case.contains("Bad request") { 8 } else { 1 };
@@ -189,9 +269,17 @@ fn a_400_for_one_persona_leaves_gaps_and_enters_no_conversation() {
         _ => call.answer(),
     });
     lab.elicit("").fails(0, &["warning", "p2", "Poisoned."]);
-    assert_eq!(lab.with_outcome("failed"), [&["p2"; TASKS][..], &["p3"]].concat());
+    assert_eq!(
+        lab.with_outcome("failed"),
+        [&["p2"; TASKS][..], &["p3"]].concat()
+    );
     assert_eq!(lab.server.count(), 4 * TASKS);
-    assert!(lab.server.calls().iter().all(|call| !call.body.to_string().contains("Poisoned")));
+    assert!(
+        lab.server
+            .calls()
+            .iter()
+            .all(|call| !call.body.to_string().contains("Poisoned"))
+    );
     let with_gaps = lab.answers();
     lab.elicit("--offline").ok();
     assert_eq!(lab.answers(), with_gaps);
@@ -202,11 +290,23 @@ fn a_400_for_one_persona_leaves_gaps_and_enters_no_conversation() {
 
 #[test]
 fn a_400_or_401_for_all_stops_early_with_no_estimates() {
-    for (status, personas, flags) in [(400, 100, ""), (401, 100, ""), (400, 2, ""), (400, 100, "--pilot 1")] {
+    for (status, personas, flags) in [
+        (400, 100, ""),
+        (401, 100, ""),
+        (400, 2, ""),
+        (400, 100, "--pilot 1"),
+    ] {
         let lab = Lab::new("openai", personas, "concurrency = 4");
-        lab.server.behave(move |_| plain(status, "Unsupported parameter."));
-        lab.scratch.run(&format!("run study.toml {flags}")).fails(1, &["Unsupported parameter."]);
-        assert!(lab.server.count() < 2 * TASKS, "{} calls", lab.server.count());
+        lab.server
+            .behave(move |_| plain(status, "Unsupported parameter."));
+        lab.scratch
+            .run(&format!("run study.toml {flags}"))
+            .fails(1, &["Unsupported parameter."]);
+        assert!(
+            lab.server.count() < 2 * TASKS,
+            "{} calls",
+            lab.server.count()
+        );
         assert!(lab.scratch.results("out").is_empty());
     }
 }
@@ -214,18 +314,39 @@ fn a_400_or_401_for_all_stops_early_with_no_estimates() {
 #[test]
 fn a_400_for_all_stops_a_small_study_with_repeats_too() {
     let lab = Lab::new("openai", 5, "repeats = 2");
-    lab.server.behave(|call| if call.number < 10 { call.answer() } else { plain(400, "Unsupported.") });
+    lab.server.behave(|call| {
+        if call.number < 10 {
+            call.answer()
+        } else {
+            plain(400, "Unsupported.")
+        }
+    });
     lab.elicit("").fails(1, &["cannot go on", "Unsupported."]);
 }
 
 #[test]
 fn a_call_that_failed_is_not_tried_again_by_the_audit_so_a_replay_finds_the_same() {
-    let lab = Lab::new("openai", 3, "[estimate]\nmax_iterations = 100\n[audit]\narms = []");
-    lab.server.behave(|call| if call.number == 5 { plain(400, "Just once.") } else { call.answer() });
+    let lab = Lab::new(
+        "openai",
+        3,
+        "[estimate]\nmax_iterations = 100\n[audit]\narms = []",
+    );
+    lab.server.behave(|call| {
+        if call.number == 5 {
+            plain(400, "Just once.")
+        } else {
+            call.answer()
+        }
+    });
     lab.scratch.run("run study.toml").ok();
     lab.scratch.copy_journal("out", "replay");
-    lab.scratch.run("run study.toml --offline --out replay").ok();
-    assert_eq!((lab.with_outcome("failed").len(), lab.server.count()), (1, 3 * TASKS));
+    lab.scratch
+        .run("run study.toml --offline --out replay")
+        .ok();
+    assert_eq!(
+        (lab.with_outcome("failed").len(), lab.server.count()),
+        (1, 3 * TASKS)
+    );
     assert_eq!(lab.scratch.results("replay"), lab.scratch.results("out"));
 }
 
@@ -238,9 +359,17 @@ fn waits_and_rates_are_kept() {
         _ => call.answer(),
     });
     let limited = |keys| Lab::new("openai", 1, keys);
-    for lab in [lab, limited("requests_per_minute = 400"), limited("tokens_per_minute = 180_000")] {
+    for lab in [
+        lab,
+        limited("requests_per_minute = 400"),
+        limited("tokens_per_minute = 180_000"),
+    ] {
         let started = Instant::now();
         lab.elicit("").ok();
-        assert!(started.elapsed() >= Duration::from_millis(1_500), "{}", lab.scratch.read("study.toml"));
+        assert!(
+            started.elapsed() >= Duration::from_millis(1_500),
+            "{}",
+            lab.scratch.read("study.toml")
+        );
     }
 }

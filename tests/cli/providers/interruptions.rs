@@ -17,7 +17,12 @@ fn lab(personas: usize) -> Lab {
 }
 
 fn start(lab: &Lab) -> Child {
-    lab.scratch.command("elicit study.toml").stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    lab.scratch
+        .command("elicit study.toml")
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 /// A run that has had `answered` replies, and waits for as many more as it may.
@@ -30,7 +35,11 @@ fn held_after(lab: &Lab, answered: usize) -> Child {
 
 fn signal(run: &Child, name: &str) {
     assert!(
-        Command::new("sh").args(["-c", &format!("kill -{name} {}", run.id())]).status().unwrap().success()
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", run.id())])
+            .status()
+            .unwrap()
+            .success()
     );
 }
 
@@ -50,7 +59,11 @@ fn twenty_kills_repeat_only_the_calls_in_flight() {
         lab.server.release();
         lab.server.wait_until_idle();
         let (calls, now_safe) = (lab.server.calls(), lab.journalled());
-        assert!(calls[before..].iter().all(|call| !safe.contains(&(call.persona(), call.turn()))));
+        assert!(
+            calls[before..]
+                .iter()
+                .all(|call| !safe.contains(&(call.persona(), call.turn())))
+        );
         assert!(now_safe.is_superset(&safe));
         let lost = calls.len() - now_safe.len() - wasted;
         assert!(lost <= CONCURRENCY, "kill {kill} lost {lost} calls");
@@ -67,12 +80,17 @@ fn ctrl_c_drains_and_says_how_to_resume() {
         let lab = lab(8);
         let mut run = held_after(&lab, 20);
         signal(&run, name);
-        let mut notes = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut notes = BufReader::new(run.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
         assert!(notes.any(|note| note.contains("waiting for the calls in flight")));
         lab.server.release();
         assert!(notes.any(|note| note.contains("run the same command again to resume")));
         assert_eq!(run.wait().unwrap().code(), Some(1));
-        assert_eq!((lab.server.count(), lab.journalled().len()), (20 + CONCURRENCY, 20 + CONCURRENCY));
+        assert_eq!(
+            (lab.server.count(), lab.journalled().len()),
+            (20 + CONCURRENCY, 20 + CONCURRENCY)
+        );
         assert_eq!(lab.calls_to_finish(), 8 * TASKS - 20 - CONCURRENCY);
         assert_eq!(lab.answers(), clean_answers(8));
     }
@@ -92,10 +110,15 @@ fn the_first_ctrl_c_drains_a_run_that_a_fault_has_stopped_already() {
     // Nothing shows that the fault has arrived. Too short a wait only makes the case easier.
     std::thread::sleep(Duration::from_millis(300));
     signal(&run, "INT");
-    let mut notes = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut notes = BufReader::new(run.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     assert!(notes.any(|note| note.contains("waiting for the calls in flight")));
     drop(holding);
-    assert_eq!((run.wait().unwrap().code(), lab.journalled().len()), (Some(1), CONCURRENCY - 1));
+    assert_eq!(
+        (run.wait().unwrap().code(), lab.journalled().len()),
+        (Some(1), CONCURRENCY - 1)
+    );
 }
 
 #[test]
@@ -103,7 +126,11 @@ fn ctrl_c_between_two_stages_that_call_ends_the_run() {
     let rest = "[estimate]\ntarget_ess = 4000\n[audit]\narms = ['count']\n[society]\nnetwork = { generator = 'random', nodes = 4 }";
     let lab = Lab::new("openai", 12, rest);
     let mut command = lab.scratch.command("run study.toml");
-    let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut run = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     // A society that starts before the signal lands must wait for it.
     lab.server.hold_from(2 * 12 * TASKS);
     lab.server.wait_for(2 * 12 * TASKS);
@@ -118,7 +145,9 @@ fn a_second_ctrl_c_does_not_wait() {
     let lab = lab(8);
     let mut run = held_after(&lab, 20);
     signal(&run, "INT");
-    let mut notes = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut notes = BufReader::new(run.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     assert!(notes.any(|note| note.contains("Ctrl-C again")));
     signal(&run, "INT");
     assert!(notes.any(|note| note.contains("resume")));
@@ -131,13 +160,28 @@ fn a_second_ctrl_c_does_not_wait() {
 fn a_second_process_is_turned_away_and_the_first_is_unharmed() {
     let (lab, other) = (lab(8), lab(1));
     other.elicit("").ok();
-    lab.scratch.write("other.jsonl", std::fs::read(&other.segments()[0]).unwrap());
+    lab.scratch
+        .write("other.jsonl", std::fs::read(&other.segments()[0]).unwrap());
     let mut run = held_after(&lab, 20);
-    for command in ["elicit study.toml", "check study.toml", "journal merge out other.jsonl"] {
-        lab.scratch.run(command).fails(1, &["another Groundswell process"]);
+    for command in [
+        "elicit study.toml",
+        "check study.toml",
+        "journal merge out other.jsonl",
+    ] {
+        lab.scratch
+            .run(command)
+            .fails(1, &["another Groundswell process"]);
     }
-    assert!(lab.scratch.run("journal verify out").ok().contains("All 20 records"));
+    assert!(
+        lab.scratch
+            .run("journal verify out")
+            .ok()
+            .contains("All 20 records")
+    );
     lab.server.release();
     assert!(run.wait().unwrap().success());
-    assert_eq!((lab.server.count(), lab.answers()), (8 * TASKS, clean_answers(8)));
+    assert_eq!(
+        (lab.server.count(), lab.answers()),
+        (8 * TASKS, clean_answers(8))
+    );
 }

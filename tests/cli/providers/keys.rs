@@ -11,14 +11,22 @@ const KEY: &str = "made-up/key-0123456789";
 const OWN_KEY: (&str, &str) = ("GROUNDSWELL_API_KEY_BOT", KEY);
 
 fn was_sent_key(server: &Server) -> bool {
-    server.calls().iter().any(|call| format!("{call:?}").contains(KEY))
+    server
+        .calls()
+        .iter()
+        .any(|call| format!("{call:?}").contains(KEY))
 }
 
 #[track_caller]
 fn assert_no_trace(lab: &Lab, ended: &Ended) {
-    let files = files_under(&lab.scratch.path("")).into_iter().map(|path| std::fs::read(path).unwrap());
+    let files = files_under(&lab.scratch.path(""))
+        .into_iter()
+        .map(|path| std::fs::read(path).unwrap());
     for bytes in files.chain([format!("{ended:?}").into_bytes()]) {
-        assert!(!String::from_utf8_lossy(&bytes).contains("0123456789"), "{ended:?}");
+        assert!(
+            !String::from_utf8_lossy(&bytes).contains("0123456789"),
+            "{ended:?}"
+        );
     }
 }
 
@@ -26,7 +34,14 @@ fn assert_no_trace(lab: &Lab, ended: &Ended) {
 fn a_vendors_key_goes_to_the_host_in_its_variable_and_never_to_a_studys() {
     let chat = "/v1/chat/completions";
     for (vendor, url_variable, suffix, key_variable, header, path) in [
-        ("openai", "OPENAI_BASE_URL", "/v1", "OPENAI_API_KEY", "authorization", chat),
+        (
+            "openai",
+            "OPENAI_BASE_URL",
+            "/v1",
+            "OPENAI_API_KEY",
+            "authorization",
+            chat,
+        ),
         (
             "azure",
             "AZURE_OPENAI_ENDPOINT",
@@ -35,7 +50,14 @@ fn a_vendors_key_goes_to_the_host_in_its_variable_and_never_to_a_studys() {
             "api-key",
             "/openai/v1/chat/completions",
         ),
-        ("anthropic", "ANTHROPIC_BASE_URL", "", "ANTHROPIC_API_KEY", "x-api-key", "/v1/messages"),
+        (
+            "anthropic",
+            "ANTHROPIC_BASE_URL",
+            "",
+            "ANTHROPIC_API_KEY",
+            "x-api-key",
+            "/v1/messages",
+        ),
         (
             "gemini",
             "GOOGLE_GEMINI_BASE_URL",
@@ -44,19 +66,50 @@ fn a_vendors_key_goes_to_the_host_in_its_variable_and_never_to_a_studys() {
             "x-goog-api-key",
             "/v1/models/m:generateContent",
         ),
-        ("deepseek", "DEEPSEEK_BASE_URL", "/v1", "DEEPSEEK_API_KEY", "authorization", chat),
-        ("openrouter", "OPENROUTER_BASE_URL", "/v1", "OPENROUTER_API_KEY", "authorization", chat),
-        ("ollama", "OLLAMA_HOST", "", "OLLAMA_API_KEY", "authorization", chat),
+        (
+            "deepseek",
+            "DEEPSEEK_BASE_URL",
+            "/v1",
+            "DEEPSEEK_API_KEY",
+            "authorization",
+            chat,
+        ),
+        (
+            "openrouter",
+            "OPENROUTER_BASE_URL",
+            "/v1",
+            "OPENROUTER_API_KEY",
+            "authorization",
+            chat,
+        ),
+        (
+            "ollama",
+            "OLLAMA_HOST",
+            "",
+            "OLLAMA_API_KEY",
+            "authorization",
+            chat,
+        ),
     ] {
         let (lab, trusted) = (Lab::new(vendor, 1, ""), Server::start());
         let url = trusted.url() + suffix;
         let variables = [(url_variable, url.as_str()), (key_variable, KEY)];
         lab.elicit_with("", &variables).ok();
-        assert!(lab.server.count() > 0 && !was_sent_key(&lab.server) && trusted.count() == 0, "{vendor}");
+        assert!(
+            lab.server.count() > 0 && !was_sent_key(&lab.server) && trusted.count() == 0,
+            "{vendor}"
+        );
         lab.without_base_url().elicit_with("", &variables).ok();
         let call = trusted.calls().remove(0);
-        let scheme = if header == "authorization" { "Bearer " } else { "" };
-        assert_eq!((call.path.as_str(), &call.headers[header]), (path, &format!("{scheme}{KEY}")));
+        let scheme = if header == "authorization" {
+            "Bearer "
+        } else {
+            ""
+        };
+        assert_eq!(
+            (call.path.as_str(), &call.headers[header]),
+            (path, &format!("{scheme}{KEY}"))
+        );
     }
 }
 
@@ -65,10 +118,16 @@ fn azure_uses_a_deployment_when_a_version_is_set() {
     let lab = Lab::new("azure", 1, "").without_base_url();
     lab.elicit_with(
         "",
-        &[("AZURE_OPENAI_ENDPOINT", &lab.server.url()), ("OPENAI_API_VERSION", "2024-10-21")],
+        &[
+            ("AZURE_OPENAI_ENDPOINT", &lab.server.url()),
+            ("OPENAI_API_VERSION", "2024-10-21"),
+        ],
     )
     .ok();
-    assert_eq!(lab.server.calls()[0].path, "/openai/deployments/m/chat/completions?api-version=2024-10-21");
+    assert_eq!(
+        lab.server.calls()[0].path,
+        "/openai/deployments/m/chat/completions?api-version=2024-10-21"
+    );
 }
 
 #[test]
@@ -80,24 +139,35 @@ fn a_populations_key_leaves_loopback_only_for_the_host_that_its_owner_named() {
     assert_no_trace(&lab, &refused);
     refused.fails(2, &["GROUNDSWELL_API_HOST_BOT=0.0.0.0"]);
     assert_eq!(lab.server.connections(), 0);
-    lab.elicit_with("--yes", &[OWN_KEY, ("GROUNDSWELL_API_HOST_BOT", "0.0.0.0")]).ok();
+    lab.elicit_with("--yes", &[OWN_KEY, ("GROUNDSWELL_API_HOST_BOT", "0.0.0.0")])
+        .ok();
     assert!(was_sent_key(&lab.server));
 }
 
 #[test]
 fn a_401_without_a_key_names_the_variable_to_set() {
     let lab = Lab::new("openai", 1, "");
-    lab.server.behave(|_| error(401, json!({"message": "Who are you?"})));
-    lab.elicit_with("", &[("OPENAI_API_KEY", KEY)]).fails(1, &["GROUNDSWELL_API_KEY_BOT is not set"]);
+    lab.server
+        .behave(|_| error(401, json!({"message": "Who are you?"})));
+    lab.elicit_with("", &[("OPENAI_API_KEY", KEY)])
+        .fails(1, &["GROUNDSWELL_API_KEY_BOT is not set"]);
 }
 
 #[test]
 fn a_key_that_the_server_echoes_reaches_no_log_error_or_file() {
-    for spelling in [KEY.to_owned(), KEY.replace('/', "\\/"), KEY.replace('-', "\\u002d")] {
+    for spelling in [
+        KEY.to_owned(),
+        KEY.replace('/', "\\/"),
+        KEY.replace('-', "\\u002d"),
+    ] {
         let lab = Lab::new("openai", 3, "concurrency = 1");
         lab.server.behave(move |call| {
-            let echo =
-                |status| Response::new(status, format!(r#"{{"error": {{"message": "Got {spelling}"}}}}"#));
+            let echo = |status| {
+                Response::new(
+                    status,
+                    format!(r#"{{"error": {{"message": "Got {spelling}"}}}}"#),
+                )
+            };
             match call.number {
                 0 => Response::new(
                     200,
@@ -112,7 +182,14 @@ fn a_key_that_the_server_echoes_reaches_no_log_error_or_file() {
         let ended = lab.elicit_with("--verbose", &[OWN_KEY]);
         assert!(was_sent_key(&lab.server));
         assert_no_trace(&lab, &ended);
-        ended.fails(1, &["HTTP 500: Got [key]", "HTTP 400: Got [key]", "HTTP 401: Got [key]"]);
+        ended.fails(
+            1,
+            &[
+                "HTTP 500: Got [key]",
+                "HTTP 400: Got [key]",
+                "HTTP 401: Got [key]",
+            ],
+        );
         assert_eq!(lab.records()[0]["reply"]["text"], "[key]");
     }
 }

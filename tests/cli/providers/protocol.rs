@@ -36,7 +36,9 @@ pub enum Ending {
 impl Call {
     fn protocol(&self) -> Option<Protocol> {
         match self.path.split('?').next()? {
-            "/v1/messages" if self.headers.contains_key("anthropic-version") => Some(Protocol::Anthropic),
+            "/v1/messages" if self.headers.contains_key("anthropic-version") => {
+                Some(Protocol::Anthropic)
+            }
             "/v1/models/m:generateContent" => Some(Protocol::Gemini),
             "/v1/chat/completions"
             | "/openai/v1/chat/completions"
@@ -51,28 +53,52 @@ impl Call {
         let (system, turns, model_role, text) = match self.protocol()? {
             Protocol::OpenAi => {
                 let (system, turns) = body["messages"].as_array()?.split_first()?;
-                ((system["role"] == "system").then_some(&system["content"])?, turns, "assistant", "/content")
+                (
+                    (system["role"] == "system").then_some(&system["content"])?,
+                    turns,
+                    "assistant",
+                    "/content",
+                )
             }
             Protocol::Anthropic => {
                 body["max_tokens"].as_u64()?;
-                (&body["system"], &body["messages"].as_array()?[..], "assistant", "/content")
+                (
+                    &body["system"],
+                    &body["messages"].as_array()?[..],
+                    "assistant",
+                    "/content",
+                )
             }
             Protocol::Gemini => {
                 let system = body.pointer("/systemInstruction/parts/0/text")?;
-                (system, &body["contents"].as_array()?[..], "model", "/parts/0/text")
+                (
+                    system,
+                    &body["contents"].as_array()?[..],
+                    "model",
+                    "/parts/0/text",
+                )
             }
         };
         let roles = ["user", model_role].into_iter().cycle();
-        let turns =
-            turns.iter().zip(roles).map(|(turn, role)| turn.pointer(text).filter(|_| turn["role"] == role));
-        let texts: Vec<&str> =
-            [Some(system)].into_iter().chain(turns).map(|text| text?.as_str()).collect::<Option<_>>()?;
-        (texts.len().is_multiple_of(2) && texts.iter().all(|text| !text.is_empty())).then_some(texts)
+        let turns = turns
+            .iter()
+            .zip(roles)
+            .map(|(turn, role)| turn.pointer(text).filter(|_| turn["role"] == role));
+        let texts: Vec<&str> = [Some(system)]
+            .into_iter()
+            .chain(turns)
+            .map(|text| text?.as_str())
+            .collect::<Option<_>>()?;
+        (texts.len().is_multiple_of(2) && texts.iter().all(|text| !text.is_empty()))
+            .then_some(texts)
     }
 
     /// The persona's name, which is also its id.
     pub fn persona(&self) -> String {
-        let after = self.texts().unwrap()[0].split_once("Your name is ").unwrap().1;
+        let after = self.texts().unwrap()[0]
+            .split_once("Your name is ")
+            .unwrap()
+            .1;
         after.split('.').next().unwrap().to_owned()
     }
 
@@ -101,7 +127,10 @@ impl Call {
 
     pub fn reply(&self, text: &str, ending: Ending, model: &str) -> Response {
         let Some(protocol) = self.texts().and(self.protocol()) else {
-            return error(404, json!({"message": format!("a malformed call to {}", self.path)}));
+            return error(
+                404,
+                json!({"message": format!("a malformed call to {}", self.path)}),
+            );
         };
         let reason = |names: [&'static str; 3]| names[ending as usize];
         let body = match protocol {

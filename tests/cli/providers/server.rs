@@ -30,7 +30,11 @@ pub enum Response {
 
 impl Response {
     pub fn new(status: u16, body: impl ToString) -> Self {
-        Self::Http { status, headers: String::new(), body: body.to_string() }
+        Self::Http {
+            status,
+            headers: String::new(),
+            body: body.to_string(),
+        }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -73,7 +77,10 @@ impl Server {
             is_closed: false,
         };
         let shared: Shared = Arc::new((state.into(), Condvar::new()));
-        let server = Self { port: listener.local_addr().unwrap().port(), shared: shared.clone() };
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            shared: shared.clone(),
+        };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let mut state = shared.0.lock().unwrap();
@@ -131,8 +138,10 @@ impl Server {
     #[track_caller]
     fn wait_until(&self, holds: impl Fn(&State) -> bool) {
         let (state, changed) = &*self.shared;
-        let waited =
-            changed.wait_timeout_while(state.lock().unwrap(), PATIENCE, |state| !holds(state)).unwrap().1;
+        let waited = changed
+            .wait_timeout_while(state.lock().unwrap(), PATIENCE, |state| !holds(state))
+            .unwrap()
+            .1;
         assert!(!waited.timed_out(), "the server waited in vain");
     }
 
@@ -145,7 +154,9 @@ impl Server {
     pub fn wait_until_idle(&self) {
         // Connections are taken in order, so once this one is closed every earlier one is counted.
         let mut last = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        last.shutdown(std::net::Shutdown::Write).and_then(|()| last.read_to_end(&mut Vec::new())).unwrap();
+        last.shutdown(std::net::Shutdown::Write)
+            .and_then(|()| last.read_to_end(&mut Vec::new()))
+            .unwrap();
         self.wait_until(|state| state.open == 0);
     }
 }
@@ -168,12 +179,25 @@ fn serve(mut stream: &TcpStream, (state, changed): &(Mutex<State>, Condvar)) -> 
             call.number = state.calls.len();
             state.calls.push(call.clone());
             changed.notify_all();
-            changed.wait_while(state, |state| call.number >= state.held_from).unwrap().script.clone()
+            changed
+                .wait_while(state, |state| call.number >= state.held_from)
+                .unwrap()
+                .script
+                .clone()
         };
         match script(&call) {
-            Response::Http { status, headers, body } => {
-                let head = format!("HTTP/1.1 {status} Status\r\ncontent-length: {}\r\n{headers}", body.len());
-                stream.write_all(format!("{head}content-type: application/json\r\n\r\n{body}").as_bytes())?;
+            Response::Http {
+                status,
+                headers,
+                body,
+            } => {
+                let head = format!(
+                    "HTTP/1.1 {status} Status\r\ncontent-length: {}\r\n{headers}",
+                    body.len()
+                );
+                stream.write_all(
+                    format!("{head}content-type: application/json\r\n\r\n{body}").as_bytes(),
+                )?;
             }
             Response::HangUp => return Ok(()),
             Response::CutShort => {
@@ -186,12 +210,32 @@ fn serve(mut stream: &TcpStream, (state, changed): &(Mutex<State>, Condvar)) -> 
 
 fn read_call(reader: &mut BufReader<&TcpStream>) -> io::Result<Call> {
     let ended = || io::Error::from(io::ErrorKind::UnexpectedEof);
-    let mut head = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let path = head.next().and_then(|line| Some(line.split(' ').nth(1)?.to_owned())).ok_or_else(ended)?;
+    let mut head = reader
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
+    let path = head
+        .next()
+        .and_then(|line| Some(line.split(' ').nth(1)?.to_owned()))
+        .ok_or_else(ended)?;
     let headers: BTreeMap<String, String> = head
-        .filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned())))
+        .filter_map(|line| {
+            line.split_once(": ")
+                .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        })
         .collect();
-    let mut body = vec![0; headers.get("content-length").and_then(|own| own.parse().ok()).ok_or_else(ended)?];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .and_then(|own| own.parse().ok())
+            .ok_or_else(ended)?
+    ];
     reader.read_exact(&mut body)?;
-    Ok(Call { number: 0, path, headers, body: serde_json::from_slice::<Value>(&body)? })
+    Ok(Call {
+        number: 0,
+        path,
+        headers,
+        body: serde_json::from_slice::<Value>(&body)?,
+    })
 }

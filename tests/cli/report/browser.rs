@@ -24,23 +24,42 @@ impl Browser {
         let mut child = Command::new("sh")
             .args(["-c", launch, "sh"])
             .args(flags.split_whitespace())
-            .arg(format!("--user-data-dir={}", page.with_extension("profile").display()))
+            .arg(format!(
+                "--user-data-dir={}",
+                page.with_extension("profile").display()
+            ))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
         let replies = BufReader::new(child.stdout.take().unwrap());
-        let mut browser = Self { child, replies, session: Value::Null, sent: 0, events: Vec::new() };
-        let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        browser.session = browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))
-            ["sessionId"]
+        let mut browser = Self {
+            child,
+            replies,
+            session: Value::Null,
+            sent: 0,
+            events: Vec::new(),
+        };
+        let target =
+            browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
+        browser.session = browser.call(
+            "Target.attachToTarget",
+            json!({"targetId": target, "flatten": true}),
+        )["sessionId"]
             .take();
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.events.clear();
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        while !browser.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
+        browser.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
+        while !browser
+            .events
+            .iter()
+            .any(|event| event["method"] == "Page.loadEventFired")
+        {
             browser.receive();
         }
         browser
@@ -49,9 +68,14 @@ impl Browser {
     fn receive(&mut self) -> Value {
         let mut bytes = Vec::new();
         self.replies.read_until(0, &mut bytes).unwrap();
-        assert_eq!(bytes.pop(), Some(0), "Chromium did not start, or has stopped");
+        assert_eq!(
+            bytes.pop(),
+            Some(0),
+            "Chromium did not start, or has stopped"
+        );
         let message: Value = serde_json::from_slice(&bytes).unwrap();
-        self.events.extend(message.get("method").map(|_| message.clone()));
+        self.events
+            .extend(message.get("method").map(|_| message.clone()));
         message
     }
 
@@ -73,8 +97,10 @@ impl Browser {
 
     #[track_caller]
     pub fn eval(&mut self, expression: &str) -> Value {
-        let mut result =
-            self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));
+        let mut result = self.call(
+            "Runtime.evaluate",
+            json!({"expression": expression, "returnByValue": true}),
+        );
         assert!(result["exceptionDetails"].is_null(), "{result}");
         result["result"]["value"].take()
     }
@@ -83,7 +109,11 @@ impl Browser {
     pub fn press(&mut self, id: &str, (key, code): (&str, u32)) {
         self.eval(&format!("document.getElementById('{id}').focus()"));
         for kind in ["keyDown", "keyUp"] {
-            let text = if key == "Enter" && kind == "keyDown" { "\r" } else { "" };
+            let text = if key == "Enter" && kind == "keyDown" {
+                "\r"
+            } else {
+                ""
+            };
             self.call(
                 "Input.dispatchKeyEvent",
                 json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}),

@@ -42,8 +42,9 @@ fn whole_study() -> Scratch {
         arms = [{{ name = '{HOSTILE}', feed = 'hot' }}]"#
     );
     let scratch = Scratch::with_study(&text);
-    let people: String =
-        (0..40).map(|row| format!("-{HOSTILE}{row},{}\n", [HOSTILE, "plain"][row % 2])).collect();
+    let people: String = (0..40)
+        .map(|row| format!("-{HOSTILE}{row},{}\n", [HOSTILE, "plain"][row % 2]))
+        .collect();
     scratch.write("people.csv", format!("id,kind\n{people}"));
     scratch.run("run study.toml").ok();
     scratch
@@ -53,9 +54,17 @@ fn whole_study() -> Scratch {
 fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
     let scratch = whole_study();
     let files = files_under(&scratch.path("out"));
-    let of_kind =
-        |kind: &'static str| files.iter().filter(move |path| path.extension().is_some_and(|own| own == kind));
-    assert_eq!(of_kind("svg").filter(|path| path.with_extension("csv").exists()).count(), 13);
+    let of_kind = |kind: &'static str| {
+        files
+            .iter()
+            .filter(move |path| path.extension().is_some_and(|own| own == kind))
+    };
+    assert_eq!(
+        of_kind("svg")
+            .filter(|path| path.with_extension("csv").exists())
+            .count(),
+        13
+    );
     for path in of_kind("svg").chain(of_kind("html")) {
         let text = std::fs::read_to_string(path).unwrap();
         assert!(
@@ -63,7 +72,11 @@ fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
             "{}",
             path.display()
         );
-        assert!(text.contains("mock"), "{} must say that it rests on a mock", path.display());
+        assert!(
+            text.contains("mock"),
+            "{} must say that it rests on a mock",
+            path.display()
+        );
     }
     for path in of_kind("svg") {
         let text = std::fs::read_to_string(path).unwrap();
@@ -71,10 +84,19 @@ fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
         while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
     }
     for path in of_kind("csv") {
-        for record in csv::ReaderBuilder::new().has_headers(false).from_path(path).unwrap().records() {
+        for record in csv::ReaderBuilder::new()
+            .has_headers(false)
+            .from_path(path)
+            .unwrap()
+            .records()
+        {
             let is_formula =
                 |cell: &str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
-            assert!(!record.unwrap().iter().any(is_formula), "{}", path.display());
+            assert!(
+                !record.unwrap().iter().any(is_formula),
+                "{}",
+                path.display()
+            );
         }
     }
     assert!(
@@ -82,9 +104,16 @@ fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
             .read("out/figures/thresholds.svg")
             .contains("=1+&lt;img src=x onerror=hacked=1&gt;{{ 7*191 }}&amp;amp;")
     );
-    let drawn: f64 = scratch.rows("out/figures/finding.csv")[0]["mean"].parse().unwrap();
+    let drawn: f64 = scratch.rows("out/figures/finding.csv")[0]["mean"]
+        .parse()
+        .unwrap();
     assert!(
-        (drawn - number(&scratch.json("out/summary.json"), "/populations/people/mean_threshold/mean")).abs()
+        (drawn
+            - number(
+                &scratch.json("out/summary.json"),
+                "/populations/people/mean_threshold/mean"
+            ))
+        .abs()
             < 1e-6
     );
 }
@@ -94,7 +123,10 @@ fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
 fn browser_controls_work_by_keyboard_with_no_error_and_no_request() {
     let scratch = whole_study();
     let mut page = Browser::open(&scratch.path("out/report.html"));
-    assert_eq!(page.eval("document.querySelector('h1').textContent"), format!("</title></script>{HOSTILE}"));
+    assert_eq!(
+        page.eval("document.querySelector('h1').textContent"),
+        format!("</title></script>{HOSTILE}")
+    );
     // With nothing picked, the script draws what the saved figure shows.
     let points = |selector: &str| {
         format!(
@@ -103,7 +135,9 @@ fn browser_controls_work_by_keyboard_with_no_error_and_no_request() {
     };
     let (live, saved) = (points("[data-plot=adoption]"), points("#figure-adoption"));
     assert_eq!(
-        page.eval(&format!("{live}.every((own, place) => Math.abs(own - {saved}[place]) < 0.3)")),
+        page.eval(&format!(
+            "{live}.every((own, place) => Math.abs(own - {saved}[place]) < 0.3)"
+        )),
         true
     );
 
@@ -112,7 +146,11 @@ fn browser_controls_work_by_keyboard_with_no_error_and_no_request() {
         ("seeding", DOWN, "[data-plot=adoption]"),
         ("network", DOWN, "[data-plot=adoption]"),
         ("share", DOWN, "[data-plot=rounds]"),
-        ("agents-round", ("Home", 36), "#cascade .option:not([hidden])"),
+        (
+            "agents-round",
+            ("Home", 36),
+            "#cascade .option:not([hidden])",
+        ),
         ("agents", DOWN, "#cascade .option:not([hidden])"),
         ("compared", DOWN, "#comparisons .option:not([hidden])"),
         ("town-round", ("Home", 36), "#figure-society-network"),
@@ -138,7 +176,13 @@ fn browser_controls_work_by_keyboard_with_no_error_and_no_request() {
         "Emulation.setDeviceMetricsOverride",
         json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false}),
     );
-    assert_eq!(page.eval("document.documentElement.scrollWidth <= 360"), true);
-    assert_eq!(page.eval("typeof hacked + document.images.length"), "undefined0");
+    assert_eq!(
+        page.eval("document.documentElement.scrollWidth <= 360"),
+        true
+    );
+    assert_eq!(
+        page.eval("typeof hacked + document.images.length"),
+        "undefined0"
+    );
     assert_eq!(page.complaints(), Vec::<&serde_json::Value>::new());
 }

@@ -10,13 +10,18 @@ use crate::support::{EXPERIMENT, Scratch, population, study};
 /// A study of two small fitted mocks, with these lines under `[diffusion]`.
 fn fitted_study(diffusion: &str) -> String {
     let populations = population("people", "mock/people") + &population("eager", "mock/eager");
-    study(24, &format!("{populations}[estimate]\nmax_iterations = 100\n[diffusion]\n{diffusion}"))
+    study(
+        24,
+        &format!("{populations}[estimate]\nmax_iterations = 100\n[diffusion]\n{diffusion}"),
+    )
 }
 
 /// Part-worths under which each respondent has one threshold for all six products.
 fn partworths(thresholds: &[f64]) -> String {
-    let rows =
-        thresholds.iter().zip(1..).map(|(threshold, id)| format!("{id},0,0,0,0,0,4,{}\n", 4.0 * threshold));
+    let rows = thresholds
+        .iter()
+        .zip(1..)
+        .map(|(threshold, id)| format!("{id},0,0,0,0,0,4,{}\n", 4.0 * threshold));
     "id,colour:red,colour:green,colour:blue,size:small,size:large,riders,none\n".to_owned()
         + &rows.collect::<String>()
 }
@@ -28,12 +33,21 @@ fn known(
     ties: impl IntoIterator<Item = (usize, usize)>,
     diffusion: &str,
 ) -> Scratch {
-    let table = |name: &str| format!("[[populations]]\nname = '{name}'\npartworths = '{name}.csv'\n");
-    let (tables, networks) = (table("people") + &table("agents"), "networks = ['ties.csv']");
-    let scratch = Scratch::with_study(&format!("{EXPERIMENT}{tables}[diffusion]\n{networks}\n{diffusion}"));
+    let table =
+        |name: &str| format!("[[populations]]\nname = '{name}'\npartworths = '{name}.csv'\n");
+    let (tables, networks) = (
+        table("people") + &table("agents"),
+        "networks = ['ties.csv']",
+    );
+    let scratch = Scratch::with_study(&format!(
+        "{EXPERIMENT}{tables}[diffusion]\n{networks}\n{diffusion}"
+    ));
     scratch.write("people.csv", partworths(people));
     scratch.write("agents.csv", partworths(agents));
-    let rows: String = ties.into_iter().map(|(a, b)| format!("{a},{b}\n")).collect();
+    let rows: String = ties
+        .into_iter()
+        .map(|(a, b)| format!("{a},{b}\n"))
+        .collect();
     scratch.write("ties.csv", format!("source,target\n{rows}"));
     scratch
 }

@@ -22,17 +22,32 @@ fn swept() -> Scratch {
 #[test]
 fn the_scripts_repeat_the_single_run_from_any_folder() {
     let scratch = swept();
-    scratch.write(&format!("{AWKWARD}/shards/part-1-of-7.jsonl"), "left from another split");
+    scratch.write(
+        &format!("{AWKWARD}/shards/part-1-of-7.jsonl"),
+        "left from another split",
+    );
     let slurm = |options: &str| {
-        let mut command = scratch.command(&format!("slurm study.toml --seed 5 --shards 2 {options} --out"));
+        let mut command = scratch.command(&format!(
+            "slurm study.toml --seed 5 --shards 2 {options} --out"
+        ));
         Ended::of(command.arg(AWKWARD).env("PATH", scratch.path("nothing")))
     };
     slurm("").fails(1, &["sbatch", "by hand"]);
     slurm("--dry-run").ok();
-    assert!(scratch.read(&format!("{AWKWARD}/slurm/simulate.sh")).contains("#SBATCH --array=1-2\n"));
+    assert!(
+        scratch
+            .read(&format!("{AWKWARD}/slurm/simulate.sh"))
+            .contains("#SBATCH --array=1-2\n")
+    );
     for (script, task) in [("simulate.sh", "1"), ("simulate.sh", "2"), ("merge.sh", "")] {
         let script = scratch.path(AWKWARD).join("slurm").join(script);
-        Ended::of(Command::new("sh").arg(script).current_dir("/").env("SLURM_ARRAY_TASK_ID", task)).ok();
+        Ended::of(
+            Command::new("sh")
+                .arg(script)
+                .current_dir("/")
+                .env("SLURM_ARRAY_TASK_ID", task),
+        )
+        .ok();
     }
     assert_eq!(scratch.results(AWKWARD), scratch.results("out"));
 }
@@ -42,8 +57,17 @@ fn the_scripts_repeat_the_single_run_from_any_folder() {
 fn slurm_runs_the_array_and_then_the_merge() {
     let scratch = swept();
     let in_cluster = |options: &[&str]| {
-        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/slurm-cluster.sh"));
-        command.args([env!("CARGO_BIN_EXE_groundswell"), "slurm", "study.toml", "--out", AWKWARD]);
+        let mut command = Command::new(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/tools/slurm-cluster.sh"
+        ));
+        command.args([
+            env!("CARGO_BIN_EXE_groundswell"),
+            "slurm",
+            "study.toml",
+            "--out",
+            AWKWARD,
+        ]);
         Ended::of(
             command
                 .args(["--seed", "5", "--shards", "3", "--wait"])
