@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::caller::Provenance;
-use crate::choices::{Choices, Import};
-use crate::error::suggest;
+use crate::conjoint::choices::{Choices, Import};
+use crate::conjoint::experiment::{Experiment, Product};
+use crate::conjoint::persona::Persona;
 use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
-use crate::experiment::{Experiment, Product};
-use crate::files::{self, fingerprint};
-use crate::persona::Persona;
-use crate::screen::{Check, Status};
-use crate::stats::Interval;
-use crate::sweep::Crowd;
-use crate::words::Listing;
+use crate::llm::client::Provenance;
+use crate::spread::sweep::Crowd;
+use crate::support::error::suggest;
+use crate::support::files::{self, fingerprint};
+use crate::support::stats::Interval;
+use crate::support::words::Listing;
+use crate::survey::quality::{Check, Status};
 use crate::{Error, Result};
 
 pub(crate) const FILE: &str = "posterior.bin";

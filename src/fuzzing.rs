@@ -4,16 +4,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::backend::mock::MockProfile;
-use crate::backend::{Finish, Reply};
-use crate::choices::Import;
-use crate::experiment::{Coding, Designer, Experiment};
-use crate::persona::PersonaTable;
-use crate::prompt::{Card, Presentation, Templates, read_choice};
-use crate::seed::Seed;
-use crate::settings::Settings;
+use crate::conjoint::choices::Import;
+use crate::conjoint::experiment::{Coding, Designer, Experiment};
+use crate::conjoint::persona::PersonaTable;
+use crate::llm::backend::{Finish, Reply};
+use crate::mock::MockProfile;
 use crate::society::action;
-use crate::{Network, Result, Study, files};
+use crate::support::files;
+use crate::support::seed::Seed;
+use crate::support::toml_file::Settings;
+use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
+use crate::{Network, Result, Study};
 
 const EXPERIMENT: &str = "none = 'Neither.'\ntasks = 2\nalternatives = 2\nsocial = { name = 'peers', levels = [0.1, 0.9] }\n\
     attributes = [{ name = 'colour', levels = ['red', 'blue'] }, { name = 'price', kind = 'numeric', levels = [2, 4] }]";
@@ -83,7 +84,7 @@ fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
             let line = serde_json::from_slice::<serde_json::Map<_, _>>(bytes)
                 .map_or(text, |object| files::checksummed(&object));
             return Ok(
-                !crate::journal::tallies(&saved("input.jsonl", line.as_bytes()))?
+                !crate::llm::journal::tallies(&saved("input.jsonl", line.as_bytes()))?
                     .0
                     .is_empty(),
             );

@@ -55,45 +55,31 @@
 //! ```
 
 mod audit;
-mod backend;
-mod caller;
-mod choices;
 mod cli;
 mod compare;
-mod diffusion;
-mod elicit;
-mod error;
+mod conjoint;
 mod estimate;
-mod experiment;
-mod files;
 mod fitted;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
-mod journal;
-mod network;
-mod persona;
-mod progress;
-mod prompt;
-mod report;
-mod screen;
-mod seed;
-mod settings;
+mod llm;
+mod mock;
+mod present;
 mod society;
-mod stats;
+mod spread;
 mod study;
-mod sweep;
-mod table;
+mod support;
+mod survey;
 #[cfg(test)]
 mod testing;
-mod words;
 
 /// The attribute that an implementation of [`Backend`] needs.
 pub use async_trait::async_trait;
-pub use backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
 pub use cli::main as command_line;
-pub use diffusion::{Cascade, cascade};
-pub use error::{Error, ErrorKind, Result};
 pub use estimate::{Estimate, PopulationSummary, Warning};
-pub use network::Network;
-pub use stats::Interval;
+pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
+pub use spread::diffusion::{Cascade, cascade};
+pub use spread::network::Network;
 pub use study::{Run, Study, Summary};
+pub use support::error::{Error, ErrorKind, Result};
+pub use support::stats::Interval;

@@ -2,9 +2,9 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::experiment::Experiment;
-use crate::settings::Settings;
+use crate::conjoint::experiment::Experiment;
 use crate::study::{Access, Session};
+use crate::support::toml_file::Settings;
 use crate::{Result, Run, Study};
 
 /// Property tests that try the same cases on every run.
@@ -42,7 +42,7 @@ impl Trial {
     /// `extra` lines go in the experiment's table, and `rest` follows the population's.
     pub fn new(personas: usize, extra: &str, dials: &str, rest: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        crate::files::write(&folder.path().join("mocks/own.toml"), dials).unwrap();
+        crate::support::files::write(&folder.path().join("mocks/own.toml"), dials).unwrap();
         let text = format!(
             "personas.count = {personas}\n[experiment]\n{}\n[[populations]]\nname = 'own'\nmodel = 'mock/own'\n{rest}",
             experiment(extra).1.text
@@ -65,12 +65,9 @@ impl Trial {
             products,
             ..
         } = &self.study;
-        let mock = crate::backend::mock::MockProfile::load(
-            "own",
-            &self.folder.path().join("mocks"),
-            experiment,
-        )
-        .unwrap();
+        let mock =
+            crate::mock::MockProfile::load("own", &self.folder.path().join("mocks"), experiment)
+                .unwrap();
         let of_persona = |persona| {
             let tastes = mock.tastes(experiment, Some(persona), &[]);
             products

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::backend::Sampling;
-use crate::choices::Choices;
-use crate::elicit::{Answers, Survey};
+use crate::conjoint::choices::Choices;
+use crate::conjoint::experiment::{Memory, Order};
 use crate::estimate::{Measures, Posterior};
-use crate::experiment::{Memory, Order};
-use crate::prompt::{NonePosition, PEERS_SHOWN, Peers};
-use crate::screen::{self, Check, Sheets, Status, Verdict};
-use crate::seed::{Draw, Seed};
-use crate::settings::Settings;
-use crate::stats::{self, Interval};
-use crate::words::per_cent;
+use crate::llm::backend::Sampling;
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats::{self, Interval};
+use crate::support::toml_file::Settings;
+use crate::support::words::per_cent;
+use crate::survey::prompt::{NonePosition, PEERS_SHOWN, Peers};
+use crate::survey::quality::{self, Check, Sheets, Status, Verdict};
+use crate::survey::{Answers, Survey};
 
 pub(super) const CONTROL: &str = "as written";
 /// The chance that any arm of a population is flagged when none makes a difference.
@@ -234,7 +234,7 @@ impl Arm {
                 texts.push(self.survey.show(persona, &task, self.sampling.json)?.1);
             }
         }
-        Ok(crate::files::fingerprint(&(
+        Ok(crate::support::files::fingerprint(&(
             texts,
             self.survey.experiment.memory,
             &self.sampling,
@@ -246,7 +246,7 @@ impl Arm {
         let (experiment, shown) = (&self.survey.experiment, self.survey.presentation);
         let checks = shown
             .shuffle_labels
-            .then(|| screen::label_bias(&Sheets::asked(experiment, &answers)));
+            .then(|| quality::label_bias(&Sheets::asked(experiment, &answers)));
         let mut choices = answers.into_choices();
         if shown.peers == Peers::Messages {
             // Ten peers can show only tenths, and the fit must use the share that was seen.

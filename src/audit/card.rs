@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::probes::{Probe, minimal_control, unawareness};
 use crate::compare::{Comparison, SMALL_GROUP};
-use crate::experiment::Memory;
+use crate::conjoint::experiment::Memory;
+use crate::conjoint::persona::Persona;
 use crate::fitted::Fitted;
-use crate::persona::Persona;
-use crate::screen::{Check, Status, Verdict};
 use crate::society::Society;
+use crate::survey::quality::{Check, Status, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Card {
@@ -31,7 +31,7 @@ pub(crate) struct Probed<'a> {
 
 impl Probed<'_> {
     fn profile(&self) -> Verdict {
-        let describe = |own: &Persona| crate::files::json(&(&own.traits, &own.text));
+        let describe = |own: &Persona| crate::support::files::json(&(&own.traits, &own.text));
         let distinct = self
             .personas
             .iter()

@@ -10,11 +10,11 @@ use minijinja::context;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::backend::{Finish, Reply};
-use crate::caller::{Caller, Question};
-use crate::prompt::{Gap, Templates, spoken_text};
-use crate::screen::{Status, Verdict};
-use crate::words::counted;
+use crate::llm::backend::{Finish, Reply};
+use crate::llm::client::{Caller, Question};
+use crate::support::words::counted;
+use crate::survey::prompt::{Gap, Templates, spoken_text};
+use crate::survey::quality::{Status, Verdict};
 
 /// What an agent is really sent.
 #[derive(Clone, Debug, Serialize)]
@@ -232,7 +232,7 @@ pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {
         let grades = own
             .iter()
             .filter(|grade| grade.about.as_ref() == Some(&guess.judge));
-        crate::stats::share(grades.filter_map(|grade| grade.vote)).map(|yes| yes >= 0.5)
+        crate::support::stats::share(grades.filter_map(|grade| grade.vote)).map(|yes| yes >= 0.5)
     };
     let flags: Vec<bool> = own
         .iter()

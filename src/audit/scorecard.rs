@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Intervention;
 use super::observed::Scored;
 use crate::compare::{Comparison, SMALL_GROUP};
-use crate::network::Description;
-use crate::stats;
-use crate::words::{listed, per_cent};
+use crate::spread::network::Description;
+use crate::support::stats;
+use crate::support::words::{listed, per_cent};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Level {

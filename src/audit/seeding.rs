@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::diffusion::{cascade, seed_count};
-use crate::network::Network;
-use crate::seed::Draw;
-use crate::stats::{self, Interval};
-use crate::sweep::{Crowd, Mixing, Testbed};
+use crate::spread::diffusion::{cascade, seed_count};
+use crate::spread::network::Network;
+use crate::spread::sweep::{Crowd, Mixing, Testbed};
+use crate::support::seed::Draw;
+use crate::support::stats::{self, Interval};
 
 /// The pairs that each posterior draw gets, shared among the networks.
 const PAIRS: usize = 600;

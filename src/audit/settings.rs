@@ -6,7 +6,7 @@ use super::arms::{BuiltIn, Custom};
 use super::observed::ObservedSource;
 use super::worlds::WorldSettings;
 use crate::Result;
-use crate::settings::Settings;
+use crate::support::toml_file::Settings;
 
 const MAX_CUSTOM_ARMS: usize = 50;
 

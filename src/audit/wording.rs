@@ -2,9 +2,9 @@
 
 use super::worlds::World;
 use super::{ArmResult, Audit, Card, arms};
-use crate::experiment::percent;
-use crate::screen::{Check, Status};
-use crate::words::{Listing, listed, or_dash};
+use crate::conjoint::experiment::percent;
+use crate::support::words::{Listing, listed, or_dash};
+use crate::survey::quality::{Check, Status};
 
 pub(crate) struct Part {
     pub title: String,

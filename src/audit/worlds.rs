@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::seed::{Draw, Seed, Stream};
-use crate::settings::Settings;
-use crate::stats::{self, Interval};
+use crate::support::seed::{Draw, Seed, Stream};
+use crate::support::stats::{self, Interval};
+use crate::support::toml_file::Settings;
 
 const REPLICATES: usize = 200;
 const NEIGHBOURS: usize = 6;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::examples::Example;
-use crate::sweep::Shard;
+use crate::spread::sweep::Shard;
 
 const EXAMPLES: &str = "\
 Examples:

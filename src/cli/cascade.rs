@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::args::CascadeArgs;
 use super::terminal::say;
-use crate::network::{NODE_COLUMNS, Network, Reading};
-use crate::table::{Cell, Row, Rows};
+use crate::spread::network::{NODE_COLUMNS, Network, Reading};
+use crate::support::table::{Cell, Row, Rows};
 use crate::{Error, Result};
 
 struct Thresholds {

@@ -81,7 +81,7 @@ pub(super) fn run(args: &CompareArgs) -> Result<ExitCode> {
         .remedy("leave it out"));
     }
     say(&if args.json {
-        crate::files::pretty_json(&comparison)
+        crate::support::files::pretty_json(&comparison)
     } else {
         describe(&comparison, [&first, &second])
     })?;

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::backend::mock::MockProfile;
 use crate::estimate::Evidence;
-use crate::prompt::Templates;
-use crate::{Error, Result, Study, files};
+use crate::mock::MockProfile;
+use crate::support::files;
+use crate::survey::prompt::Templates;
+use crate::{Error, Result, Study};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Example {

@@ -6,9 +6,9 @@ use console::style;
 
 use super::args::JournalCommand;
 use super::terminal::{heading, plain, table};
-use crate::caller::dollars;
-use crate::journal::{self, Record, Tally};
-use crate::words::count;
+use crate::llm::client::dollars;
+use crate::llm::journal::{self, Record, Tally};
+use crate::support::words::count;
 use crate::{Error, Result};
 
 /// The journal that a user means by a study, a study's folder, an output folder, or the journal itself.

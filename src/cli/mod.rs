@@ -17,8 +17,8 @@ use clap::{CommandFactory, Parser};
 use console::style;
 use terminal::say;
 
-use crate::progress::Progress;
 use crate::study::{Access, Consent, Session, Stages};
+use crate::support::progress::Progress;
 use crate::{ErrorKind, Result, Run, Study};
 
 /// Runs the command line.

@@ -5,14 +5,14 @@ use console::style;
 use super::terminal::{heading, listing, paragraph, plain, table, warning, wrapped};
 use crate::Result;
 use crate::audit::{Audit, Part};
-use crate::caller::dollars;
-use crate::error::clip;
+use crate::conjoint::experiment::percent;
 use crate::estimate::Evidence;
-use crate::experiment::percent;
 use crate::fitted::{Collection, Fitted};
+use crate::llm::client::dollars;
+use crate::support::error::clip;
 
 use crate::study::{Collected, Forecast, Pilot, Results, Session};
-use crate::words::{count, counted, or_dash, per_cent, per_cent_interval};
+use crate::support::words::{count, counted, or_dash, per_cent, per_cent_interval};
 
 pub(super) fn results(session: &Session, results: &Results) -> String {
     let summaries: Vec<_> = results
@@ -82,7 +82,7 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
             "Simulated spread with {share} agents among {} ({} seeding; {cascades} cascades)",
             spread.baseline, first.seeding
         ));
-        let row = |cell: &&crate::sweep::SpreadCell| {
+        let row = |cell: &&crate::spread::sweep::SpreadCell| {
             let among_people = or_dash(cell.people_amplification.map(|own| format!("{own:.2}")));
             vec![
                 cell.population.clone(),
@@ -120,7 +120,7 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
         text += "\nMock answers are made up by a formula: they say nothing about any real model or person.";
     }
     text += &format!("\nResults are in {}\n", session.out.display());
-    let report = session.out.join(crate::report::PAGE);
+    let report = session.out.join(crate::present::report::PAGE);
     text.extend(
         report
             .is_file()
@@ -225,7 +225,8 @@ pub(super) fn pilot(mut pilots: Vec<Pilot>) -> String {
     for pilot in &mut pilots {
         text += &heading(&format!("Replies from {}", pilot.population));
         pilot.records.sort_by(|a, b| {
-            crate::table::natural_order(&a.respondent, &b.respondent).then(a.repeat.cmp(&b.repeat))
+            crate::support::table::natural_order(&a.respondent, &b.respondent)
+                .then(a.repeat.cmp(&b.repeat))
         });
         for own in pilot.records.chunk_by(|a, b| a.respondent == b.respondent) {
             let said = own.iter().map(|record| match &record.reply {
@@ -350,7 +351,7 @@ pub(super) fn check(session: &Session) -> Result<String> {
             networks.len(),
             study.products.len(),
         )?;
-        let row = |network: &crate::network::Network| {
+        let row = |network: &crate::spread::network::Network| {
             let own = network.describe();
             let faults = [own.components, own.isolated, own.duplicates, own.self_loops].map(count);
             let shape = [

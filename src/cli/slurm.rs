@@ -5,7 +5,8 @@ use std::process::Command;
 
 use super::args::SlurmArgs;
 use crate::study::Session;
-use crate::{Error, Result, files};
+use crate::support::files;
+use crate::{Error, Result};
 
 /// The file that a merge leaves when it succeeds. `sbatch --wait` exits 0 for a job that was cancelled too.
 const MERGED: &str = "merged";

@@ -7,9 +7,9 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::error::clip;
-use crate::progress::Progress;
-use crate::words::Listing;
+use crate::support::error::clip;
+use crate::support::progress::Progress;
+use crate::support::words::Listing;
 use crate::{Error, Result, Warning};
 
 /// Writes to stdout. A closed pipe is no failure: the reader has seen enough.
@@ -217,7 +217,7 @@ pub(super) fn watch_for_interrupts() {
     };
     std::thread::spawn(move || {
         while runtime.block_on(interrupted()).is_ok() {
-            if !crate::caller::interrupt() {
+            if !crate::llm::client::interrupt() {
                 note("interrupted: run the same command again to resume");
                 std::process::exit(1);
             }

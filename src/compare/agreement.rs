@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::choices::{Choice, Respondent};
+use crate::conjoint::choices::{Choice, Respondent};
 use crate::estimate::{Posterior, Prediction, Score, predict};
 use crate::fitted::Fitted;
-use crate::seed::{Draw, Seed};
-use crate::stats;
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats;
 
 /// The draws of strangers' coefficients that predict one respondent.
 const STAND_INS: usize = 200;

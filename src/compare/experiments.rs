@@ -3,9 +3,9 @@
 //! They may have seen other tasks, in another order or number. They must have been asked the same
 //! thing about the same products.
 
-use crate::error::clip;
-use crate::experiment::Level;
+use crate::conjoint::experiment::Level;
 use crate::fitted::Fitted;
+use crate::support::error::clip;
 use crate::{Error, Result};
 
 /// What must match, by name. The wording of a file's study is not what its respondents saw.

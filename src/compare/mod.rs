@@ -16,13 +16,13 @@ use serde::Serialize;
 use thresholds::{Contrast, Side};
 
 use crate::Result;
+use crate::conjoint::persona::{Persona, Subgroup, subgroups};
 use crate::estimate::Evidence;
 use crate::fitted::{Collection, Fitted};
-use crate::persona::{Persona, Subgroup, subgroups};
-use crate::seed::{Draw, Seed};
-use crate::stats::{self, Interval, Z_90};
-use crate::sweep::Testbed;
-use crate::table::same_name;
+use crate::spread::sweep::Testbed;
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats::{self, Interval, Z_90};
+use crate::support::table::same_name;
 
 /// A subgroup with fewer respondents than this on either side is marked as small.
 pub(crate) const SMALL_GROUP: usize = 30;
@@ -243,7 +243,7 @@ impl Comparison {
         };
         let mut subgroups: Vec<Group> = shared_groups(pair).into_par_iter().map(group).collect();
         subgroups.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
-        let importance = |(place, factor): (usize, crate::experiment::Factor)| {
+        let importance = |(place, factor): (usize, crate::conjoint::experiment::Factor)| {
             (
                 factor.name,
                 Paired::of(pair.map(|own| &own.posterior.importances[place][..]), seeds),

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Paired;
 use crate::estimate::{Measures, Posterior, clipped};
 use crate::fitted::Fitted;
-use crate::seed::{Draw, Seed};
-use crate::stats::{self, Interval};
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats::{self, Interval};
 
 /// Thresholds are rounded to this many steps for the distance between distributions.
 const STEPS: usize = 1_000;

@@ -1,10 +1,10 @@
 //! A comparison in a sentence and in tables, the same in the terminal and in the report.
 
 use super::{Comparison, Group, Paired, Party, SMALL_GROUP};
-use crate::caller::dollars;
 use crate::estimate::Evidence;
-use crate::stats::Interval;
-use crate::words::{Listing, count, or_dash, per_cent};
+use crate::llm::client::dollars;
+use crate::support::stats::Interval;
+use crate::support::words::{Listing, count, or_dash, per_cent};
 
 fn signed(own: Interval) -> String {
     format!("{own:+}")

@@ -2,7 +2,7 @@
 
 use super::predict::Prediction;
 use super::{PopulationSummary, Posterior, Warning};
-use crate::stats;
+use crate::support::stats;
 
 /// With fewer none choices than this share or this count, the prior decides where none stands.
 const RARE_NONE_SHARE: f64 = 0.01;

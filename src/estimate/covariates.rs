@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::error::suggest;
-use crate::persona::{self, Persona};
-use crate::stats::{Matrix, average, dot};
-use crate::table::same_name;
+use crate::conjoint::persona::{self, Persona};
+use crate::support::error::suggest;
+use crate::support::stats::{Matrix, average, dot};
+use crate::support::table::same_name;
 use crate::{Error, Result};
 
 const MAX_PREDICTORS: usize = 40;

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::posterior::{Parameter, Posterior, Sampling};
 use super::sampler::{Chain, Hyperprior, Model, Rivals};
 use super::{Covariates, EstimateSettings, Measures};
-use crate::choices::{Choice, Choices, Respondent};
-use crate::experiment::{Coding, Term};
-use crate::seed::{Draw, Seed};
-use crate::stats::{self, Interval, convergence};
+use crate::conjoint::choices::{Choice, Choices, Respondent};
+use crate::conjoint::experiment::{Coding, Term};
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats::{self, Interval, convergence};
 
 const CHAINS: usize = 4;
 const WARM_UP: usize = 250;
@@ -27,7 +27,7 @@ const DRAW_BUDGET: usize = 16 << 20;
 pub(crate) fn split_holdout(choices: &Choices, tasks: usize) -> (Choices, Choices) {
     let is_held = |own: &Respondent, choice: &Choice| {
         let mut ids: Vec<&str> = own.choices.iter().map(|choice| &*choice.task.id).collect();
-        ids.sort_by(|a, b| crate::table::natural_order(a, b));
+        ids.sort_by(|a, b| crate::support::table::natural_order(a, b));
         ids.dedup();
         // Everyone keeps at least one task, and a task is held out in all its repeats.
         ids[ids.len().saturating_sub(tasks).max(1)..].contains(&&*choice.task.id)
@@ -242,7 +242,7 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
         seed,
     } = *fitting;
     let (coding, people) = (&measures.coding, &choices.respondents);
-    let unit = |(factor, range): (&crate::experiment::Factor, &f64)| {
+    let unit = |(factor, range): (&crate::conjoint::experiment::Factor, &f64)| {
         vec![
             if factor.levels.is_empty() {
                 range.recip()

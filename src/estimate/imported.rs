@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::{Measures, Posterior};
 use crate::Result;
-use crate::experiment::{Coding, Factor};
-use crate::persona::ID_COLUMNS;
-use crate::seed::{Draw, Seed};
-use crate::table::{Header, Table, natural_order};
+use crate::conjoint::experiment::{Coding, Factor};
+use crate::conjoint::persona::ID_COLUMNS;
+use crate::support::seed::{Draw, Seed};
+use crate::support::table::{Header, Table, natural_order};
 
 const RESAMPLES: usize = 1_000;
 
@@ -47,7 +47,7 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
             } else if factor.levels.is_empty() {
                 own.push(values[0]);
             } else {
-                let centre = crate::stats::mean(&values);
+                let centre = crate::support::stats::mean(&values);
                 own.extend(
                     values[..values.len() - 1]
                         .iter()

@@ -1,7 +1,7 @@
 //! Thresholds and importances from one respondent's coefficients.
 
-use crate::choices::{Choices, value_ranges};
-use crate::experiment::{Coding, Experiment, Product};
+use crate::conjoint::choices::{Choices, value_ranges};
+use crate::conjoint::experiment::{Coding, Experiment, Product};
 
 /// A threshold as it is reported: from 0 to 1.
 pub(crate) fn clipped(threshold: f64) -> f64 {
@@ -39,7 +39,7 @@ impl Measures {
             .chain(social);
         let shown = value_ranges(experiment, choices.all().map(|choice| &choice.task));
         let range = |(levels, (low, high)): (Vec<f64>, (f64, f64))| {
-            let levels = crate::stats::sorted(&levels);
+            let levels = crate::support::stats::sorted(&levels);
             let range = levels.last().unwrap_or(&high) - levels.first().unwrap_or(&low);
             if range > 0.0 { range } else { 1.0 }
         };

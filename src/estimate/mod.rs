@@ -24,7 +24,7 @@ pub(crate) use summary::{Evidence, summarise};
 pub(crate) use tables::write_tables;
 
 use crate::Result;
-use crate::settings::Settings;
+use crate::support::toml_file::Settings;
 
 /// The `[estimate]` table of a study.
 #[derive(Clone, Debug, Deserialize, Serialize)]

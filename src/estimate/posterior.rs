@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Pending};
+use crate::support::files::{self, Pending};
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Posterior;
 use super::sampler::lanes::{LANES, Lanes, vectorised};
-use crate::choices::{Choice, Choices};
-use crate::experiment::Coding;
-use crate::stats;
+use crate::conjoint::choices::{Choice, Choices};
+use crate::conjoint::experiment::Coding;
+use crate::support::stats;
 
 /// The posterior's view of one choice.
 #[derive(Clone, Copy, Debug)]

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::predict::{Prediction, Score, predict};
 use super::{Measures, Posterior, checks, clipped};
-use crate::choices::Choices;
-use crate::experiment::Experiment;
-use crate::stats::{self, Interval};
+use crate::conjoint::choices::Choices;
+use crate::conjoint::experiment::Experiment;
+use crate::support::stats::{self, Interval};
 
 /// Threshold distributions are counted in this many bins between the masses at 0 and 1.
 const BINS: usize = 20;
@@ -264,7 +264,10 @@ pub(crate) fn summarise(
     };
     let faults = match fitted.respondents[..] {
         [] => Vec::new(),
-        _ => crate::choices::design_faults(experiment, fitted.all().map(|choice| &choice.task)),
+        _ => crate::conjoint::choices::design_faults(
+            experiment,
+            fitted.all().map(|choice| &choice.task),
+        ),
     };
     let agreement = fitted.agreement_between_repeats();
     summary.warnings = checks::run(

@@ -5,10 +5,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::{Measures, Posterior, clipped};
-use crate::experiment::Product;
-use crate::stats::{quantile, sorted};
-use crate::table::CsvFile;
-use crate::{Result, files};
+use crate::Result;
+use crate::conjoint::experiment::Product;
+use crate::support::files;
+use crate::support::stats::{quantile, sorted};
+use crate::support::table::CsvFile;
 
 /// Respondents whose thresholds are summarised at a time.
 const BATCH: usize = 64;

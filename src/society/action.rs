@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::backend::{Finish, Reply};
-use crate::error::clip;
-use crate::prompt::{Gap, json_object, spoken_text};
+use crate::llm::backend::{Finish, Reply};
+use crate::support::error::clip;
+use crate::survey::prompt::{Gap, json_object, spoken_text};
 
 /// What an agent writes is cut to this many characters when others read it. The journal keeps it whole.
 const MAX_POST: usize = 280;

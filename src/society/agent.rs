@@ -7,8 +7,8 @@ use super::action::{Action, Decision, Reflection};
 use super::feed::Entry;
 use super::memory::{Memories, Passage, Weight, words_of};
 use super::world::{Deed, World, quoted};
-use crate::error::clip;
-use crate::persona::Persona;
+use crate::conjoint::persona::Persona;
+use crate::support::error::clip;
 
 /// An interview is remembered in passages of about this many bytes, and at most this many of them.
 const INTERVIEW_PASSAGE: usize = 200;

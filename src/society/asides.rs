@@ -7,8 +7,8 @@ use super::outcome::Opinions;
 use super::play::Played;
 use super::view::View;
 use crate::Result;
-use crate::backend::Reply;
-use crate::caller::Caller;
+use crate::llm::backend::Reply;
+use crate::llm::client::Caller;
 
 const REFLECTED_ON: usize = 20;
 

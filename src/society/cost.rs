@@ -2,7 +2,7 @@
 
 use super::memory::RECALLED;
 use super::{Conditions, Society};
-use crate::caller::Need;
+use crate::llm::client::Need;
 
 /// Guesses at a feed entry or a memory, and at a reply, in tokens.
 const LINE_TOKENS: u64 = 30;
@@ -29,7 +29,7 @@ impl Society {
                 .count();
         let answers = (turns + reflections).ceil() as usize + questions;
         let bare = self.sample().map_or(0, |(system, prompt)| {
-            crate::backend::message_tokens(&(system + &prompt))
+            crate::llm::backend::message_tokens(&(system + &prompt))
         });
         let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
             .min(self.prompt_tokens);

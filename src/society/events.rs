@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::Result;
-use crate::files::{self, Pending};
-use crate::prompt::Gap;
+use crate::support::files::{self, Pending};
+use crate::survey::prompt::Gap;
 
 #[derive(Default, Serialize)]
 pub(super) struct Event<'a> {

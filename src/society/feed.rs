@@ -4,7 +4,7 @@ use super::Conditions;
 use super::agent::Agent;
 use super::settings::Feed;
 use super::world::World;
-use crate::seed::{Draw, Stream};
+use crate::support::seed::{Draw, Stream};
 
 /// Items this many rounds old can still be recommended to strangers.
 const FRESH_ROUNDS: usize = 2;

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use super::settings::Shock;
 use super::{Conditions, Society};
 use crate::Result;
-use crate::diffusion::needed;
 use crate::estimate::{Measures, clipped};
-use crate::network::Network;
-use crate::seed::Draw;
-use crate::stats::{self, Interval};
-use crate::sweep::{Crowd, ThresholdKind};
+use crate::spread::diffusion::needed;
+use crate::spread::network::Network;
+use crate::spread::sweep::{Crowd, ThresholdKind};
+use crate::support::seed::Draw;
+use crate::support::stats::{self, Interval};
 
 /// The forecast takes as many posterior draws as this many visits to a node allow, within these bounds.
 const FORECAST_WORK: usize = 500_000_000;

@@ -28,17 +28,17 @@ pub(crate) use play::Played;
 use settings::PrivateQuestion;
 pub(crate) use settings::{Conditions, SocietySettings};
 
-use crate::backend::message_tokens;
-use crate::diffusion::seed_count;
-use crate::elicit::Survey;
-use crate::error::suggest;
-use crate::experiment::Product;
-use crate::network::Network;
-use crate::persona::Persona;
-use crate::prompt::Templates;
-use crate::seed::{Draw, Seed};
-use crate::settings::Settings;
-use crate::sweep::Mixing;
+use crate::conjoint::experiment::Product;
+use crate::conjoint::persona::Persona;
+use crate::llm::backend::message_tokens;
+use crate::spread::diffusion::seed_count;
+use crate::spread::network::Network;
+use crate::spread::sweep::Mixing;
+use crate::support::error::suggest;
+use crate::support::seed::{Draw, Seed};
+use crate::support::toml_file::Settings;
+use crate::survey::Survey;
+use crate::survey::prompt::Templates;
 use crate::{Error, Result};
 
 const MAX_DECISIONS: usize = 50_000_000;
@@ -276,7 +276,7 @@ impl Society {
             &self.seeds,
             self.network.fingerprint(),
         );
-        crate::files::fingerprint(&(
+        crate::support::files::fingerprint(&(
             prompts,
             people,
             &self.arms,

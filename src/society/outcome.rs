@@ -9,10 +9,10 @@ use super::action::SCALE_POINTS;
 use super::view::View;
 use super::{Cast, Conditions, Played, Society};
 use crate::Result;
-use crate::caller::Provenance;
 use crate::estimate::Evidence;
-use crate::stats::{self, Interval};
-use crate::table::CsvFile;
+use crate::llm::client::Provenance;
+use crate::support::stats::{self, Interval};
+use crate::support::table::CsvFile;
 
 /// A larger network is drawn as the neighbourhood of one seed.
 const SKETCH_NODES: usize = 150;

@@ -15,9 +15,9 @@ use super::view::{FeedLine, View};
 use super::world::{Deed, World, quoted};
 use super::{Conditions, Society};
 use crate::Result;
-use crate::backend::Reply;
-use crate::caller::{Caller, Question};
-use crate::prompt::Gap;
+use crate::llm::backend::Reply;
+use crate::llm::client::{Caller, Question};
+use crate::survey::prompt::Gap;
 
 /// The report can browse this many agents through this many rounds.
 const DIARIES: usize = 8;

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::error::{Error, suggest};
-use crate::network::NetworkSource;
-use crate::persona::{self, Persona};
-use crate::settings::{Settings, TextOr, one_or_many};
-use crate::table::same_name;
+use crate::conjoint::persona::{self, Persona};
+use crate::spread::network::NetworkSource;
+use crate::support::error::{Error, suggest};
+use crate::support::table::same_name;
+use crate::support::toml_file::{Settings, TextOr, one_or_many};
 
 const MAX_ARMS: usize = 20;
 const MAX_ROUNDS: usize = 1_000;

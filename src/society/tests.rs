@@ -259,7 +259,7 @@ fn private_questions_change_nothing_and_prompts_keep_to_their_budget() {
         .concat();
     let longest = calls
         .iter()
-        .map(|(system, prompt)| crate::backend::message_tokens(&format!("{system}{prompt}")))
+        .map(|(system, prompt)| crate::llm::backend::message_tokens(&format!("{system}{prompt}")))
         .max();
     assert!((400..=450).contains(&longest.unwrap()), "{longest:?}");
 }
@@ -369,7 +369,8 @@ fn a_failed_call_that_later_rounds_built_on_is_not_tried_again() {
     assert!(run(true).is_err());
     run(false).unwrap();
     let outcome: Outcome =
-        crate::files::saved_json(&trial.folder.path().join("out/society/society.json")).unwrap();
+        crate::support::files::saved_json(&trial.folder.path().join("out/society/society.json"))
+            .unwrap();
     assert_eq!(outcome.arms[0].gaps["failed"], 1);
     assert_eq!(Lived { trial, outcome }.prompts("round").len(), 5 * 120);
 }

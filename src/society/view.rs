@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Society;
 use crate::Result;
-use crate::backend::message_tokens;
+use crate::llm::backend::message_tokens;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FeedLine {

@@ -1,8 +1,10 @@
 //! A society's outcome in a sentence and a table, the same in the terminal and in the report.
 
 use super::{ArmOutcome, Conditions, Outcome, Society};
-use crate::experiment::percent;
-use crate::words::{Listing, count, counted, listed, or_dash, per_cent, per_cent_interval};
+use crate::conjoint::experiment::percent;
+use crate::support::words::{
+    Listing, count, counted, listed, or_dash, per_cent, per_cent_interval,
+};
 
 impl ArmOutcome {
     /// What became of the forecast, as in "the forecast held".

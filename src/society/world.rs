@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Society;
 use super::memory::{Passage, Weight};
-use crate::error::clip;
+use crate::support::error::clip;
 
 /// What is repeated of an item when another refers to it.
 const EXCERPT: usize = 120;
@@ -42,7 +42,7 @@ pub(super) struct World<'a> {
 
 /// Someone's words as data: on one line, in quotation marks that they cannot close.
 pub(super) fn quoted(text: &str) -> String {
-    crate::files::json(&text.replace(['\u{2028}', '\u{2029}', '\u{85}'], " "))
+    crate::support::files::json(&text.replace(['\u{2028}', '\u{2029}', '\u{85}'], " "))
 }
 
 impl Item {
@@ -140,6 +140,7 @@ impl<'a> World<'a> {
 
     /// The share of `nodes` who have adopted.
     pub fn exposure(&self, nodes: &[u32]) -> f64 {
-        crate::stats::share(nodes.iter().map(|&node| self.adopted[node as usize])).unwrap_or(0.0)
+        crate::support::stats::share(nodes.iter().map(|&node| self.adopted[node as usize]))
+            .unwrap_or(0.0)
     }
 }

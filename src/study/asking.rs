@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::population::Answerer;
 use super::{Asked, Session};
-use crate::backend::mock::Mock;
-use crate::backend::{Backend, Endpoint, HttpBackend, Price, Usage};
-use crate::caller::{Caller, Halt, Live, Need, Provenance, dollars};
-use crate::elicit::Survey;
-use crate::journal::{self, Source, Tally};
+use crate::llm::backend::{Backend, Endpoint, HttpBackend, Price, Usage};
+use crate::llm::client::{Caller, Halt, Live, Need, Provenance, dollars};
+use crate::llm::journal::{self, Source, Tally};
+use crate::mock::Mock;
+use crate::survey::Survey;
 use crate::{Error, Result};
 
 /// Whether paid calls may be made without a budget.

@@ -5,10 +5,10 @@ use super::{Asked, Forecast, Session};
 use crate::Result;
 use crate::audit::{Arm, ArmResult, Audit, Material, Panel, Probe, Tried};
 
-use crate::elicit::Answers;
 use crate::estimate::Covariates;
-use crate::files::{self, fingerprint};
 use crate::fitted::Fitted;
+use crate::support::files::{self, fingerprint};
+use crate::survey::Answers;
 
 const RESULT: &str = "audit.json";
 
@@ -195,10 +195,10 @@ impl<'s> Session<'s> {
             .iter()
             .map(|own| own.fingerprint())
             .collect();
-        let probes = study
-            .survey
-            .as_ref()
-            .map(|own| own.templates.texts(&crate::prompt::Templates::PROBES));
+        let probes = study.survey.as_ref().map(|own| {
+            own.templates
+                .texts(&crate::survey::prompt::Templates::PROBES)
+        });
         let notes: Vec<_> = fitted.iter().map(|own| &own.note).collect();
         let society = study.society.as_ref().map(|own| &own.arms[0]);
         Ok(fingerprint(&(
@@ -229,7 +229,7 @@ impl<'s> Session<'s> {
             tracing::warn!(
                 "the audit was out of date, and is removed; `groundswell audit` renews it"
             );
-            crate::report::remove(&self.out)?;
+            crate::present::report::remove(&self.out)?;
             self.remove_audit()?;
         }
         Ok(is_current.then_some(saved))

@@ -3,7 +3,7 @@
 use super::asking::Line;
 use super::{Asked, Session};
 use crate::Result;
-use crate::caller::{Need, dollars};
+use crate::llm::client::{Need, dollars};
 
 /// One row of what `check` shows.
 pub(crate) struct Forecast {

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use super::asking::Job;
 use super::{Asked, Origin, Population, Session};
-use crate::caller::Provenance;
-use crate::choices::Choices;
-use crate::elicit::{Answers, Survey};
+use crate::conjoint::choices::Choices;
 use crate::estimate::Warning;
 use crate::fitted::{Collection, folder_of};
-use crate::journal::Record;
-use crate::screen::{self, Check, Sheets};
-use crate::{Error, Result, files};
+use crate::llm::client::Provenance;
+use crate::llm::journal::Record;
+use crate::support::files;
+use crate::survey::quality::{self, Check, Sheets};
+use crate::survey::{Answers, Survey};
+use crate::{Error, Result};
 
 pub(crate) struct Collected<'s> {
     pub choices: Cow<'s, Choices>,
@@ -162,7 +163,7 @@ impl<'s> Session<'s> {
                             outcomes,
                             ..Collection::default()
                         },
-                        checks: screen::run(&Sheets::read(
+                        checks: quality::run(&Sheets::read(
                             experiment,
                             choices,
                             study.traits_of(population),
@@ -178,7 +179,7 @@ impl<'s> Session<'s> {
                         return Err(self.no_choices(population, &answers, &collection));
                     }
                     let warnings = changed_model(&collection.provenance).into_iter().collect();
-                    let checks = screen::run(&Sheets::asked(experiment, &answers));
+                    let checks = quality::run(&Sheets::asked(experiment, &answers));
                     Collected {
                         choices: Cow::Owned(answers.into_choices()),
                         collection,
@@ -187,7 +188,7 @@ impl<'s> Session<'s> {
                     }
                 }
             };
-            own.warnings.extend(screen::position_warning(&own.checks));
+            own.warnings.extend(quality::position_warning(&own.checks));
             own.choices.write(&folder.join("choices.csv"), experiment)?;
             collected.push(own);
         }

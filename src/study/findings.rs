@@ -6,8 +6,8 @@ use crate::audit::{Audit, Evidences, Intervention, Probe, Probed, Tried, scoreca
 use crate::compare::Comparison;
 use crate::estimate::Evidence;
 use crate::fitted::Fitted;
-use crate::seed::Seed;
-use crate::sweep::{Crowd, Testbed};
+use crate::spread::sweep::{Crowd, Testbed};
+use crate::support::seed::Seed;
 
 /// The arms are simulated on the study's own networks if they hold no more nodes than this.
 const MAX_TESTBED_NODES: usize = 20_000;

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::collect::Collected;
 use super::population::Answerer;
 use super::{Origin, Population, Session};
-use crate::choices::Choices;
+use crate::conjoint::choices::Choices;
+use crate::conjoint::persona::Persona;
 use crate::estimate::{self, Covariates, Fitting, Measures, PopulationSummary, Posterior};
-use crate::files::fingerprint;
 use crate::fitted::{FILE, Fitted, Note, choices_stamp, folder_of};
-use crate::persona::Persona;
-use crate::prompt::Templates;
-use crate::seed::Seed;
-use crate::stats::Interval;
+use crate::support::files::fingerprint;
+use crate::support::seed::Seed;
+use crate::support::stats::Interval;
+use crate::survey::prompt::Templates;
 use crate::{Error, Result};
 
 pub(super) const TABLES: [&str; 3] = ["parameters.csv", "partworths.csv", "thresholds.csv"];
@@ -256,7 +256,7 @@ impl Session<'_> {
             || !tables.iter().all(|table| folder.join(table).is_file())
         {
             // The posterior vouches for the tables, so it goes first and comes back last.
-            crate::files::remove(&folder.join(FILE))?;
+            crate::support::files::remove(&folder.join(FILE))?;
             estimate::write_tables(&folder, &posterior, &measures, &study.products)?;
             posterior.write(&folder.join(FILE), &note)?;
         }

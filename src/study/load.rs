@@ -9,19 +9,19 @@ use super::population::{Context, PopulationTable};
 use super::sections::load_judges;
 use super::{Origin, Population, Study};
 use crate::audit::AuditSettings;
-use crate::backend::Prices;
-use crate::choices::{Import, design_faults};
-use crate::elicit::{Survey, Tasks};
-use crate::error::suggest;
+use crate::conjoint::choices::{Import, design_faults};
+use crate::conjoint::experiment::{Designer, Experiment, Task};
+use crate::conjoint::persona::{Persona, PersonaTable};
 use crate::estimate::{Covariates, EstimateSettings};
-use crate::experiment::{Designer, Experiment, Task};
-use crate::network::Network;
-use crate::persona::{Persona, PersonaTable};
-use crate::prompt::{Presentation, Templates};
-use crate::seed::Seed;
-use crate::settings::Settings;
+use crate::llm::backend::Prices;
 use crate::society::SocietySettings;
-use crate::sweep::DiffusionSettings;
+use crate::spread::network::Network;
+use crate::spread::sweep::DiffusionSettings;
+use crate::support::error::suggest;
+use crate::support::seed::Seed;
+use crate::support::toml_file::Settings;
+use crate::survey::prompt::{Presentation, Templates};
+use crate::survey::{Survey, Tasks};
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;
@@ -178,7 +178,7 @@ impl Study {
         Ok(study)
     }
 
-    fn load_products(&self) -> Result<Vec<crate::experiment::Product>> {
+    fn load_products(&self) -> Result<Vec<crate::conjoint::experiment::Product>> {
         let in_diffusion = self
             .diffusion
             .as_ref()

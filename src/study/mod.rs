@@ -26,14 +26,14 @@ pub(crate) use run::{Access, Results, Session, Stages};
 pub use run::{Run, Summary};
 
 use crate::audit::{AuditSettings, Observed};
-use crate::elicit::Survey;
+use crate::conjoint::experiment::{Experiment, Product};
+use crate::conjoint::persona::Persona;
 use crate::estimate::EstimateSettings;
-use crate::experiment::{Experiment, Product};
-use crate::network::Network;
-use crate::persona::Persona;
-use crate::settings::Settings;
 use crate::society::Society;
-use crate::sweep::DiffusionSettings;
+use crate::spread::network::Network;
+use crate::spread::sweep::DiffusionSettings;
+use crate::support::toml_file::Settings;
+use crate::survey::Survey;
 
 /// A study that has been read and checked, together with every file that it names.
 pub struct Study {

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::backend::mock::MockProfile;
-use crate::backend::{AnswerFormat, Endpoint, Price, Prices, Sampling, Vendor};
-use crate::caller::Limits;
-use crate::choices::{Choices, Import, Unchosen};
-use crate::error::suggest;
+use crate::conjoint::choices::{Choices, Import, Unchosen};
+use crate::conjoint::experiment::{Coding, Experiment};
+use crate::conjoint::persona::{Persona, PersonaTable};
 use crate::estimate::{Evidence, read_partworths};
-use crate::experiment::{Coding, Experiment};
-use crate::files::{MAX_NAME_LENGTH, is_sound_name};
-use crate::persona::{Persona, PersonaTable};
-use crate::settings::Settings;
+use crate::llm::backend::{AnswerFormat, Endpoint, Price, Prices, Sampling, Vendor};
+use crate::llm::client::Limits;
+use crate::mock::MockProfile;
+use crate::support::error::suggest;
+use crate::support::files::{MAX_NAME_LENGTH, is_sound_name};
+use crate::support::toml_file::Settings;
 use crate::{Error, Result};
 
 const HOSTED_REQUESTS_PER_MINUTE: u32 = 500;
@@ -220,7 +220,7 @@ impl PopulationTable {
             .transpose()?;
         let is_fitted = |id: &String| {
             partworths.as_ref().is_none_or(|all| {
-                all.binary_search_by(|own| crate::table::natural_order(&own.0, id))
+                all.binary_search_by(|own| crate::support::table::natural_order(&own.0, id))
                     .is_ok()
             })
         };

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Results, Session};
+use crate::Result;
 use crate::estimate::PopulationSummary;
 use crate::fitted::{Collection, Fitted, SUMMARY};
-use crate::report::{self, Asking, Report};
-use crate::screen::Check;
-use crate::stats::Interval;
-use crate::sweep::SpreadCell;
-use crate::{Result, files};
+use crate::present::report::{self, Asking, Report};
+use crate::spread::sweep::SpreadCell;
+use crate::support::files;
+use crate::support::stats::Interval;
+use crate::survey::quality::Check;
 
 #[derive(Serialize)]
 struct Entry<'a> {

@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use super::{Collected, Consent, Study};
 use crate::audit::Audit;
-use crate::backend::Backend;
 use crate::estimate::PopulationSummary;
 use crate::fitted::Fitted;
-use crate::journal::Journal;
-use crate::progress::Progress;
+use crate::llm::backend::Backend;
+use crate::llm::journal::Journal;
 use crate::society::Outcome;
-use crate::sweep::Spread;
-use crate::{Error, Result, files};
+use crate::spread::sweep::Spread;
+use crate::support::files;
+use crate::support::progress::Progress;
+use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1_024;
 

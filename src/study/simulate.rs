@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::Session;
 use crate::estimate::Measures;
-use crate::files::{self, fingerprint};
 use crate::fitted::Fitted;
-use crate::seed::Seed;
-use crate::sweep::{self, Crowd, DiffusionSettings, Shard, Spread, Sweep};
+use crate::spread::sweep::{self, Crowd, DiffusionSettings, Shard, Spread, Sweep};
+use crate::support::files::{self, fingerprint};
+use crate::support::seed::Seed;
 use crate::{Error, Result};
 
 const RESULT: &str = "sweep.json";

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::asking::Job;
 use super::{Asked, Forecast, Session};
-use crate::backend::{Backend, Fault, Price, Reply, Request};
-use crate::caller::{Caller, Live, Question};
 use crate::estimate::EstimateSettings;
-use crate::files::{self, fingerprint};
 use crate::fitted::Fitted;
-use crate::journal::Source;
-use crate::prompt::Gap;
+use crate::llm::backend::{Backend, Fault, Price, Reply, Request};
+use crate::llm::client::{Caller, Live, Question};
+use crate::llm::journal::Source;
 use crate::society::{ArmOutcome, Cast, Conditions, EventLog, Extras, Outcome, Society};
+use crate::support::files::{self, fingerprint};
+use crate::survey::prompt::Gap;
 use crate::{Error, Result};
 
 const RESULT: &str = "society.json";
@@ -162,7 +162,7 @@ impl<'s> Session<'s> {
         let mut thresholds = ask()?;
         if thresholds.is_err() && may_write {
             journal.prepare_to_write()?;
-            let limits = crate::caller::Limits {
+            let limits = crate::llm::client::Limits {
                 requests_per_minute: None,
                 tokens_per_minute: None,
                 ..self.live_population(society).limits
@@ -284,7 +284,7 @@ impl<'s> Session<'s> {
             .as_ref()
             .map_or("", |_| "; `groundswell society` renews them");
         tracing::warn!("the society's results were out of date, and are removed{remedy}");
-        crate::report::remove(&self.out)?;
+        crate::present::report::remove(&self.out)?;
         self.remove_society().map(|()| None)
     }
 

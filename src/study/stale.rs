@@ -2,8 +2,10 @@
 
 use super::fit::TABLES;
 use super::{Collected, Results, Session};
+use crate::Result;
 use crate::fitted::{FILE, Fitted, SUMMARY, choices_stamp, folder_of};
-use crate::{Result, files, report};
+use crate::present::report;
+use crate::support::files;
 
 impl Session<'_> {
     /// Removes all that was made from other choices than these.

@@ -1,6 +1,6 @@
-use crate::elicit::Answers;
 use crate::estimate::{Covariates, Measures, clipped};
-use crate::stats::{self, covariance, sd};
+use crate::support::stats::{self, covariance, sd};
+use crate::survey::Answers;
 use crate::testing::Trial;
 
 /// The error in the mean threshold, and how individual thresholds correlate with the truth, after

@@ -11,13 +11,15 @@ mod lanes;
 #[path = "../../../src/estimate/sampler/likelihood.rs"]
 mod likelihood;
 #[allow(dead_code)]
-#[path = "../../../src/stats/matrix.rs"]
+#[path = "../../../src/support/stats/matrix.rs"]
 mod matrix;
 mod model;
 
 /// What the borrowed files expect of their crate.
-mod stats {
-    pub(crate) use crate::matrix::Matrix;
+mod support {
+    pub(crate) mod stats {
+        pub(crate) use crate::matrix::Matrix;
+    }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

@@ -3,7 +3,7 @@
 //! Both models have a rate for each period, and an effect of the share that has adopted in the whole
 //! community. Without that share, exposure would stand in for it, and even made-up ties would predict.
 
-use crate::seed::{Draw, Seed};
+use crate::support::seed::{Draw, Seed};
 
 const FOLDS: usize = 10;
 const NEWTON_STEPS: usize = 30;
@@ -107,7 +107,8 @@ impl Hazard {
         .map(|step| step / (a * d - b * b));
         self.slopes = [0, 1].map(|place| self.slopes[place] + steps[place]);
         for (rate, own) in self.rates.iter_mut().zip(&periods) {
-            *rate += (own.gradient - crate::stats::dot(&own.shared, &steps)) / own.curvature;
+            *rate +=
+                (own.gradient - crate::support::stats::dot(&own.shared, &steps)) / own.curvature;
         }
     }
 }

@@ -7,10 +7,10 @@ use hazard::{Risk, held_out_gains};
 use serde::{Deserialize, Serialize};
 pub(super) use source::ObservedSource;
 
-use crate::network::{Description, Network};
-use crate::screen::{ERROR_RATE, Status, Verdict, p_value};
-use crate::seed::{Draw, Seed};
-use crate::stats::{self, Interval, permutation_p};
+use crate::spread::network::{Description, Network};
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats::{self, Interval, permutation_p};
+use crate::survey::quality::{ERROR_RATE, Status, Verdict, p_value};
 
 const SHUFFLES: usize = 999;
 /// Adoptions after the first period that a test needs.
@@ -93,7 +93,7 @@ impl Observed {
             .iter()
             .map(|own| (own.network.fingerprint(), &own.times))
             .collect();
-        crate::files::fingerprint(&(&self.name, parts))
+        crate::support::files::fingerprint(&(&self.name, parts))
     }
 
     fn risks(&self) -> Vec<Vec<Risk>> {

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::{Community, Observed};
-use crate::network::{NODE_COLUMNS, Reading, SPLIT_COLUMNS};
-use crate::settings::Settings;
-use crate::table::{Table, is_missing};
+use crate::spread::network::{NODE_COLUMNS, Reading, SPLIT_COLUMNS};
+use crate::support::table::{Table, is_missing};
+use crate::support::toml_file::Settings;
 use crate::{Error, Result};
 
 const TIME_COLUMNS: [&str; 5] = ["time", "toa", "round", "period", "adopted"];
@@ -82,7 +82,7 @@ impl ObservedSource {
             }
         }
         let mut periods =
-            crate::stats::sorted(&times.values().flatten().copied().collect::<Vec<_>>());
+            crate::support::stats::sorted(&times.values().flatten().copied().collect::<Vec<_>>());
         periods.dedup();
         if periods.len() > MAX_PERIODS || rows.len() > MAX_PEOPLE {
             let cause = format!(

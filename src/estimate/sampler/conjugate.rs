@@ -4,8 +4,8 @@ use rand::RngExt;
 
 use super::lanes::cross_products;
 use super::{Model, State};
-use crate::seed::{Draw, Stream};
-use crate::stats::Matrix;
+use crate::support::seed::{Draw, Stream};
+use crate::support::stats::Matrix;
 
 /// Leaves the state as it is if a matrix is too ill-conditioned to factor.
 #[inline(always)]

@@ -6,8 +6,8 @@
 
 use super::lanes::{Lanes, Shared, cross_products};
 use super::{Model, State, Step, Tuning, acceptance};
-use crate::seed::{Draw, Stream};
-use crate::stats::Matrix;
+use crate::support::seed::{Draw, Stream};
+use crate::support::stats::Matrix;
 
 const FIRST_TRAVEL: f64 = 2.2;
 const LONGEST_TRAVEL: f64 = 10.0;

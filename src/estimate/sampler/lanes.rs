@@ -158,7 +158,7 @@ pub(super) struct Shared {
 const BAND: usize = 4;
 
 impl Shared {
-    pub fn new(matrix: &crate::stats::Matrix) -> Self {
+    pub fn new(matrix: &crate::support::stats::Matrix) -> Self {
         let mut bands = vec![[0.0; BAND]; matrix.rows.div_ceil(BAND) * matrix.columns];
         for row in 0..matrix.rows {
             for (band, &cell) in bands[row / BAND * matrix.columns..]
@@ -201,11 +201,11 @@ pub(super) fn cross_products(
     left: &[Lanes],
     right: &[Lanes],
     blocks: usize,
-) -> crate::stats::Matrix {
+) -> crate::support::stats::Matrix {
     /// Blocks summed at a time: few enough to stay in the cache and to keep f32 accurate.
     const RUN: usize = 48;
     let (rows, columns) = (left.len() / blocks, right.len() / blocks);
-    let mut total = crate::stats::Matrix::zeros(rows, columns);
+    let mut total = crate::support::stats::Matrix::zeros(rows, columns);
     for (left, right) in left.chunks(RUN * rows).zip(right.chunks(RUN * columns)) {
         for row in (0..rows).step_by(BAND) {
             for column in (0..columns).step_by(2) {

@@ -184,7 +184,7 @@ fn add_square(triangle: &mut [Lanes], weight: Lanes, vector: &[Lanes]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::seed::{Draw, Seed};
+    use crate::support::seed::{Draw, Seed};
 
     #[test]
     fn the_kernel_matches_a_plain_logit_and_its_finite_differences() {
@@ -196,7 +196,7 @@ mod tests {
             let plain = |beta: &[f64]| -> f64 {
                 let loss = |task: &Vec<f64>| {
                     task.chunks(3)
-                        .map(|row| crate::stats::dot(row, beta).exp())
+                        .map(|row| crate::support::stats::dot(row, beta).exp())
                         .sum::<f64>()
                         .ln_1p()
                 };

@@ -24,8 +24,8 @@ pub(crate) use likelihood::Rivals;
 pub(super) use prior::Hyperprior;
 pub(crate) use prior::Prior;
 
-use crate::seed::{Draw, Stream};
-use crate::stats::Matrix;
+use crate::support::seed::{Draw, Stream};
+use crate::support::stats::Matrix;
 
 /// The data and the prior, which all chains share.
 pub(super) struct Model {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::Coding;
-use crate::stats::Matrix;
+use crate::conjoint::experiment::Coding;
+use crate::support::stats::Matrix;
 
 /// The prior on the population's mean and covariance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -60,7 +60,7 @@ impl Hyperprior {
         }
         if prior == Prior::HalfT {
             // Effects codes run from −1 to 1; other columns are scaled to a range of 1.
-            let range = |factor: &crate::experiment::Factor| {
+            let range = |factor: &crate::conjoint::experiment::Factor| {
                 if factor.levels.is_empty() { 1.0 } else { 2.0 }
             };
             let precision = |factor| (range(factor) / MEAN_SD).powi(2);

@@ -6,8 +6,8 @@
 use super::lanes::{LANES, Lanes, Shared, add_scaled, dot};
 use super::likelihood::packed;
 use super::{Model, State, Step, Tuning, acceptance};
-use crate::seed::{Draw, Stream};
-use crate::stats::Matrix;
+use crate::support::seed::{Draw, Stream};
+use crate::support::stats::Matrix;
 
 /// The length of a path: a little over a quarter of a Gaussian orbit.
 const TRAVEL: f64 = 2.0;

@@ -4,7 +4,7 @@
 
 use super::lanes::{Lanes, add_scaled};
 use super::{Model, State, Step, Tuning, acceptance};
-use crate::seed::{Draw, Stream};
+use crate::support::seed::{Draw, Stream};
 
 const WHOLE_TRIES: usize = 5;
 const SPREAD_TRIES: usize = 2;

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::*;
-use crate::seed::Seed;
+use crate::support::seed::Seed;
 
 const SIZE: usize = 3;
 const RESPONDENTS: usize = 10;
@@ -76,7 +76,9 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
         .map(|who| {
             let own = deviation(stream);
             let beta: Vec<f64> = (0..SIZE)
-                .map(|row| own[row] + crate::stats::dot(means.row(row), covariates.row(who)))
+                .map(|row| {
+                    own[row] + crate::support::stats::dot(means.row(row), covariates.row(who))
+                })
                 .collect();
             if who == 0 {
                 truth = watched(&means, &covariance, beta[0]);
@@ -86,9 +88,9 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
                 .map(|_| {
                     let options = Matrix::from_fn(3, SIZE, |_, _| stream.normal());
                     let mut chances: Vec<f64> = (0..3)
-                        .map(|option| crate::stats::dot(options.row(option), &beta))
+                        .map(|option| crate::support::stats::dot(options.row(option), &beta))
                         .collect();
-                    crate::stats::softmax(&mut chances);
+                    crate::support::stats::softmax(&mut chances);
                     let picked = stream.weighted(&chances);
                     let rivals = (0..3).filter(|&option| option != picked);
                     rivals

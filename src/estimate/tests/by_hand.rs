@@ -1,8 +1,8 @@
 //! Cases worked by hand. The coefficients are red, green, small, peers and none.
 
 use super::*;
-use crate::experiment::Coding;
-use crate::stats::Matrix;
+use crate::conjoint::experiment::Coding;
+use crate::support::stats::Matrix;
 
 /// Blue is worth −1.5 and large −0.5.
 const KEEN: [f64; 5] = [1.0, 0.5, 0.5, 2.0, 1.0];

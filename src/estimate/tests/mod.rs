@@ -6,12 +6,12 @@ mod recovery;
 mod warnings;
 
 use super::*;
-use crate::backend::mock::MockProfile;
-use crate::choices::{Choice, Choices, Respondent};
-use crate::experiment::{Designer, Experiment, Product, Task};
-use crate::persona::{Persona, Trait};
-use crate::seed::{Draw, Seed};
-use crate::stats;
+use crate::conjoint::choices::{Choice, Choices, Respondent};
+use crate::conjoint::experiment::{Designer, Experiment, Product, Task};
+use crate::conjoint::persona::{Persona, Trait};
+use crate::mock::MockProfile;
+use crate::support::seed::{Draw, Seed};
+use crate::support::stats;
 
 const PEOPLE: &str = "threshold = { mean = 0.6, sd = 0.2 }";
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::*;
-use crate::stats::Interval;
+use crate::support::stats::Interval;
 
 fn covers(interval: Interval, truth: f64) -> bool {
     (interval.low..=interval.high).contains(&truth)

@@ -1,0 +1,5 @@
+//! The conjoint experiment: its attributes and designs, the personas who answer, and their choices.
+
+pub(crate) mod choices;
+pub(crate) mod experiment;
+pub(crate) mod persona;

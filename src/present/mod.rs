@@ -1,0 +1,3 @@
+//! Results in words, tables and figures, for the terminal and the page alike.
+
+pub(crate) mod report;

@@ -1,0 +1,146 @@
+//! Persona agents taking the survey: personas side by side, each one's tasks in order.
+
+mod answers;
+pub(crate) mod prompt;
+pub(crate) mod quality;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(crate) use answers::{Answer, Answers, Pick, Sitting};
+use minijinja::context;
+use minijinja::value::Serde;
+
+use crate::Result;
+use crate::conjoint::experiment::{Designer, Experiment, Memory, Task};
+use crate::conjoint::persona::Persona;
+use crate::llm::client::{Caller, Question, dollars};
+use crate::support::seed::Seed;
+use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
+
+/// Where each persona's tasks come from.
+#[derive(Clone, Debug)]
+pub(crate) enum Tasks {
+    Designed(Designer),
+    /// The tasks that each persona's human counterpart saw.
+    Copied(Arc<HashMap<String, Vec<Task>>>),
+}
+
+/// Everything that decides what personas are shown.
+#[derive(Clone, Debug)]
+pub(crate) struct Survey {
+    pub experiment: Experiment,
+    pub personas: Arc<Vec<Persona>>,
+    pub tasks: Tasks,
+    pub templates: Templates,
+    pub presentation: Presentation,
+}
+
+impl Survey {
+    pub fn tasks_of(&self, persona: &Persona) -> Vec<Task> {
+        match &self.tasks {
+            Tasks::Designed(designer) => designer.tasks(&persona.id),
+            Tasks::Copied(tasks) => tasks.get(&persona.id).cloned().unwrap_or_default(),
+        }
+    }
+
+    pub fn system(&self, persona: &Persona) -> Result<String> {
+        let persona = if self.presentation.hide_persona {
+            String::new()
+        } else {
+            self.templates.persona(persona)?
+        };
+        let (scenario, disclosed) = (
+            self.experiment.scenario.trim(),
+            self.presentation.disclose_randomisation,
+        );
+        self.templates
+            .render("system", context! { persona, scenario, disclosed })
+    }
+
+    /// The options as shown, and the prompt that shows them.
+    pub fn show(&self, persona: &Persona, task: &Task, json: bool) -> Result<(Card, String)> {
+        let seed = Seed::new(self.experiment.seed)
+            .named("order")
+            .named(&persona.id)
+            .named(&task.id);
+        let card = Card::new(&self.experiment, task, self.presentation, seed);
+        let values = context! { question => Serde(&self.experiment.question), options => Serde(&card.0), task => &*task.id, json };
+        let prompt = self.templates.render("task", values)?;
+        Ok((card, prompt))
+    }
+
+    /// The system message and the first task of the first persona.
+    pub fn sample(&self, json: bool) -> Result<(String, String)> {
+        let persona = &self.personas[0];
+        Ok((
+            self.system(persona)?,
+            self.show(persona, &self.tasks_of(persona)[0], json)?.1,
+        ))
+    }
+
+    /// Puts the survey to every persona `repeats` times.
+    pub async fn take(
+        &self,
+        caller: &Caller,
+        repeats: u16,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<Answers> {
+        let sit = |place, repeat| self.sit(caller, place, repeat, bar);
+        let sittings = caller.repeated(self.personas.len(), repeats, sit).await?;
+        Ok(Answers {
+            personas: self.personas.clone(),
+            sittings,
+        })
+    }
+
+    async fn sit(
+        &self,
+        caller: &Caller,
+        place: usize,
+        repeat: u16,
+        bar: &indicatif::ProgressBar,
+    ) -> Result<Sitting> {
+        let persona = &self.personas[place];
+        let opening = caller.thread(&persona.id, repeat, &self.system(persona)?);
+        let (mut thread, tasks) = (opening.clone(), self.tasks_of(persona));
+        let mut answers = Vec::with_capacity(tasks.len());
+        for task in tasks {
+            if self.experiment.memory == Memory::None {
+                thread = opening.clone();
+            }
+            let (card, prompt) = self.show(persona, &task, caller.source.settings.json)?;
+            let question = Question {
+                step: format!("task {}", task.id),
+                prompt,
+                labels: card.labels(),
+                reply_tokens: 2,
+                templates: &self.templates,
+            };
+            let position = caller
+                .ask(&mut thread, question, |reply| read_choice(reply, &card))
+                .await?;
+            let pick = |position: usize| Pick {
+                option: card.0[position].option as u8,
+                position: position as u8,
+                label: card.0[position].label as u8,
+            };
+            answers.push(Answer {
+                task,
+                outcome: position.map(pick),
+            });
+            bar.inc(1);
+            if let Some(live) = caller
+                .live()
+                .filter(|live| !bar.is_hidden() && live.spent() != Some(0.0))
+            {
+                bar.set_message(format!("spent: {}", dollars(live.spent())));
+            }
+        }
+        Ok(Sitting {
+            persona: place,
+            repeat,
+            answers,
+        })
+    }
+}
