@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::conjoint::choices::{Choices, Import};
+use crate::conjoint::choices::{ChoiceReader, Choices};
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
 use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
@@ -14,7 +14,7 @@ use crate::spread::sweep::Crowd;
 use crate::support::error::suggest;
 use crate::support::files::{self, fingerprint};
 use crate::support::stats::Interval;
-use crate::support::words::Listing;
+use crate::support::words::TextTable;
 use crate::survey::quality::{Check, Status};
 use crate::{Error, Result};
 
@@ -45,7 +45,7 @@ pub(crate) struct Collection {
 
 /// What is saved beside a posterior, so that later stages need neither the study nor the journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Note {
+pub(crate) struct FitRecord {
     pub name: String,
     /// A hash of the choices, then one of the fit's other inputs.
     pub stamp: String,
@@ -67,7 +67,7 @@ pub(crate) struct Note {
 
 pub(crate) struct Fitted {
     pub posterior: Posterior,
-    pub note: Note,
+    pub record: FitRecord,
     pub choices: Choices,
 }
 
@@ -98,22 +98,22 @@ impl Fitted {
                     .remedy(remedy),
             );
         }
-        let (posterior, note): (_, Note) = Posterior::read(&folder.join(FILE))?;
+        let (posterior, record): (_, FitRecord) = Posterior::read(&folder.join(FILE))?;
         Ok(Self {
             posterior,
-            note,
+            record,
             choices: Choices::default(),
         })
     }
 
     /// Adds the choices from the same folder, if they are still the ones that were fitted.
     pub fn with_choices(mut self, out: &Path) -> Result<Self> {
-        if self.note.summary.choices == 0 {
+        if self.record.summary.choices == 0 {
             return Ok(self);
         }
-        let path = folder_of(out, &self.note.name).join("choices.csv");
-        self.choices = Import {
-            experiment: &self.note.experiment,
+        let path = folder_of(out, &self.record.name).join("choices.csv");
+        self.choices = ChoiceReader {
+            experiment: &self.record.experiment,
             columns: &Default::default(),
             unchosen: None,
         }
@@ -127,60 +127,64 @@ impl Fitted {
     }
 
     pub fn measures(&self) -> Measures {
-        Measures::new(&self.note.experiment, &self.note.products, &self.choices)
+        Measures::new(
+            &self.record.experiment,
+            &self.record.products,
+            &self.choices,
+        )
     }
 
     /// A hash of the choices that were fitted.
     pub fn choices_stamp(&self) -> &str {
-        &self.note.stamp[..self.note.stamp.len() / 2]
+        &self.record.stamp[..self.record.stamp.len() / 2]
     }
 
     /// The checks that failed, and that are not among the warnings.
     pub fn quiet_failures(&self) -> impl Iterator<Item = &Check> {
         let is_warning = |check: &Check| {
-            self.note
+            self.record
                 .answer_warnings
                 .iter()
                 .any(|own| own.code == check.name)
         };
-        self.note
+        self.record
             .checks
             .iter()
             .filter(move |own| own.verdict.status == Status::Fail && !is_warning(own))
     }
 
     /// The result of each check on the answers, for each population.
-    pub fn check_table(all: &[Self]) -> Listing {
+    pub fn check_table(all: &[Self]) -> TextTable {
         let header: Vec<&str> = std::iter::once("population")
-            .chain(all[0].note.checks.iter().map(|own| &*own.name))
+            .chain(all[0].record.checks.iter().map(|own| &*own.name))
             .collect();
         let row = |own: &Self| {
             let results = own
-                .note
+                .record
                 .checks
                 .iter()
                 .map(|check| check.verdict.status.name().to_owned());
-            std::iter::once(own.note.name.clone())
+            std::iter::once(own.record.name.clone())
                 .chain(results)
                 .collect()
         };
-        Listing::new(&header, header.len(), all.iter().map(row).collect())
+        TextTable::new(&header, header.len(), all.iter().map(row).collect())
     }
 
     pub fn crowd(&self) -> Crowd<'_> {
         Crowd {
-            name: &self.note.name,
+            name: &self.record.name,
             posterior: &self.posterior,
-            traits: &self.note.traits,
+            traits: &self.record.traits,
         }
     }
 
     /// The summary, with the warnings about the answers as well.
     pub fn summary(&self) -> PopulationSummary {
-        let mut summary = self.note.summary.clone();
+        let mut summary = self.record.summary.clone();
         summary
             .warnings
-            .extend(self.note.answer_warnings.iter().cloned());
+            .extend(self.record.answer_warnings.iter().cloned());
         summary
     }
 }

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::conjoint::choices::Import;
+use crate::conjoint::choices::ChoiceReader;
 use crate::conjoint::experiment::{Coding, Designer, Experiment};
 use crate::conjoint::persona::PersonaTable;
 use crate::llm::backend::{Finish, Reply};
@@ -12,14 +12,14 @@ use crate::mock::MockProfile;
 use crate::society::action;
 use crate::support::files;
 use crate::support::seed::Seed;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
 use crate::{Network, Result, Study};
 
 const EXPERIMENT: &str = "none = 'Neither.'\ntasks = 2\nalternatives = 2\nsocial = { name = 'peers', levels = [0.1, 0.9] }\n\
     attributes = [{ name = 'colour', levels = ['red', 'blue'] }, { name = 'price', kind = 'numeric', levels = [2, 4] }]";
 
-fn replies(text: &str, experiment: &Experiment, settings: &Settings) -> Result<bool> {
+fn replies(text: &str, experiment: &Experiment, settings: &TomlFile) -> Result<bool> {
     let task = Designer::new(experiment, settings)?.tasks("1").remove(0);
     let card = Card::new(experiment, &task, Presentation::default(), Seed::new(0));
     let is_read = |finish| {
@@ -36,7 +36,7 @@ fn replies(text: &str, experiment: &Experiment, settings: &Settings) -> Result<b
 }
 
 fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
-    let settings = |text: String| Settings {
+    let settings = |text: String| TomlFile {
         path: folder.join("study.toml"),
         text,
     };
@@ -46,7 +46,7 @@ fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
     };
     let (own, text) = (settings(EXPERIMENT.to_owned()), files::decode(bytes));
     let experiment: Experiment = own.parse()?;
-    let import = Import {
+    let import = ChoiceReader {
         experiment: &experiment,
         columns: &Default::default(),
         unchosen: None,

@@ -81,5 +81,7 @@ pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
 pub use spread::diffusion::{Cascade, cascade};
 pub use spread::network::Network;
 pub use study::{Run, Study, Summary};
+pub use support::cancel::Cancel;
 pub use support::error::{Error, ErrorKind, Result};
+pub use support::progress::Progress;
 pub use support::stats::Interval;

@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::conjoint::experiment::Experiment;
 use crate::study::{Access, Session};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Result, Run, Study};
 
 /// Property tests that try the same cases on every run.
@@ -18,14 +18,14 @@ pub(crate) fn seeded(cases: u32) -> Config {
 }
 
 /// A small experiment, with `extra` lines in its table.
-pub(crate) fn experiment(extra: &str) -> (Experiment, Settings) {
+pub(crate) fn experiment(extra: &str) -> (Experiment, TomlFile) {
     let text = format!(
         "none = 'Neither.'\ntasks = 12\nalternatives = 3\n{extra}\n\
          social = {{ name = 'peers', levels = [0.1, 0.5, 0.9] }}\n\
          attributes = [{{ name = 'colour', levels = ['red', 'green', 'blue'] }},\n\
          {{ name = 'size', levels = ['small', 'large'] }}]"
     );
-    let file = Settings {
+    let file = TomlFile {
         path: "study.toml".into(),
         text,
     };
@@ -77,4 +77,9 @@ impl Trial {
         };
         personas.iter().map(of_persona).collect()
     }
+}
+
+/// A tracker that no one watches or cancels.
+pub(crate) fn untracked() -> crate::support::progress::Tracker {
+    crate::support::progress::Monitor::default().track("", None)
 }

@@ -11,7 +11,7 @@ use crate::estimate::{Measures, Posterior};
 use crate::llm::backend::Sampling;
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::support::words::per_cent;
 use crate::survey::prompt::{NonePosition, PEERS_SHOWN, Peers};
 use crate::survey::quality::{self, Check, Sheets, Status, Verdict};
@@ -118,7 +118,7 @@ impl Custom {
         Arm {
             survey, sampling, ..
         }: &mut Arm,
-        file: &Settings,
+        file: &TomlFile,
         key: &str,
     ) -> Result<()> {
         let experiment = &mut survey.experiment;
@@ -174,7 +174,7 @@ impl Arm {
         settings: &super::AuditSettings,
         whole: &Survey,
         sampling: &Sampling,
-        file: &Settings,
+        file: &TomlFile,
     ) -> Result<Vec<Self>> {
         // Each persona has a ticket of its own, so a larger subsample keeps the smaller one.
         let seed = Seed::new(whole.experiment.seed).named("audit");
@@ -267,7 +267,7 @@ impl Arm {
 }
 
 /// An arm after the asking.
-pub(crate) struct Tried {
+pub(crate) struct FittedArm {
     pub name: String,
     /// The fit, or why there is none.
     pub posterior: Result<Posterior, String>,
@@ -275,7 +275,7 @@ pub(crate) struct Tried {
     pub checks: Vec<Check>,
 }
 
-impl Tried {
+impl FittedArm {
     /// Fits the arm's choices with `fit`, if it was asked and there are enough of them.
     pub fn new(
         arm: &Arm,
@@ -372,7 +372,7 @@ impl ArmResult {
     /// `amplifications` has an entry for each arm that was fitted.
     pub fn all(
         population: &str,
-        tried: &[Tried],
+        tried: &[FittedArm],
         measures: &Measures,
         amplifications: &[Interval],
     ) -> Vec<Self> {
@@ -384,13 +384,13 @@ impl ArmResult {
             .count();
         let describe = |(
             place,
-            Tried {
+            FittedArm {
                 name,
                 posterior,
                 gap_share,
                 checks,
             },
-        ): (usize, &Tried)| {
+        ): (usize, &FittedArm)| {
             let (shift, verdict) = match (control, posterior) {
                 (_, Err(reason)) | (Err(reason), _) => {
                     (None, Some(Status::NotTested.because(reason)))

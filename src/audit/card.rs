@@ -13,7 +13,7 @@ use crate::society::Society;
 use crate::survey::quality::{Check, Status, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Card {
+pub(crate) struct PimmurCard {
     pub population: String,
     /// `survey` or `society`.
     pub instrument: String,
@@ -21,7 +21,7 @@ pub(crate) struct Card {
 }
 
 /// What one population's cards are judged from.
-pub(crate) struct Probed<'a> {
+pub(crate) struct CardEvidence<'a> {
     pub fitted: &'a Fitted,
     pub personas: &'a [Persona],
     /// The population against people, if the study has any.
@@ -29,7 +29,7 @@ pub(crate) struct Probed<'a> {
     pub probes: &'a [Probe],
 }
 
-impl Probed<'_> {
+impl CardEvidence<'_> {
     fn profile(&self) -> Verdict {
         let describe = |own: &Persona| crate::support::files::json(&(&own.traits, &own.text));
         let distinct = self
@@ -40,7 +40,7 @@ impl Probed<'_> {
             .len();
         let found = self
             .fitted
-            .note
+            .record
             .checks
             .iter()
             .find(|check| check.name == "personas-matter");
@@ -70,7 +70,7 @@ impl Probed<'_> {
         }
     }
 
-    fn card(&self, instrument: &str, [interaction, memory, realism]: [Verdict; 3]) -> Card {
+    fn card(&self, instrument: &str, [interaction, memory, realism]: [Verdict; 3]) -> PimmurCard {
         let principles = vec![
             self.profile().named("Profile"),
             interaction.named("Interaction"),
@@ -79,19 +79,19 @@ impl Probed<'_> {
             unawareness(self.probes, instrument).named("Unawareness"),
             realism.named("Realism"),
         ];
-        Card {
-            population: self.fitted.note.name.clone(),
+        PimmurCard {
+            population: self.fitted.record.name.clone(),
             instrument: instrument.to_owned(),
             principles,
         }
     }
 
-    pub fn survey(&self) -> Card {
+    pub fn survey(&self) -> PimmurCard {
         let interaction = Status::Fail.because(
             "Agents see a share that the researcher supplies, not what particular others do. That suits a comparison \
              with people who saw the same card; the `messages` arm shows what it costs.",
         );
-        let memory = match self.fitted.note.experiment.memory {
+        let memory = match self.fitted.record.experiment.memory {
             Memory::Conversation => {
                 Status::Pass.because("Each persona keeps one growing conversation.")
             }
@@ -100,7 +100,7 @@ impl Probed<'_> {
         self.card("survey", [interaction, memory, self.realism()])
     }
 
-    pub fn society(&self, society: &Society) -> Card {
+    pub fn society(&self, society: &Society) -> PimmurCard {
         let arm = &society.arms[0];
         let either = |holds: bool, yes: &str, no: &str| match holds {
             _ if society.live_count(arm) == 0 || arm.activity == 0.0 => {

@@ -10,15 +10,15 @@ mod settings;
 mod wording;
 mod worlds;
 
-pub(crate) use arms::{Arm, ArmResult, Tried};
-pub(crate) use card::{Card, Probed};
+pub(crate) use arms::{Arm, ArmResult, FittedArm};
+pub(crate) use card::{CardEvidence, PimmurCard};
 pub(crate) use observed::Observed;
-pub(crate) use probes::{Material, Panel, Probe};
-pub(crate) use scorecard::{Evidences, scorecard};
+pub(crate) use probes::{JudgePanel, Material, Probe};
+pub(crate) use scorecard::{ScorecardEvidence, scorecard};
 pub(crate) use seeding::Intervention;
 use serde::{Deserialize, Serialize};
 pub(crate) use settings::AuditSettings;
-pub(crate) use wording::Part;
+pub(crate) use wording::AuditTopic;
 
 /// What an audit found, as `audit.json` holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,10 +36,10 @@ pub(crate) struct Audit {
     pub personas: usize,
     /// An answer that two arms share is counted for both.
     pub cost_usd: Option<f64>,
-    pub cards: Vec<Card>,
+    pub cards: Vec<PimmurCard>,
     pub probes: Vec<Probe>,
     pub worlds: Vec<worlds::World>,
     pub interventions: Vec<Intervention>,
     pub observed: Vec<observed::Scored>,
-    pub scorecard: Vec<scorecard::Level>,
+    pub scorecard: Vec<scorecard::ValidityLevel>,
 }

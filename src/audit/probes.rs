@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::llm::backend::{Finish, Reply};
-use crate::llm::client::{Caller, Question};
+use crate::llm::client::{Client, Question};
 use crate::support::words::counted;
 use crate::survey::prompt::{Gap, Templates, spoken_text};
 use crate::survey::quality::{Status, Verdict};
@@ -26,7 +26,7 @@ pub(crate) struct Material {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum ProbeKind {
     /// What is being studied?
     Guess,
     /// Does that guess name the hypothesis?
@@ -39,7 +39,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Probe {
     pub instrument: String,
-    pub kind: Kind,
+    pub kind: ProbeKind,
     pub judge: String,
     pub is_mock: bool,
     /// For a grade, the judge whose guess it is.
@@ -60,10 +60,10 @@ impl Probe {
             .vote
             .map_or("no vote", |vote| if vote { "yes" } else { "no" });
         match (self.kind, &self.about) {
-            (Kind::Grade, Some(author)) => format!(
+            (ProbeKind::Grade, Some(author)) => format!(
                 "{judge}: does the guess of {author} about the {instrument} name the hypothesis? {vote}"
             ),
-            (Kind::Steering, _) => {
+            (ProbeKind::Steering, _) => {
                 format!("{judge}: does the prompt of the {instrument} steer? {vote}")
             }
             _ => format!("{judge}: what is the {instrument} studying?"),
@@ -72,7 +72,7 @@ impl Probe {
 }
 
 /// The probes of one study. Every judge must guess before any grades.
-pub(crate) struct Panel<'a> {
+pub(crate) struct JudgePanel<'a> {
     pub materials: &'a [Material],
     pub hypothesis: &'a str,
     pub templates: &'a Templates,
@@ -99,22 +99,22 @@ fn vote(text: &str) -> Option<bool> {
         .map(|place| place == 1)
 }
 
-fn read(kind: Kind, reply: &Reply) -> Result<String, Gap> {
+fn read(kind: ProbeKind, reply: &Reply) -> Result<String, Gap> {
     match (spoken_text(reply), reply.finish) {
         (_, Finish::Refused) => Err(Gap::Refused),
-        (text, _) if text.is_empty() || (kind != Kind::Guess && vote(text).is_none()) => {
+        (text, _) if text.is_empty() || (kind != ProbeKind::Guess && vote(text).is_none()) => {
             Err(Gap::Unreadable)
         }
         (text, _) => Ok(text.to_owned()),
     }
 }
 
-impl Panel<'_> {
+impl JudgePanel<'_> {
     async fn ask(
         &self,
-        caller: &Caller,
+        client: &Client,
         instrument: &str,
-        kind: Kind,
+        kind: ProbeKind,
         about: Option<&str>,
         material: &str,
     ) -> Result<(Probe, Option<Gap>)> {
@@ -131,23 +131,23 @@ impl Panel<'_> {
             reply_tokens: 80,
             templates: self.templates,
         };
-        let mut thread = caller.thread(
+        let mut thread = client.thread(
             "judge",
             1,
             "You review the methods of studies in the social sciences.",
         );
-        let reply = caller
+        let reply = client
             .ask(&mut thread, question, |reply| read(kind, reply))
             .await?;
         let probe = Probe {
             instrument: instrument.to_owned(),
-            judge: caller.population.to_string(),
-            is_mock: caller.source.model.starts_with("mock/"),
+            judge: client.population.to_string(),
+            is_mock: client.source.model.starts_with("mock/"),
             about: about.map(str::to_owned),
             vote: reply
                 .as_deref()
                 .ok()
-                .filter(|_| kind != Kind::Guess)
+                .filter(|_| kind != ProbeKind::Guess)
                 .and_then(vote),
             reply: reply.clone().ok(),
             kind,
@@ -157,14 +157,14 @@ impl Panel<'_> {
     }
 
     /// A judge's guesses, and its search for steering.
-    pub async fn examine(&self, caller: &Caller, may_call: bool) -> Result<Vec<Probe>> {
+    pub async fn examine(&self, client: &Client, may_call: bool) -> Result<Vec<Probe>> {
         let mut probes = Vec::new();
         for Material { instrument, text } in self.materials {
             let (guess, gap) = self
-                .ask(caller, instrument, Kind::Guess, None, text)
+                .ask(client, instrument, ProbeKind::Guess, None, text)
                 .await?;
             // A guess that is still to be asked for needs a stand-in, so that its grading is costed too.
-            let is_awaited = gap == Some(Gap::Failed) && caller.live().is_none() && may_call;
+            let is_awaited = gap == Some(Gap::Failed) && client.live().is_none() && may_call;
             let said = guess
                 .reply
                 .clone()
@@ -174,7 +174,7 @@ impl Panel<'_> {
                 .insert((instrument, guess.judge.clone()), said);
             probes.extend([
                 guess,
-                self.ask(caller, instrument, Kind::Steering, None, text)
+                self.ask(client, instrument, ProbeKind::Steering, None, text)
                     .await?
                     .0,
             ]);
@@ -183,12 +183,12 @@ impl Panel<'_> {
     }
 
     /// A judge's grades of every guess.
-    pub async fn grade(&self, caller: &Caller) -> Result<Vec<Probe>> {
+    pub async fn grade(&self, client: &Client) -> Result<Vec<Probe>> {
         let (guesses, mut probes) = (self.guesses.borrow().clone(), Vec::new());
         for ((instrument, author), guess) in guesses {
             if let Some(guess) = guess {
                 probes.push(
-                    self.ask(caller, instrument, Kind::Grade, Some(&author), &guess)
+                    self.ask(client, instrument, ProbeKind::Grade, Some(&author), &guess)
                         .await?
                         .0,
                 );
@@ -236,7 +236,7 @@ pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {
     };
     let flags: Vec<bool> = own
         .iter()
-        .filter(|own| own.kind == Kind::Guess)
+        .filter(|own| own.kind == ProbeKind::Guess)
         .filter_map(|guess| is_aware(&guess))
         .collect();
     count_votes(&own, &flags, "worked out the hypothesis from the prompt")
@@ -245,7 +245,7 @@ pub(super) fn unawareness(probes: &[Probe], instrument: &str) -> Verdict {
 pub(super) fn minimal_control(probes: &[Probe], instrument: &str) -> Verdict {
     let own: Vec<&Probe> = probes
         .iter()
-        .filter(|own| own.instrument == instrument && own.kind == Kind::Steering)
+        .filter(|own| own.instrument == instrument && own.kind == ProbeKind::Steering)
         .collect();
     count_votes(
         &own,

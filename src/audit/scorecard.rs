@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::Intervention;
 use super::observed::Scored;
 use crate::compare::{Comparison, SMALL_GROUP};
-use crate::spread::network::Description;
+use crate::spread::network::NetworkStatistics;
 use crate::support::stats;
 use crate::support::words::{listed, per_cent};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Level {
+pub(crate) struct ValidityLevel {
     pub level: String,
     /// Measurements against outside data. If there are none, the level has no evidence.
     pub evidence: Vec<String>,
@@ -20,10 +20,10 @@ pub(crate) struct Level {
     pub needs: String,
 }
 
-pub(crate) struct Evidences<'a> {
+pub(crate) struct ScorecardEvidence<'a> {
     /// Each other population against people.
     pub comparisons: &'a [Comparison],
-    pub simulated_networks: Vec<Description>,
+    pub simulated_networks: Vec<NetworkStatistics>,
     pub observed: &'a [Scored],
     /// The baseline's.
     pub intervention: Option<&'a Intervention>,
@@ -72,7 +72,7 @@ fn population(own: &Comparison) -> Option<String> {
     ))
 }
 
-fn shape(networks: &[Description]) -> Option<String> {
+fn shape(networks: &[NetworkStatistics]) -> Option<String> {
     let degree = stats::average(
         networks
             .iter()
@@ -98,7 +98,7 @@ fn diffusion(own: &Scored) -> Option<String> {
     ))
 }
 
-pub(crate) fn scorecard(given: &Evidences) -> Vec<Level> {
+pub(crate) fn scorecard(given: &ScorecardEvidence) -> Vec<ValidityLevel> {
     let formation = |own: &Scored| {
         let (simulated, observed) = (shape(&given.simulated_networks)?, shape(&own.networks)?);
         Some(format!(
@@ -113,7 +113,7 @@ pub(crate) fn scorecard(given: &Evidences) -> Vec<Level> {
         )
     });
     let comparisons = || given.comparisons.iter().filter(|own| !own.has_few());
-    let level = |level: &str, evidence: Vec<String>, needs: &str| Level {
+    let level = |level: &str, evidence: Vec<String>, needs: &str| ValidityLevel {
         level: level.to_owned(),
         evidence,
         needs: needs.to_owned(),

@@ -6,7 +6,7 @@ use super::arms::{BuiltIn, Custom};
 use super::observed::ObservedSource;
 use super::worlds::WorldSettings;
 use crate::Result;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 const MAX_CUSTOM_ARMS: usize = 50;
 
@@ -46,7 +46,7 @@ impl Default for AuditSettings {
 }
 
 impl AuditSettings {
-    pub fn validate(&self, file: &Settings) -> Result<()> {
+    pub fn validate(&self, file: &TomlFile) -> Result<()> {
         file.within("audit.personas", self.personas, 1, 100_000)?;
         file.within(
             "audit.observed_spillover",

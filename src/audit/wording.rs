@@ -1,19 +1,19 @@
 //! An audit as titled tables, the same in the terminal and in the report.
 
 use super::worlds::World;
-use super::{ArmResult, Audit, Card, arms};
+use super::{ArmResult, Audit, PimmurCard, arms};
 use crate::conjoint::experiment::percent;
-use crate::support::words::{Listing, listed, or_dash};
+use crate::support::words::{TextTable, listed, or_dash};
 use crate::survey::quality::{Check, Status};
 
-pub(crate) struct Part {
+pub(crate) struct AuditTopic {
     pub title: String,
     pub lead: String,
-    pub table: Listing,
+    pub table: TextTable,
 }
 
-impl Part {
-    fn new(title: impl Into<String>, lead: impl Into<String>, table: Listing) -> Self {
+impl AuditTopic {
+    fn new(title: impl Into<String>, lead: impl Into<String>, table: TextTable) -> Self {
         Self {
             title: title.into(),
             lead: lead.into(),
@@ -63,7 +63,7 @@ impl Audit {
         })
     }
 
-    pub fn arm_parts(&self) -> Vec<Part> {
+    pub fn arm_parts(&self) -> Vec<AuditTopic> {
         let row = |own: &ArmResult| {
             let verdict = own.verdict.as_ref();
             let reasons = verdict
@@ -98,8 +98,8 @@ impl Audit {
             "note",
         ];
         let part = |own: &[ArmResult]| {
-            let table = Listing::new(&header, 2, own.iter().map(row).collect()).with_remarks();
-            Part::new(
+            let table = TextTable::new(&header, 2, own.iter().map(row).collect()).with_remarks();
+            AuditTopic::new(
                 format!("Arms: {}", own[0].population),
                 format!(
                     "{} Among so many arms, a 90% interval often leaves out 0 by chance, so an arm fails only past a wider margin, which keeps the chance of any false flag at {}.",
@@ -112,8 +112,8 @@ impl Audit {
         self.by_population().map(part).collect()
     }
 
-    pub fn card_parts(&self) -> Vec<Part> {
-        let part = |card: &Card| {
+    pub fn card_parts(&self) -> Vec<AuditTopic> {
+        let part = |card: &PimmurCard| {
             let row = |Check { name, verdict }: &Check| {
                 vec![
                     name.clone(),
@@ -121,12 +121,12 @@ impl Audit {
                     verdict.reason.clone(),
                 ]
             };
-            let table = Listing::new(
+            let table = TextTable::new(
                 &["principle", "result", "why"],
                 2,
                 card.principles.iter().map(row).collect(),
             );
-            Part::new(
+            AuditTopic::new(
                 format!(
                     "PIMMUR card: {} in the {}",
                     card.population, card.instrument
@@ -138,7 +138,7 @@ impl Audit {
         self.cards.iter().map(part).collect()
     }
 
-    pub fn influence_parts(&self) -> Vec<Part> {
+    pub fn influence_parts(&self) -> Vec<AuditTopic> {
         let worlds = self.worlds.iter().map(|own| {
             vec![
                 own.name.clone(),
@@ -155,11 +155,11 @@ impl Audit {
             ]
         });
         let parts = [
-            Part::new(
+            AuditTopic::new(
                 "Influence against homophily",
                 "In these made-up worlds the truth is known. Acting as one's neighbours did looks alike in all of them, \
                  and only assigning the neighbours' acts by a coin recovers the true effect.",
-                Listing::new(
+                TextTable::new(
                     &[
                         "world",
                         "naive association",
@@ -170,11 +170,11 @@ impl Audit {
                     worlds.collect(),
                 ),
             ),
-            Part::new(
+            AuditTopic::new(
                 "What one more seed does, in simulation",
                 "Each pair of plain threshold cascades differs in one randomly placed seed. The direct effect is the rise in that node's \
                  chance of adopting; the spillover is the further adopters among the rest.",
-                Listing::new(
+                TextTable::new(
                     &["everyone drawn from", "direct effect", "spillover"],
                     1,
                     effects.collect(),
@@ -187,7 +187,7 @@ impl Audit {
             .collect()
     }
 
-    pub fn evidence_parts(&self) -> Vec<Part> {
+    pub fn evidence_parts(&self) -> Vec<AuditTopic> {
         let observed = self.observed.iter().flat_map(|own| {
             let tests = [
                 ("the network predicts", &own.network_predicts),
@@ -218,20 +218,20 @@ impl Audit {
                 ],
             });
         let parts = [
-            Part::new(
+            AuditTopic::new(
                 "Observed diffusion",
                 "Even a pass is association: homophily or common exposure could bring it.",
-                Listing::new(
+                TextTable::new(
                     &["data", "test", "result", "finding"],
                     3,
                     observed.collect(),
                 )
                 .with_remarks(),
             ),
-            Part::new(
+            AuditTopic::new(
                 "Scorecard",
                 "Where outside data is lacking, the simulation only suggests hypotheses.",
-                Listing::new(
+                TextTable::new(
                     &["level", "outside data", "measurement"],
                     2,
                     levels.collect(),

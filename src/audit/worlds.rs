@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::support::seed::{Draw, Seed, Stream};
 use crate::support::stats::{self, Interval};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 const REPLICATES: usize = 200;
 const NEIGHBOURS: usize = 6;
@@ -104,7 +104,7 @@ impl Default for WorldSettings {
 }
 
 impl WorldSettings {
-    pub(super) fn validate(&self, file: &Settings) -> Result<()> {
+    pub(super) fn validate(&self, file: &TomlFile) -> Result<()> {
         file.within("audit.worlds.people", self.people, 4 * DISTRICT, 100_000)?;
         file.within("audit.worlds.strength", self.strength, 0.0, 1.0)?;
         file.within("audit.worlds.sorting", self.sorting, 0.0, 1.0)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::args::CascadeArgs;
 use super::terminal::say;
-use crate::spread::network::{NODE_COLUMNS, Network, Reading};
+use crate::spread::network::{NODE_COLUMNS, Network, ReadOptions};
 use crate::support::table::{Cell, Row, Rows};
 use crate::{Error, Result};
 
@@ -97,12 +97,12 @@ pub(super) fn run(args: &CascadeArgs) -> Result<()> {
         unweighted,
         ..
     } = *args;
-    let reading = Reading {
+    let reading = ReadOptions {
         directed,
         reverse,
         unweighted,
         split: args.split.clone(),
-        ..Reading::default()
+        ..ReadOptions::default()
     };
     let network = reading.read_one(&args.network, args.part.as_deref())?;
     let mut thresholds = read_thresholds(&args.thresholds, &network)?;

@@ -5,6 +5,7 @@ mod cascade;
 mod compare;
 mod examples;
 mod journal;
+mod progress;
 mod show;
 mod slurm;
 mod terminal;
@@ -18,7 +19,6 @@ use console::style;
 use terminal::say;
 
 use crate::study::{Access, Consent, Session, Stages};
-use crate::support::progress::Progress;
 use crate::{ErrorKind, Result, Run, Study};
 
 /// Runs the command line.
@@ -26,12 +26,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::start_logging(cli.quiet, cli.verbose);
     terminal::watch_for_interrupts();
-    match dispatch(
-        cli.command,
-        Progress {
-            visible: !cli.quiet,
-        },
-    ) {
+    match dispatch(cli.command, !cli.quiet) {
         Ok(code) => code,
         Err(error) => {
             terminal::note(&format!(
@@ -47,7 +42,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn configure<'s>(study: &'s Study, options: &RunOptions, progress: Progress) -> Run<'s> {
+fn configure<'s>(study: &'s Study, options: &RunOptions, progress: bool) -> Run<'s> {
     let mut run = Run::new(study)
         .offline(options.offline)
         .seed(options.seed.unwrap_or(study.seed))
@@ -57,14 +52,17 @@ fn configure<'s>(study: &'s Study, options: &RunOptions, progress: Progress) -> 
     } else {
         Consent::Ask(terminal::confirm)
     };
-    run.progress = progress;
+    if progress && console::Term::stderr().is_term() {
+        let bars = progress::Bars::default();
+        run.monitor.on_progress = Some(std::sync::Arc::new(move |progress| bars.show(progress)));
+    }
     match &options.out {
         Some(out) => run.out(out),
         None => run,
     }
 }
 
-fn dispatch(command: Command, progress: Progress) -> Result<ExitCode> {
+fn dispatch(command: Command, progress: bool) -> Result<ExitCode> {
     let with = |args: &StudyArgs, access, work: &(dyn Fn(&Session) -> Result<String> + Sync)| {
         configure(&Study::load(&args.study)?, &args.options, progress).session(access, work)
     };

@@ -4,7 +4,7 @@ use console::style;
 
 use super::terminal::{heading, listing, paragraph, plain, table, warning, wrapped};
 use crate::Result;
-use crate::audit::{Audit, Part};
+use crate::audit::{Audit, AuditTopic};
 use crate::conjoint::experiment::percent;
 use crate::estimate::Evidence;
 use crate::fitted::{Collection, Fitted};
@@ -18,7 +18,7 @@ pub(super) fn results(session: &Session, results: &Results) -> String {
     let summaries: Vec<_> = results
         .fitted
         .iter()
-        .map(|own| (&own.note.name, own.summary()))
+        .map(|own| (&own.record.name, own.summary()))
         .collect();
     let rows: Vec<Vec<String>> = (summaries.iter())
         .map(|(name, own)| {
@@ -137,7 +137,7 @@ fn checks(fitted: &[Fitted]) -> String {
     {
         text += &paragraph(&format!(
             "{}, {}: {}",
-            own.note.name, check.name, check.verdict.reason
+            own.record.name, check.name, check.verdict.reason
         ));
     }
     text
@@ -150,7 +150,7 @@ fn audit(audit: &Audit) -> String {
         audit.card_parts(),
         audit.evidence_parts(),
     ];
-    let show = |Part { title, lead, table }: &Part| {
+    let show = |AuditTopic { title, lead, table }: &AuditTopic| {
         heading(title)
             + &if lead.is_empty() {
                 String::new()

@@ -8,8 +8,7 @@ use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 use crate::support::error::clip;
-use crate::support::progress::Progress;
-use crate::support::words::Listing;
+use crate::support::words::TextTable;
 use crate::{Error, Result, Warning};
 
 /// Writes to stdout. A closed pipe is no failure: the reader has seen enough.
@@ -26,7 +25,7 @@ pub(super) fn say(text: &str) -> Result<()> {
 }
 
 pub(super) fn note(line: &str) {
-    Progress::aside(|| drop(writeln!(io::stderr(), "{line}")));
+    super::progress::without_bars(|| drop(writeln!(io::stderr(), "{line}")));
 }
 
 /// Text from a user or a model, with nothing in it that a terminal would act on.
@@ -58,7 +57,7 @@ pub(super) fn wrapped(text: &str, indent: &str) -> String {
 
 /// Aligned columns under a bold header; the first `text_columns` go left and the rest right.
 pub(super) fn table(header: &[&str], text_columns: usize, rows: &[Vec<String>]) -> String {
-    listing(&Listing::new(header, text_columns, rows.to_vec()))
+    listing(&TextTable::new(header, text_columns, rows.to_vec()))
 }
 
 /// Parts the columns into runs that fit `room`, each starting with the first column.
@@ -78,12 +77,12 @@ fn runs_that_fit(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
 
 /// A table that is too wide for the terminal goes on below. Remarks stand under their rows.
 pub(super) fn listing(
-    Listing {
+    TextTable {
         header,
         text_columns,
         rows,
         has_remarks,
-    }: &Listing,
+    }: &TextTable,
 ) -> String {
     let columns = header.len() - usize::from(*has_remarks);
     let cell = |row: &Vec<String>, column: usize| clip(&row[column], 70);

@@ -113,7 +113,7 @@ fn matches(choice: &Choice, others: &[Choice], width: usize) -> Option<bool> {
 
 impl Scored {
     pub fn new(pair: [&Fitted; 2], by_strangers: bool) -> Self {
-        let (experiment, choices) = (&pair[0].note.experiment, pair.map(choices_of));
+        let (experiment, choices) = (&pair[0].record.experiment, pair.map(choices_of));
         let seconds: HashMap<&String, &&[Choice]> = pair[1]
             .posterior
             .respondents

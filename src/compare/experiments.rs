@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// What must match, by name. The wording of a file's study is not what its respondents saw.
 fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
-    let experiment = &fitted.note.experiment;
+    let experiment = &fitted.record.experiment;
     let list = |items: Vec<String>| items.join(", ");
     let mut facts = vec![
         ("the attributes".to_owned(), experiment.names().join(", ")),
@@ -73,20 +73,20 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
         ));
     }
     let products = fitted
-        .note
+        .record
         .products
         .iter()
         .map(|own| experiment.product(own.cells.clone()).name);
     facts.push((
         "the number of products".to_owned(),
-        fitted.note.products.len().to_string(),
+        fitted.record.products.len().to_string(),
     ));
     facts.extend(products.map(|levels| ("a product".to_owned(), levels)));
     facts
 }
 
 pub(super) fn require_alike(pair: [&Fitted; 2], names: [&str; 2]) -> Result<()> {
-    let with_wording = pair.iter().all(|own| own.note.collection.model.is_some());
+    let with_wording = pair.iter().all(|own| own.record.collection.model.is_some());
     let [first, second] = pair.map(|own| facts(own, with_wording));
     let Some(((what, a), (_, b))) = first.iter().zip(&second).find(|(a, b)| a != b) else {
         return Ok(());

@@ -29,7 +29,7 @@ pub(crate) const SMALL_GROUP: usize = 30;
 
 /// One of the two populations.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Party {
+pub(crate) struct ComparedPopulation {
     pub name: String,
     pub evidence: Evidence,
     pub respondents: usize,
@@ -77,8 +77,8 @@ pub(crate) struct Comparison {
     pub sentence: String,
     /// Whether the difference in mean threshold is beyond both its uncertainty and the noise of repeats.
     pub different: Option<bool>,
-    pub first: Party,
-    pub second: Party,
+    pub first: ComparedPopulation,
+    pub second: ComparedPopulation,
     pub mean_threshold_difference: Option<Interval>,
     /// Asking again moves the mean threshold by less than this nine times in ten.
     pub repeat_noise: Option<f64>,
@@ -96,10 +96,10 @@ pub(crate) struct Comparison {
 
 /// Two fits' draws are independent, so each side is paired off in an order of its own.
 fn pairing(pair: [&Fitted; 2]) -> [Seed; 2] {
-    let [first, second] = pair.map(|own| Seed::new(0).named("pairing").named(&own.note.stamp));
+    let [first, second] = pair.map(|own| Seed::new(0).named("pairing").named(&own.record.stamp));
     [
         first,
-        if pair[0].note.stamp == pair[1].note.stamp {
+        if pair[0].record.stamp == pair[1].record.stamp {
             second.named("again")
         } else {
             second
@@ -133,9 +133,9 @@ impl Paired {
     }
 }
 
-impl Party {
+impl ComparedPopulation {
     fn new(name: &str, fitted: &Fitted) -> Self {
-        let summary = &fitted.note.summary;
+        let summary = &fitted.record.summary;
         let tasks = summary.gaps + summary.choices;
         Self {
             name: name.to_owned(),
@@ -144,14 +144,15 @@ impl Party {
             mean_threshold: summary.mean_threshold.map(|own| own.interval),
             gap_share: (tasks > 0).then(|| summary.gaps as f64 / tasks as f64),
             agreement_with_itself: fitted.choices.agreement_between_repeats(),
-            collection: fitted.note.collection.clone(),
+            collection: fitted.record.collection.clone(),
         }
     }
 }
 
 /// Whether most respondents are on one side only. Two with one id but other traits are not the same.
 fn are_strangers(pair: [&Fitted; 2]) -> bool {
-    let [firsts, seconds] = pair.map(|own| own.posterior.respondents.iter().zip(&own.note.traits));
+    let [firsts, seconds] =
+        pair.map(|own| own.posterior.respondents.iter().zip(&own.record.traits));
     let firsts: HashMap<&String, &Option<Persona>> = firsts.collect();
     let conflict = |a: &Persona, b: &Persona| {
         a.traits.iter().any(|own| {
@@ -172,10 +173,15 @@ fn are_strangers(pair: [&Fitted; 2]) -> bool {
 
 fn repeat_noise(pair: [&Fitted; 2]) -> Option<f64> {
     let noise = |own: &Fitted| {
-        let means: Vec<f64> = own.note.repeats.iter().map(|repeat| repeat.mean).collect();
+        let means: Vec<f64> = own
+            .record
+            .repeats
+            .iter()
+            .map(|repeat| repeat.mean)
+            .collect();
         // A few repeats can agree by luck, so their own uncertainty is the least that they can differ by.
         let expected = stats::average(
-            own.note
+            own.record
                 .repeats
                 .iter()
                 .map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90),
@@ -189,11 +195,11 @@ fn repeat_noise(pair: [&Fitted; 2]) -> Option<f64> {
 fn shared_groups(pair: [&Fitted; 2]) -> Vec<(String, [Vec<usize>; 2])> {
     let known: HashMap<&String, &Persona> = pair
         .iter()
-        .flat_map(|own| own.note.traits.iter().flatten())
+        .flat_map(|own| own.record.traits.iter().flatten())
         .map(|persona| (&persona.id, persona))
         .collect();
     let everyone: Vec<Option<&Persona>> = (pair.iter())
-        .flat_map(|own| own.note.traits.iter().zip(&own.posterior.respondents))
+        .flat_map(|own| own.record.traits.iter().zip(&own.posterior.respondents))
         .map(|(traits, id)| traits.as_ref().or_else(|| known.get(id).copied()))
         .collect();
     let firsts = pair[0].posterior.respondents.len();
@@ -258,8 +264,8 @@ impl Comparison {
             sentence: String::new(),
             different: difference
                 .map(|own| own.excludes(0.0) && own.mean.abs() > repeat_noise.unwrap_or(0.0)),
-            first: Party::new(names[0], pair[0]),
-            second: Party::new(names[1], pair[1]),
+            first: ComparedPopulation::new(names[0], pair[0]),
+            second: ComparedPopulation::new(names[1], pair[1]),
             mean_threshold_difference: difference,
             importances: pair[0]
                 .measures()
@@ -289,8 +295,8 @@ impl Comparison {
     pub fn with_adoption(mut self, [first, second]: [&Fitted; 2]) -> Result<Self> {
         if self.thresholds.is_some() {
             let testbed = Testbed::new(
-                &first.note.experiment,
-                &first.note.products,
+                &first.record.experiment,
+                &first.record.products,
                 None,
                 Seed::new(0),
             )?;

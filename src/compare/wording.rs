@@ -1,10 +1,10 @@
 //! A comparison in a sentence and in tables, the same in the terminal and in the report.
 
-use super::{Comparison, Group, Paired, Party, SMALL_GROUP};
+use super::{ComparedPopulation, Comparison, Group, Paired, SMALL_GROUP};
 use crate::estimate::Evidence;
 use crate::llm::client::dollars;
 use crate::support::stats::Interval;
-use crate::support::words::{Listing, count, or_dash, per_cent};
+use crate::support::words::{TextTable, count, or_dash, per_cent};
 
 fn signed(own: Interval) -> String {
     format!("{own:+}")
@@ -67,14 +67,14 @@ impl Comparison {
         text
     }
 
-    pub fn table(&self) -> Listing {
+    pub fn table(&self) -> TextTable {
         let mut rows = Vec::new();
         let mut row = |name: &str, [first, second]: [String; 2], difference: String| {
             if first != "-" || second != "-" {
                 rows.push(vec![name.to_owned(), first, second, difference]);
             }
         };
-        let each = |describe: &dyn Fn(&Party) -> Option<String>| {
+        let each = |describe: &dyn Fn(&ComparedPopulation) -> Option<String>| {
             [&self.first, &self.second].map(|own| or_dash(describe(own)))
         };
         let (plain, shares) = (
@@ -193,7 +193,7 @@ impl Comparison {
             each(&|own| own.collection.provenance.served()),
             blank(),
         );
-        Listing::new(
+        TextTable::new(
             &[
                 "",
                 &self.first.name,
@@ -206,7 +206,7 @@ impl Comparison {
     }
 
     /// The `most` subgroups that differ most.
-    pub fn subgroup_table(&self, most: usize) -> Listing {
+    pub fn subgroup_table(&self, most: usize) -> TextTable {
         let row = |Group {
                        name,
                        respondents: [a, b],
@@ -238,7 +238,7 @@ impl Comparison {
             "distance",
             "same choice",
         ];
-        Listing::new(
+        TextTable::new(
             &header,
             1,
             self.subgroups.iter().take(most).map(row).collect(),

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::posterior::{Parameter, Posterior, Sampling};
+use super::posterior::{ChainDiagnostics, Parameter, Posterior};
 use super::sampler::{Chain, Hyperprior, Model, Rivals};
 use super::{Covariates, EstimateSettings, Measures};
+use crate::Result;
 use crate::conjoint::choices::{Choice, Choices, Respondent};
 use crate::conjoint::experiment::{Coding, Term};
+use crate::support::progress::Tracker;
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval, convergence};
 
@@ -72,7 +74,7 @@ impl<T> Thinned<T> {
 }
 
 /// Everything that one fit depends on.
-pub(crate) struct Fitting<'a> {
+pub(crate) struct FitInputs<'a> {
     /// Each respondent has at least one choice.
     pub choices: &'a Choices,
     pub measures: &'a Measures,
@@ -232,9 +234,9 @@ fn rivals(coding: &Coding, units: &[f64], respondent: &Respondent) -> Rivals {
     respondent.choices.iter().map(passed_over).collect()
 }
 
-/// Fits the model. `progress` hears how the chains stand after each stage.
-pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> Posterior {
-    let Fitting {
+/// Fits the model. It fails only if the run is cancelled.
+pub(crate) fn fit(fitting: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
+    let FitInputs {
         choices,
         measures,
         covariates,
@@ -307,13 +309,16 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
             .map(|check| check.ess_bulk.min(check.ess_tail))
             .fold(f64::INFINITY, f64::min);
         let converged = max_rhat <= MAX_RHAT && min_ess >= settings.target_ess as f64;
-        let sampling = Sampling {
+        let sampling = ChainDiagnostics {
             iterations,
             max_rhat,
             min_ess,
             converged,
         };
-        progress(&sampling);
+        tracker.set_detail(format!(
+            "{iterations} iterations, R-hat {max_rhat:.3}, ESS {min_ess:.0}"
+        ));
+        tracker.check_cancelled()?;
         if converged || iterations == settings.max_iterations {
             break sampling;
         }
@@ -338,7 +343,7 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
     let mean = |cell: usize| {
         runs.iter().map(|run| run.sums[cell]).sum::<f64>() / (CHAINS * iterations) as f64
     };
-    Posterior {
+    Ok(Posterior {
         respondents: people.iter().map(|own| own.id.clone()).collect(),
         size: coding.size,
         means: (0..people.len() * coding.size).map(mean).collect(),
@@ -353,5 +358,5 @@ pub(crate) fn fit(fitting: &Fitting, progress: &(dyn Fn(&Sampling) + Sync)) -> P
         parameters: recorder.parameters(&runs),
         sampling: Some(sampling),
         draws: draws.concat(),
-    }
+    })
 }

@@ -12,7 +12,7 @@ mod summary;
 mod tables;
 
 pub(crate) use covariates::Covariates;
-pub(crate) use fit::{Fitting, fit, split_holdout};
+pub(crate) use fit::{FitInputs, fit, split_holdout};
 pub(crate) use imported::{from_partworths, read_partworths};
 pub(crate) use measures::{Measures, clipped};
 pub(crate) use posterior::Posterior;
@@ -24,7 +24,7 @@ pub(crate) use summary::{Evidence, summarise};
 pub(crate) use tables::write_tables;
 
 use crate::Result;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 /// The `[estimate]` table of a study.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -53,7 +53,7 @@ impl Default for EstimateSettings {
 }
 
 impl EstimateSettings {
-    pub fn validate(&self, file: &Settings, tasks: usize) -> Result<()> {
+    pub fn validate(&self, file: &TomlFile, tasks: usize) -> Result<()> {
         file.within("estimate.holdout_tasks", self.holdout_tasks, 0, tasks - 1)?;
         file.within("estimate.target_ess", self.target_ess, 100, 4_000)?;
         file.within(

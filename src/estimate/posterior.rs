@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::support::files::{self, Pending};
+use crate::support::files::{self, AtomicFile};
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;
@@ -27,7 +27,7 @@ pub(crate) struct Parameter {
 
 /// How the chains ran. Part-worths fitted elsewhere have none of this.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Sampling {
+pub(crate) struct ChainDiagnostics {
     pub iterations: usize,
     pub max_rhat: f64,
     pub min_ess: f64,
@@ -46,7 +46,7 @@ pub(crate) struct Posterior {
     /// The same for each factor's importance.
     pub importances: Vec<Vec<f64>>,
     pub parameters: Vec<Parameter>,
-    pub sampling: Option<Sampling>,
+    pub sampling: Option<ChainDiagnostics>,
     /// Joint draws of everyone's coefficients, laid out like `means`, in random order.
     #[serde(skip)]
     pub draws: Vec<f32>,
@@ -84,7 +84,7 @@ impl Posterior {
             posterior: self,
             draws_hash: blake3::hash(&bytes).to_string(),
         };
-        let mut file = Pending::create(path)?;
+        let mut file = AtomicFile::create(path)?;
         file.write(files::checksummed(&head).as_bytes())?;
         file.write(&bytes)?;
         file.finish()

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::social::Manners;
-use crate::conjoint::experiment::{Experiment, Kind};
+use crate::conjoint::experiment::{AttributeKind, Experiment};
 use crate::conjoint::persona::Persona;
 use crate::support::error::suggest;
 use crate::support::seed::{Draw, Seed, Stream};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 macro_rules! bundled {
@@ -124,8 +124,8 @@ impl MockProfile {
     pub fn load(name: &str, folder: &Path, experiment: &Experiment) -> Result<Self> {
         let path = folder.join(format!("{name}.toml"));
         let file = match Self::BUNDLED.iter().find(|bundled| bundled.0 == name) {
-            _ if path.is_file() => Settings::read(&path)?,
-            Some((_, text)) => Settings {
+            _ if path.is_file() => TomlFile::read(&path)?,
+            Some((_, text)) => TomlFile {
                 path: format!("the bundled {name}.toml").into(),
                 text: (*text).to_owned(),
             },
@@ -138,7 +138,7 @@ impl MockProfile {
         Self::parse(&file, experiment)
     }
 
-    pub fn parse(file: &Settings, experiment: &Experiment) -> Result<Self> {
+    pub fn parse(file: &TomlFile, experiment: &Experiment) -> Result<Self> {
         let mut profile: Self = file.parse()?;
         // Comments and layout do not change answers, so they stay out of the cache key.
         profile.fingerprint = crate::support::files::fingerprint(&file.parse::<toml::Table>()?);
@@ -195,7 +195,7 @@ impl MockProfile {
                 .iter()
                 .find(|attribute| attribute.name == *name);
             let wanted = attribute.map(|own| {
-                if own.kind == Kind::Numeric {
+                if own.kind == AttributeKind::Numeric {
                     1
                 } else {
                     own.levels.len()
@@ -277,7 +277,7 @@ impl MockProfile {
                 cells.first().copied().unwrap_or(0.0),
                 cells.last().copied().unwrap_or(1.0),
             );
-            attributes.push(if attribute.kind == Kind::Numeric {
+            attributes.push(if attribute.kind == AttributeKind::Numeric {
                 let unit = 2.0 / (high - low);
                 let slope = listed.map_or(-self.taste.mean * unit, |listed| listed[0])
                     + quirk(self.taste.sd) * unit;

@@ -1,6 +1,6 @@
 //! How the mock reads options from a prompt.
 
-use crate::conjoint::experiment::{Experiment, Kind};
+use crate::conjoint::experiment::{AttributeKind, Experiment};
 
 /// A label, with its profile unless it is the none option.
 pub(super) type ShownOption = (char, Option<Vec<f64>>);
@@ -69,7 +69,7 @@ impl Reader {
             levels.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
             Vocabulary {
                 label: one_line(&attribute.label()),
-                is_numeric: attribute.kind == Kind::Numeric,
+                is_numeric: attribute.kind == AttributeKind::Numeric,
                 levels,
             }
         };

@@ -4,17 +4,17 @@ use super::action::{SCALE_POINTS, read_opinion, read_reflection};
 use super::events::Event;
 use super::memory::{RECALLED, words_of};
 use super::outcome::Opinions;
-use super::play::Played;
+use super::play::ArmHistory;
 use super::view::View;
 use crate::Result;
 use crate::llm::backend::Reply;
-use crate::llm::client::Caller;
+use crate::llm::client::Client;
 
 const REFLECTED_ON: usize = 20;
 
-impl Played<'_> {
+impl ArmHistory<'_> {
     /// Agents to whom enough has happened draw conclusions and revise their plans, in one call.
-    pub(super) async fn reflect(&mut self, round: usize, caller: &Caller) -> Result<()> {
+    pub(super) async fn reflect(&mut self, round: usize, client: &Client) -> Result<()> {
         let (wants_insights, wants_plan) =
             (self.arm.memory && self.arm.reflection, self.arm.planning);
         let is_due = |place: &usize| {
@@ -36,15 +36,15 @@ impl Played<'_> {
                 wants_plan,
                 ..self.view(agent, round)
             };
-            let prompt = self
-                .society
-                .fit("society-reflect", &agent.system, &mut view)?;
+            let prompt =
+                self.society
+                    .render_within_budget("society-reflect", &agent.system, &mut view)?;
             let read = |reply: &Reply| {
                 read_reflection(reply, view.memories.len(), wants_insights, wants_plan)
             };
             Ok((
                 self.ask(
-                    caller,
+                    client,
                     agent,
                     format!("reflection in round {round}"),
                     prompt,
@@ -54,7 +54,7 @@ impl Played<'_> {
                 view.memories,
             ))
         };
-        let reflections = caller.side_by_side(due.len(), reflect).await?;
+        let reflections = client.side_by_side(due.len(), reflect).await?;
         for (place, (reflection, shown)) in due.into_iter().zip(reflections) {
             let node = self.agents[place].node;
             self.agents[place].memories.unreflected = 0;
@@ -89,7 +89,7 @@ impl Played<'_> {
     }
 
     /// Nothing here changes an agent, so asking cannot change what happens.
-    pub(super) async fn ask_privately(&mut self, round: usize, caller: &Caller) -> Result<()> {
+    pub(super) async fn ask_privately(&mut self, round: usize, client: &Client) -> Result<()> {
         let society = self.society;
         for question in society
             .questions
@@ -112,9 +112,10 @@ impl Played<'_> {
                     question: Some(question.text.clone()),
                     ..self.view(agent, round)
                 };
-                let prompt = society.fit("society-question", &agent.system, &mut view)?;
+                let prompt =
+                    society.render_within_budget("society-question", &agent.system, &mut view)?;
                 self.ask(
-                    caller,
+                    client,
                     agent,
                     format!("question in round {round}"),
                     prompt,
@@ -123,7 +124,7 @@ impl Played<'_> {
                 .await
             };
             let (answers, mut counts) = (
-                caller.side_by_side(self.agents.len(), ask).await?,
+                client.side_by_side(self.agents.len(), ask).await?,
                 [0; SCALE_POINTS],
             );
             for (place, answer) in answers.into_iter().enumerate() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::Result;
-use crate::support::files::{self, Pending};
+use crate::support::files::{self, AtomicFile};
 use crate::survey::prompt::Gap;
 
 #[derive(Default, Serialize)]
@@ -44,11 +44,11 @@ pub(super) struct Event<'a> {
 
 /// One arm's events. The file appears only if the arm is finished; the default log keeps nothing.
 #[derive(Default)]
-pub(crate) struct EventLog(Option<Pending>);
+pub(crate) struct EventLog(Option<AtomicFile>);
 
 impl EventLog {
     pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self(Some(Pending::create(path)?)))
+        Ok(Self(Some(AtomicFile::create(path)?)))
     }
 
     pub(super) fn add(&mut self, event: &Event) -> Result<()> {
@@ -58,6 +58,6 @@ impl EventLog {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.0.map_or(Ok(()), Pending::finish)
+        self.0.map_or(Ok(()), AtomicFile::finish)
     }
 }

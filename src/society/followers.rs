@@ -62,7 +62,7 @@ impl<'a> Followers<'a> {
 }
 
 /// The fitted populations behind a society.
-pub(crate) struct Cast<'a> {
+pub(crate) struct SocietyFits<'a> {
     society: &'a Society,
     measures: &'a Measures,
     live: Crowd<'a>,
@@ -74,13 +74,13 @@ pub(crate) struct Cast<'a> {
 }
 
 /// The nodes that are not live.
-pub(crate) struct Extras<'a> {
-    pub cast: &'a Cast<'a>,
+pub(crate) struct Background<'a> {
+    pub cast: &'a SocietyFits<'a>,
     /// One for each respondent of the baseline.
     pub thresholds: Vec<f64>,
 }
 
-impl Extras<'_> {
+impl Background<'_> {
     pub(super) fn threshold(&self, node: usize) -> f64 {
         self.thresholds[self.cast.seats[node] as usize]
     }
@@ -90,7 +90,7 @@ impl Extras<'_> {
     }
 }
 
-impl<'a> Cast<'a> {
+impl<'a> SocietyFits<'a> {
     pub fn new(
         society: &'a Society,
         measures: &'a Measures,

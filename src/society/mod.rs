@@ -21,10 +21,10 @@ mod world;
 use std::sync::Arc;
 
 pub(crate) use events::EventLog;
-pub(crate) use followers::{Cast, Extras};
+pub(crate) use followers::{Background, SocietyFits};
 use minijinja::context;
-pub(crate) use outcome::{ArmOutcome, Opinions, Outcome};
-pub(crate) use play::Played;
+pub(crate) use outcome::{ArmOutcome, Opinions, SocietyOutcome};
+pub(crate) use play::ArmHistory;
 use settings::PrivateQuestion;
 pub(crate) use settings::{Conditions, SocietySettings};
 
@@ -36,7 +36,7 @@ use crate::spread::network::Network;
 use crate::spread::sweep::Mixing;
 use crate::support::error::suggest;
 use crate::support::seed::{Draw, Seed};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::survey::Survey;
 use crate::survey::prompt::Templates;
 use crate::{Error, Result};
@@ -73,7 +73,7 @@ impl Society {
     /// `names` are the live population's and the baseline's.
     pub fn load(
         settings: &SocietySettings,
-        file: &Settings,
+        file: &TomlFile,
         survey: &Survey,
         products: &[Product],
         names: [String; 2],
@@ -182,7 +182,7 @@ impl Society {
         Ok(society)
     }
 
-    fn check_size(&self, file: &Settings) -> Result<()> {
+    fn check_size(&self, file: &TomlFile) -> Result<()> {
         let decisions: usize = self
             .arms
             .iter()

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::SCALE_POINTS;
 use super::view::View;
-use super::{Cast, Conditions, Played, Society};
+use super::{ArmHistory, Conditions, Society, SocietyFits};
 use crate::Result;
 use crate::estimate::Evidence;
 use crate::llm::client::Provenance;
@@ -20,7 +20,7 @@ const SKETCH_NODES: usize = 150;
 const ROUNDS_IN_BAND: f64 = 0.8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct SocietyOutcome {
     pub format: u64,
     pub stamp: String,
     pub population: String,
@@ -191,8 +191,8 @@ impl Sketch {
 
 impl ArmOutcome {
     /// Sets a finished arm beside its forecast, and keeps its events.
-    pub fn new(played: Played, cast: &Cast, provenance: Provenance) -> Result<Self> {
-        let Played {
+    pub fn new(played: ArmHistory, cast: &SocietyFits, provenance: Provenance) -> Result<Self> {
+        let ArmHistory {
             society,
             arm,
             agents,
@@ -275,7 +275,7 @@ impl ArmOutcome {
     }
 }
 
-impl Outcome {
+impl SocietyOutcome {
     pub const TABLES: [&str; 3] = ["adoption.csv", "agents.csv", "opinions.csv"];
 
     pub fn write_tables(&self, folder: &Path) -> Result<()> {

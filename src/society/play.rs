@@ -8,7 +8,7 @@ use super::agent::{Agent, Origins};
 use super::cost::REPLY_TOKENS;
 use super::events::{Event, EventLog};
 use super::feed::{Entry, Fresh, compose};
-use super::followers::{Extras, Followers};
+use super::followers::{Background, Followers};
 use super::memory::{RECALLED, words_of};
 use super::outcome::{Opinions, Sketch, Turn};
 use super::view::{FeedLine, View};
@@ -16,7 +16,7 @@ use super::world::{Deed, World, quoted};
 use super::{Conditions, Society};
 use crate::Result;
 use crate::llm::backend::Reply;
-use crate::llm::client::{Caller, Question};
+use crate::llm::client::{Client, Question};
 use crate::survey::prompt::Gap;
 
 /// The report can browse this many agents through this many rounds.
@@ -24,7 +24,7 @@ const DIARIES: usize = 8;
 const DIARY_ROUNDS: usize = 30;
 
 /// An arm's history so far.
-pub(crate) struct Played<'a> {
+pub(crate) struct ArmHistory<'a> {
     pub(super) society: &'a Society,
     pub(super) arm: &'a Conditions,
     pub(super) world: World<'a>,
@@ -58,29 +58,29 @@ struct Taken {
 }
 
 impl Society {
-    /// Plays an arm; `extras` are needed unless everyone is live. While replaying, it stops at the
-    /// first round that the journal lacks, and tells `caller` what the rest would take.
+    /// Plays an arm; `background` are needed unless everyone is live. While replaying, it stops at the
+    /// first round that the journal lacks, and tells `client` what the rest would take.
     ///
     /// A replay leaves in `reached` the last round that has a reply. A call that failed before that
     /// round is never tried again: success would fork history, and buy every later round anew.
     pub async fn play<'a>(
         &'a self,
         arm: &'a Conditions,
-        extras: Option<&Extras<'_>>,
-        caller: &Caller,
+        background: Option<&Background<'_>>,
+        client: &Client,
         (events, reached): (EventLog, &Cell<usize>),
-        bar: &indicatif::ProgressBar,
-    ) -> Result<Played<'a>> {
-        let mut played = Played::start(self, arm, extras, events)?;
+        bar: &crate::support::progress::Tracker,
+    ) -> Result<ArmHistory<'a>> {
+        let mut played = ArmHistory::start(self, arm, background, events)?;
         for round in 0..=self.rounds {
             let replies = played.replies();
-            played.keeps_failures = caller.live().is_none() || round < reached.get();
+            played.keeps_failures = client.live().is_none() || round < reached.get();
             if round > 0 {
-                played.deliver_shocks(round, extras)?;
-                played.take_turns(round, caller, bar).await?;
-                played.reflect(round, caller).await?;
+                played.deliver_shocks(round, background)?;
+                played.take_turns(round, client, bar).await?;
+                played.reflect(round, client).await?;
             }
-            played.ask_privately(round, caller).await?;
+            played.ask_privately(round, client).await?;
             let live = played
                 .agents
                 .iter()
@@ -92,11 +92,11 @@ impl Society {
             ]);
             played.sketch.add_frame(&played.world.adopted);
             tracing::debug!("{}: round {round} is over", arm.name);
-            if played.replies() > replies && caller.live().is_none() {
+            if played.replies() > replies && client.live().is_none() {
                 reached.set(round);
             }
-            if caller.has_missed() {
-                caller.expect(&self.expected(arm, round + 1));
+            if client.has_missed() {
+                client.expect(&self.expected(arm, round + 1));
                 break;
             }
         }
@@ -104,11 +104,11 @@ impl Society {
     }
 }
 
-impl<'a> Played<'a> {
+impl<'a> ArmHistory<'a> {
     fn start(
         society: &'a Society,
         arm: &'a Conditions,
-        extras: Option<&Extras>,
+        background: Option<&Background>,
         events: EventLog,
     ) -> Result<Self> {
         let (network, is_live) = (&society.network, |node: usize| society.is_live(arm, node));
@@ -122,9 +122,9 @@ impl<'a> Played<'a> {
             Agent::new(node as u32, persona, &origins[persona], follows, arm)
         };
         let threshold = |node| {
-            extras
+            background
                 .filter(|_| !is_live(node))
-                .map_or(f64::INFINITY, |extras| extras.threshold(node))
+                .map_or(f64::INFINITY, |background| background.threshold(node))
         };
         let agents: Vec<Agent> = network
             .sources(is_live)
@@ -198,7 +198,7 @@ impl<'a> Played<'a> {
         })
     }
 
-    fn deliver_shocks(&mut self, round: usize, extras: Option<&Extras>) -> Result<()> {
+    fn deliver_shocks(&mut self, round: usize, background: Option<&Background>) -> Result<()> {
         let (society, arm) = (self.society, self.arm);
         for shock in arm.shocks.iter().filter(|shock| shock.round == round) {
             for agent in self
@@ -216,7 +216,7 @@ impl<'a> Played<'a> {
                 ..Event::default()
             })?;
         }
-        if let Some(extras) = extras.filter(|_| {
+        if let Some(background) = background.filter(|_| {
             arm.shocks
                 .iter()
                 .any(|own| own.round == round && own.threshold_shift != 0.0)
@@ -225,10 +225,11 @@ impl<'a> Played<'a> {
                 let felt = arm
                     .shocks
                     .iter()
-                    .filter(|shock| shock.round <= round && extras.is_reached(node, shock));
+                    .filter(|shock| shock.round <= round && background.is_reached(node, shock));
                 self.followers.set_threshold(
                     node,
-                    extras.threshold(node) + felt.map(|shock| shock.threshold_shift).sum::<f64>(),
+                    background.threshold(node)
+                        + felt.map(|shock| shock.threshold_shift).sum::<f64>(),
                 );
             }
         }
@@ -252,7 +253,7 @@ impl<'a> Played<'a> {
     /// Every call stands alone: what an agent knows of its past is only what the prompt shows.
     pub(super) async fn ask<T>(
         &self,
-        caller: &Caller,
+        client: &Client,
         agent: &Agent,
         step: String,
         prompt: String,
@@ -266,14 +267,14 @@ impl<'a> Played<'a> {
             reply_tokens: REPLY_TOKENS,
             templates: &self.society.templates,
         };
-        let mut thread = caller.thread(&self.society.personas[agent.persona].id, 1, &agent.system);
+        let mut thread = client.thread(&self.society.personas[agent.persona].id, 1, &agent.system);
         thread.keeps_failures = self.keeps_failures;
-        caller.ask(&mut thread, question, read).await
+        client.ask(&mut thread, question, read).await
     }
 
     async fn take_turn(
         &self,
-        caller: &Caller,
+        client: &Client,
         place: usize,
         round: usize,
         fresh: &Fresh,
@@ -327,12 +328,12 @@ impl<'a> Played<'a> {
             feed: feed.iter().map(line).collect(),
             ..self.view(agent, round)
         };
-        let prompt = society.fit("society-turn", &agent.system, &mut view)?;
+        let prompt = society.render_within_budget("society-turn", &agent.system, &mut view)?;
         let is_cut = view.feed.len() < feed.len();
         feed.truncate(view.feed.len());
         let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
         let decision = self
-            .ask(caller, agent, format!("round {round}"), prompt, |reply| {
+            .ask(client, agent, format!("round {round}"), prompt, |reply| {
                 read_decision(reply, &has_item)
             })
             .await?;
@@ -354,8 +355,8 @@ impl<'a> Played<'a> {
     async fn take_turns(
         &mut self,
         round: usize,
-        caller: &Caller,
-        bar: &indicatif::ProgressBar,
+        client: &Client,
+        bar: &crate::support::progress::Tracker,
     ) -> Result<()> {
         let is_active = |place: &usize| {
             self.society
@@ -366,11 +367,11 @@ impl<'a> Played<'a> {
             Fresh::new(&self.world, round),
         );
         let turn = async |number: usize| {
-            self.take_turn(caller, active[number], round, &fresh)
+            self.take_turn(client, active[number], round, &fresh)
                 .await
-                .inspect(|_| bar.inc(1))
+                .inspect(|_| bar.advance(1))
         };
-        let turns = caller.side_by_side(active.len(), turn).await?;
+        let turns = client.side_by_side(active.len(), turn).await?;
         let ready = self.followers.ready(&self.world.adopted);
         self.cut_feeds += turns.iter().filter(|taken| taken.is_cut).count();
         for (&place, taken) in active.iter().zip(&turns) {

@@ -7,7 +7,7 @@ use crate::conjoint::persona::{self, Persona};
 use crate::spread::network::NetworkSource;
 use crate::support::error::{Error, suggest};
 use crate::support::table::same_name;
-use crate::support::toml_file::{Settings, TextOr, one_or_many};
+use crate::support::toml_file::{TextOr, TomlFile, one_or_many};
 
 const MAX_ARMS: usize = 20;
 const MAX_ROUNDS: usize = 1_000;
@@ -118,7 +118,7 @@ conditions! {
     shocks: Vec<Shock> = Vec::new(),
 }
 
-fn check_text(file: &Settings, key: &str, text: &str) -> Result<()> {
+fn check_text(file: &TomlFile, key: &str, text: &str) -> Result<()> {
     let is_sound = !text.trim().is_empty() && text.len() <= MAX_TEXT_BYTES;
     file.require(
         is_sound,
@@ -134,7 +134,7 @@ impl SocietySettings {
     }
 
     /// The conditions as written, named `main`, and then each arm's.
-    pub fn arms(&self, file: &Settings, personas: &[Persona]) -> Result<Vec<Conditions>> {
+    pub fn arms(&self, file: &TomlFile, personas: &[Persona]) -> Result<Vec<Conditions>> {
         file.within("society.rounds", self.rounds(), 1, MAX_ROUNDS)?;
         file.within(
             "society.seed_share",
@@ -199,7 +199,7 @@ impl SocietySettings {
 
     fn check_shock(
         &self,
-        file: &Settings,
+        file: &TomlFile,
         key: &str,
         shock: &Shock,
         personas: &[Persona],

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Outcome;
+use super::SocietyOutcome;
 use crate::study::Stages;
 use crate::testing::Trial;
 
@@ -11,7 +11,7 @@ const EAGER: &str = "threshold = { mean = 0.38, sd = 0.15 }\n";
 
 struct Lived {
     trial: Trial,
-    outcome: Outcome,
+    outcome: SocietyOutcome,
 }
 
 impl Lived {
@@ -156,7 +156,7 @@ fn nodes_that_are_not_live_follow_thresholds_show_in_feeds_and_feel_a_shock() {
         "",
         &format!("live_share = 0.25\nseed_share = 0.1\nlabel_agents = true\n{arms}"),
     );
-    let extras = |arm: usize| {
+    let background = |arm: usize| {
         lived.outcome.arms[arm]
             .adopters
             .iter()
@@ -164,8 +164,12 @@ fn nodes_that_are_not_live_follow_thresholds_show_in_feeds_and_feel_a_shock() {
             .collect::<Vec<_>>()
     };
     assert_eq!(lived.outcome.arms[0].live_agents, 30);
-    assert!(extras(0)[10] > extras(0)[0] + 10, "{:?}", extras(0));
-    assert_eq!(extras(1)[10], extras(1)[0]);
+    assert!(
+        background(0)[10] > background(0)[0] + 10,
+        "{:?}",
+        background(0)
+    );
+    assert_eq!(background(1)[10], background(1)[0]);
     let lines: Vec<String> = lived
         .prompts("round")
         .iter()
@@ -368,7 +372,7 @@ fn a_failed_call_that_later_rounds_built_on_is_not_tried_again() {
     };
     assert!(run(true).is_err());
     run(false).unwrap();
-    let outcome: Outcome =
+    let outcome: SocietyOutcome =
         crate::support::files::saved_json(&trial.folder.path().join("out/society/society.json"))
             .unwrap();
     assert_eq!(outcome.arms[0].gaps["failed"], 1);

@@ -42,7 +42,12 @@ impl View {
 
 impl Society {
     /// Renders `view`, and leaves in it just what the prompt shows.
-    pub(super) fn fit(&self, template: &str, system: &str, view: &mut View) -> Result<String> {
+    pub(super) fn render_within_budget(
+        &self,
+        template: &str,
+        system: &str,
+        view: &mut View,
+    ) -> Result<String> {
         loop {
             let prompt = self.templates.render_value(template, view)?;
             if message_tokens(system) + message_tokens(&prompt) + super::SPARE_TOKENS

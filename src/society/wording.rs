@@ -1,9 +1,9 @@
 //! A society's outcome in a sentence and a table, the same in the terminal and in the report.
 
-use super::{ArmOutcome, Conditions, Outcome, Society};
+use super::{ArmOutcome, Conditions, Society, SocietyOutcome};
 use crate::conjoint::experiment::percent;
 use crate::support::words::{
-    Listing, count, counted, listed, or_dash, per_cent, per_cent_interval,
+    TextTable, count, counted, listed, or_dash, per_cent, per_cent_interval,
 };
 
 impl ArmOutcome {
@@ -76,7 +76,7 @@ impl Society {
     }
 }
 
-impl Outcome {
+impl SocietyOutcome {
     /// The live share of adopters after the last round, and the forecast of it.
     fn ends(&self, arm: &ArmOutcome) -> [String; 2] {
         let last = arm.adopters.len() - 1;
@@ -159,7 +159,7 @@ impl Outcome {
         text
     }
 
-    pub fn table(&self) -> Listing {
+    pub fn table(&self) -> TextTable {
         let row = |arm: &ArmOutcome| {
             let verdict = arm.verdict().trim_start_matches("was ");
             let figures = [
@@ -182,11 +182,11 @@ impl Outcome {
             "decisions",
             "unusable",
         ];
-        Listing::new(&header, 2, self.arms.iter().map(row).collect())
+        TextTable::new(&header, 2, self.arms.iter().map(row).collect())
     }
 
     /// How often each action was taken, and how many replies were of no use.
-    pub fn action_table(&self) -> Listing {
+    pub fn action_table(&self) -> TextTable {
         let counted = |arm: &ArmOutcome| {
             let gaps = ["unreadable", "refused", "truncated", "failed"].map(|gap| {
                 (
@@ -220,6 +220,6 @@ impl Outcome {
         let header: Vec<&str> = std::iter::once("")
             .chain(self.arms.iter().map(|arm| &*arm.name))
             .collect();
-        Listing::new(&header, 1, (0..columns[0].len()).map(row).collect())
+        TextTable::new(&header, 1, (0..columns[0].len()).map(row).collect())
     }
 }

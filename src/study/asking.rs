@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::population::Answerer;
-use super::{Asked, Session};
+use super::{AskedModel, Session};
 use crate::llm::backend::{Backend, Endpoint, HttpBackend, Price, Usage};
-use crate::llm::client::{Caller, Halt, Live, Need, Provenance, dollars};
+use crate::llm::client::{Client, Halt, Live, Need, Provenance, dollars};
 use crate::llm::journal::{self, Source, Tally};
 use crate::mock::Mock;
 use crate::survey::Survey;
@@ -23,10 +23,10 @@ pub(crate) enum Consent {
 
 /// A caller, with what it takes to make it go live.
 pub(crate) struct Line<'a> {
-    pub asked: &'a Asked,
+    pub asked: &'a AskedModel,
     /// The survey that a mock plays from.
     pub survey: &'a Survey,
-    pub caller: Caller,
+    pub client: Client,
 }
 
 /// Something that is asked of a model, and that can be replayed.
@@ -38,7 +38,7 @@ pub(crate) struct Job<'a, W> {
     pub work: W,
 }
 
-impl Asked {
+impl AskedModel {
     pub(crate) fn cost_of(&self, need: &Need) -> Option<f64> {
         self.price
             .or((need.calls() == 0).then(Price::default))
@@ -53,13 +53,13 @@ impl Asked {
 }
 
 impl<'s> Session<'s> {
-    fn everyone_asked(&self) -> impl Iterator<Item = &'s Asked> {
+    fn everyone_asked(&self) -> impl Iterator<Item = &'s AskedModel> {
         self.asked().chain(&self.study.judges)
     }
 
     pub(crate) fn line<'a>(
         &self,
-        asked: &'a Asked,
+        asked: &'a AskedModel,
         survey: &'a Survey,
         may_call: bool,
     ) -> Result<Line<'a>> {
@@ -110,7 +110,7 @@ impl<'s> Session<'s> {
         Ok(Line {
             asked,
             survey,
-            caller: Caller::new(&asked.name, source, asked.reasks, journal),
+            client: Client::new(&asked.name, source, asked.reasks, journal),
         })
     }
 
@@ -119,21 +119,21 @@ impl<'s> Session<'s> {
         &self,
         jobs: &[Job<W>],
         may_call: bool,
-        perform: impl AsyncFn(&Job<W>, &indicatif::ProgressBar) -> Result<T>,
+        perform: impl AsyncFn(&Job<W>, &crate::support::progress::Tracker) -> Result<T>,
     ) -> Result<Vec<(T, Provenance)>> {
         let attempt = |job: &Job<W>| -> Result<(T, Need, Provenance)> {
-            let verb = if job.line.caller.live().is_some() {
+            let verb = if job.line.client.live().is_some() {
                 "asking"
             } else {
                 "replaying"
             };
             let bar = self
                 .run
-                .progress
-                .bar(format!("{verb} {}", job.label), job.questions);
-            job.line.caller.keep_anew();
+                .monitor
+                .track(format!("{verb} {}", job.label), Some(job.questions));
+            job.line.client.keep_anew();
             let result = self.runtime()?.block_on(perform(job, &bar))?;
-            let (need, provenance) = job.line.caller.take_ledger();
+            let (need, provenance) = job.line.client.take_ledger();
             Ok((result, need, provenance))
         };
         let (mut results, mut lacking) = (Vec::new(), Vec::new());
@@ -159,7 +159,7 @@ impl<'s> Session<'s> {
         let finished = jobs.iter().zip(results).map(|(job, result)| {
             // An earlier job may have spent from the same budget.
             job.line
-                .caller
+                .client
                 .live()
                 .iter()
                 .for_each(|live| live.set_spent(self.spent(&job.line)));
@@ -173,7 +173,7 @@ impl<'s> Session<'s> {
 
     /// Says what was spent, once a line's calls are over.
     fn hang_up(&self, line: &Line) {
-        let (Some(live), name) = (line.caller.live(), &line.asked.name) else {
+        let (Some(live), name) = (line.client.live(), &line.asked.name) else {
             return;
         };
         let mut forfeited = self.forfeited.borrow_mut();
@@ -199,7 +199,7 @@ impl<'s> Session<'s> {
         let is_current = |name: &str| self.everyone_asked().any(|other| other.name == name);
         let is_own = |tally: &&Tally| {
             *tally.population == line.asked.name
-                || (tally.source == line.caller.source && !is_current(&tally.population))
+                || (tally.source == line.client.source && !is_current(&tally.population))
         };
         let cost = |tally: &Tally| {
             let tokens = Usage {
@@ -224,7 +224,7 @@ impl<'s> Session<'s> {
             .unwrap_or(&0.0)
     }
 
-    pub(crate) fn require_price(&self, asked: &Asked) -> Result<()> {
+    pub(crate) fn require_price(&self, asked: &AskedModel) -> Result<()> {
         self.study.file.require(
             asked.budget.is_none() || asked.price.is_some(),
             &format!("{}.budget_usd", asked.key),
@@ -256,7 +256,7 @@ impl<'s> Session<'s> {
                     "{}: {calls} calls to {} at {}; likely cost: {}",
                     asked.name,
                     asked.model,
-                    same[0].0.caller.source.endpoint,
+                    same[0].0.client.source.endpoint,
                     dollars(cost)
                 ),
             }
@@ -278,13 +278,13 @@ impl<'s> Session<'s> {
         self.journal()?.prepare_to_write()?;
         let halt = Halt::listening();
         for ((line, _), backend) in lacking.iter().zip(backends) {
-            let Asked {
+            let AskedModel {
                 limits,
                 price,
                 budget,
                 ..
             } = *line.asked;
-            line.caller.go_live(Live::new(
+            line.client.go_live(Live::new(
                 backend,
                 limits,
                 price,

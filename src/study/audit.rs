@@ -1,9 +1,9 @@
 //! The audit stage: costing its calls, asking them, and gathering what it found.
 
 use super::asking::Job;
-use super::{Asked, Forecast, Session};
+use super::{AskedModel, Forecast, Session};
 use crate::Result;
-use crate::audit::{Arm, ArmResult, Audit, Material, Panel, Probe, Tried};
+use crate::audit::{Arm, ArmResult, Audit, FittedArm, JudgePanel, Material, Probe};
 
 use crate::estimate::Covariates;
 use crate::fitted::Fitted;
@@ -15,7 +15,7 @@ const RESULT: &str = "audit.json";
 /// Everything that an audit asks, which the jobs borrow from.
 struct Plan {
     /// For each audited population, its arms, each with the population as that arm asks it.
-    arms: Vec<Vec<(Arm, Asked)>>,
+    arms: Vec<Vec<(Arm, AskedModel)>>,
     materials: Vec<Material>,
 }
 
@@ -42,9 +42,9 @@ enum Heard {
 impl<'s> Session<'s> {
     fn audit_plan(&self) -> Result<Plan> {
         let study = self.study;
-        let arms_of = |(asked, arms): (&Asked, Vec<Arm>)| {
+        let arms_of = |(asked, arms): (&AskedModel, Vec<Arm>)| {
             let as_asked = |arm: Arm| {
-                let asked = Asked {
+                let asked = AskedModel {
                     sampling: arm.sampling.clone(),
                     repeats: 1,
                     ..asked.clone()
@@ -116,12 +116,12 @@ impl<'s> Session<'s> {
         Ok(jobs)
     }
 
-    fn panel<'a>(&'a self, plan: &'a Plan) -> Option<Panel<'a>> {
+    fn panel<'a>(&'a self, plan: &'a Plan) -> Option<JudgePanel<'a>> {
         let (templates, hypothesis) = (
             &self.study.survey.as_ref()?.templates,
             &self.study.audit.hypothesis,
         );
-        Some(Panel {
+        Some(JudgePanel {
             materials: &plan.materials,
             hypothesis,
             templates,
@@ -132,16 +132,16 @@ impl<'s> Session<'s> {
     async fn hear(
         &self,
         job: &Job<'_, Work>,
-        panel: Option<&Panel<'_>>,
-        bar: &indicatif::ProgressBar,
+        panel: Option<&JudgePanel<'_>>,
+        bar: &crate::support::progress::Tracker,
     ) -> Result<Heard> {
-        let caller = &job.line.caller;
+        let client = &job.line.client;
         Ok(match (&job.work, panel) {
             (Work::Examine, Some(panel)) => {
-                Heard::Probes(panel.examine(caller, self.may_call()).await?)
+                Heard::Probes(panel.examine(client, self.may_call()).await?)
             }
-            (Work::Grade, Some(panel)) => Heard::Probes(panel.grade(caller).await?),
-            _ => Heard::Answers(job.line.survey.take(caller, 1, bar).await?),
+            (Work::Grade, Some(panel)) => Heard::Probes(panel.grade(client).await?),
+            _ => Heard::Answers(job.line.survey.take(client, 1, bar).await?),
         })
     }
 
@@ -159,14 +159,14 @@ impl<'s> Session<'s> {
             self.runtime()?.block_on(self.hear(
                 &job,
                 panel.as_ref(),
-                &indicatif::ProgressBar::hidden(),
+                &crate::support::progress::Monitor::default().track("", None),
             ))?;
             let label = format!("audit: {}", job.line.asked.name);
             let row = Forecast::new(
                 label,
                 job.line.asked,
                 job.questions,
-                job.line.caller.take_ledger().0,
+                job.line.client.take_ledger().0,
             );
             match rows.iter_mut().find(|own| own.label == row.label) {
                 Some(same) => same.add(&row),
@@ -199,7 +199,7 @@ impl<'s> Session<'s> {
             own.templates
                 .texts(&crate::survey::prompt::Templates::PROBES)
         });
-        let notes: Vec<_> = fitted.iter().map(|own| &own.note).collect();
+        let notes: Vec<_> = fitted.iter().map(|own| &own.record).collect();
         let society = study.society.as_ref().map(|own| &own.arms[0]);
         Ok(fingerprint(&(
             &study.audit,
@@ -255,7 +255,7 @@ impl<'s> Session<'s> {
             }
         }
         let mut answers = answers.into_iter();
-        let mut read = |(arm, _): &(Arm, Asked)| {
+        let mut read = |(arm, _): &(Arm, AskedModel)| {
             arm.is_worth_asking
                 .then(|| answers.next())
                 .flatten()
@@ -291,8 +291,8 @@ impl<'s> Session<'s> {
         let mut arms = Vec::new();
         for ((planned, read), testbed) in plan.arms.iter().zip(read).zip(testbed.iter().cycle()) {
             let name = &planned[0].1.name;
-            let fit = |((arm, _), read): (&(Arm, Asked), _)| {
-                Tried::new(arm, read, |choices| {
+            let fit = |((arm, _), read): (&(Arm, AskedModel), _)| {
+                FittedArm::new(arm, read, |choices| {
                     self.fit(
                         &format!("{name}, {}", arm.name),
                         choices,
@@ -301,7 +301,7 @@ impl<'s> Session<'s> {
                     )
                 })
             };
-            let tried: Vec<Tried> = planned.iter().zip(read).map(fit).collect();
+            let tried: Vec<FittedArm> = planned.iter().zip(read).map(fit).collect();
             arms.extend(ArmResult::all(
                 name,
                 &tried,

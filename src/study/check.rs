@@ -1,7 +1,7 @@
 //! What a study would ask, and what that would cost, without asking or writing anything.
 
 use super::asking::Line;
-use super::{Asked, Session};
+use super::{AskedModel, Session};
 use crate::Result;
 use crate::llm::client::{Need, dollars};
 
@@ -18,7 +18,7 @@ pub(crate) struct Forecast {
 }
 
 impl Forecast {
-    pub(crate) fn new(label: String, asked: &Asked, questions: usize, need: Need) -> Self {
+    pub(crate) fn new(label: String, asked: &AskedModel, questions: usize, need: Need) -> Self {
         Self {
             label,
             population: asked.name.clone(),
@@ -82,10 +82,10 @@ impl Session<'_> {
 
     pub(crate) fn survey_need(&self, line: &Line) -> Result<Need> {
         self.runtime()?.block_on(line.survey.take(
-            &line.caller,
+            &line.client,
             line.asked.repeats,
-            &indicatif::ProgressBar::hidden(),
+            &crate::support::progress::Monitor::default().track("", None),
         ))?;
-        Ok(line.caller.take_ledger().0)
+        Ok(line.client.take_ledger().0)
     }
 }

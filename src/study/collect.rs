@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::asking::Job;
-use super::{Asked, Origin, Population, Session};
+use super::{AskedModel, Origin, Population, Session};
 use crate::conjoint::choices::Choices;
 use crate::estimate::Warning;
 use crate::fitted::{Collection, folder_of};
@@ -30,13 +30,13 @@ pub(crate) struct Pilot {
 }
 
 impl<'s> Session<'s> {
-    pub(crate) fn asked(&self) -> impl Iterator<Item = &'s Asked> + use<'s> {
+    pub(crate) fn asked(&self) -> impl Iterator<Item = &'s AskedModel> + use<'s> {
         self.study.populations.iter().filter_map(Population::asked)
     }
 
     pub(crate) fn survey_job<'a>(
         &self,
-        asked: &'a Asked,
+        asked: &'a AskedModel,
         survey: &'a Survey,
         may_call: bool,
     ) -> Result<Job<'a, ()>> {
@@ -58,7 +58,7 @@ impl<'s> Session<'s> {
         let taken = self.complete(jobs, may_call, async |job, bar| {
             job.line
                 .survey
-                .take(&job.line.caller, job.line.asked.repeats, bar)
+                .take(&job.line.client, job.line.asked.repeats, bar)
                 .await
         })?;
         let describe = |(job, (answers, provenance)): (&Job<()>, (Answers, _))| {
@@ -91,7 +91,7 @@ impl<'s> Session<'s> {
         for (place, job) in jobs.iter().enumerate() {
             if let Some(twin) = jobs[..place]
                 .iter()
-                .find(|other| other.line.caller.source == job.line.caller.source)
+                .find(|other| other.line.client.source == job.line.client.source)
             {
                 tracing::warn!(
                     "`{}` asks just what `{}` does, so they share their answers; use `repeats` to ask afresh",
@@ -118,12 +118,12 @@ impl<'s> Session<'s> {
         };
         let jobs = self.survey_jobs(Some(&survey), self.may_call())?;
         jobs.iter()
-            .for_each(|job| drop(job.line.caller.keep_records()));
+            .for_each(|job| drop(job.line.client.keep_records()));
         let taken = self.take_surveys(&jobs, self.may_call())?;
         let pilot = |(job, (_, collection)): (&Job<()>, _)| Pilot {
             population: job.label.clone(),
             collection,
-            records: job.line.caller.keep_records(),
+            records: job.line.client.keep_records(),
         };
         Ok(jobs.iter().zip(taken).map(pilot).collect())
     }

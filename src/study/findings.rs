@@ -2,7 +2,9 @@
 
 use super::Session;
 use crate::Result;
-use crate::audit::{Audit, Evidences, Intervention, Probe, Probed, Tried, scorecard};
+use crate::audit::{
+    Audit, CardEvidence, FittedArm, Intervention, Probe, ScorecardEvidence, scorecard,
+};
 use crate::compare::Comparison;
 use crate::estimate::Evidence;
 use crate::fitted::Fitted;
@@ -39,7 +41,7 @@ impl Session<'_> {
         &self,
         testbed: &Testbed,
         baseline: &Fitted,
-        tried: &[Tried],
+        tried: &[FittedArm],
     ) -> Result<Vec<crate::Interval>> {
         let crowds = tried.iter().filter_map(|own| {
             Some(Crowd {
@@ -65,28 +67,28 @@ impl Session<'_> {
         testbed: Option<&Testbed>,
     ) -> Result<Audit> {
         let (study, seed) = (self.study, Seed::new(self.seed).named("audit"));
-        let _bar = self.run.progress.bar("auditing", 0);
+        let _bar = self.run.monitor.track("auditing", None);
         let people = fitted
             .iter()
-            .find(|own| own.note.summary.evidence == Evidence::Human);
+            .find(|own| own.record.summary.evidence == Evidence::Human);
         let others = fitted
             .iter()
-            .filter(|own| own.note.summary.evidence != Evidence::Human)
+            .filter(|own| own.record.summary.evidence != Evidence::Human)
             .zip(people.into_iter().cycle());
         let comparisons: Vec<Comparison> = others
             .map(|(own, people)| {
-                Comparison::new([own, people], [&own.note.name, &people.note.name])
+                Comparison::new([own, people], [&own.record.name, &people.record.name])
             })
             .collect::<Result<_>>()?;
         let mut cards = Vec::new();
         for own in fitted
             .iter()
-            .filter(|own| study.audited().any(|asked| asked.name == own.note.name))
+            .filter(|own| study.audited().any(|asked| asked.name == own.record.name))
         {
             let against_people = comparisons
                 .iter()
-                .find(|comparison| comparison.first.name == own.note.name);
-            let probed = Probed {
+                .find(|comparison| comparison.first.name == own.record.name);
+            let probed = CardEvidence {
                 fitted: own,
                 personas: &study.personas,
                 against_people,
@@ -96,7 +98,7 @@ impl Session<'_> {
             let society = study
                 .society
                 .as_ref()
-                .filter(|society| society.population == own.note.name);
+                .filter(|society| society.population == own.record.name);
             cards.extend(society.map(|society| probed.society(society)));
         }
         let measure = |(own, testbed): (&Fitted, _)| Intervention::measure(testbed, own.crowd());
@@ -106,7 +108,7 @@ impl Session<'_> {
             .map(measure)
             .collect::<Result<_>>()?;
         let shares_met: Vec<_> = (fitted.iter())
-            .filter_map(|own| Some((&*own.note.name, own.note.summary.thresholds.as_ref()?)))
+            .filter_map(|own| Some((&*own.record.name, own.record.summary.thresholds.as_ref()?)))
             .map(|(name, own)| (name, move |exposure| own.share_met_by(exposure)))
             .collect();
         let effects: Vec<(&str, &dyn Fn(f64) -> f64)> = shares_met
@@ -118,7 +120,7 @@ impl Session<'_> {
             .iter()
             .map(|own| own.score(&effects, seed))
             .collect();
-        let scorecard = scorecard(&Evidences {
+        let scorecard = scorecard(&ScorecardEvidence {
             comparisons: &comparisons,
             simulated_networks: study
                 .networks()?
@@ -138,7 +140,7 @@ impl Session<'_> {
             agent_share: 0.0,
             cost_usd: None,
             personas: study.audit.personas.min(study.personas.len()),
-            baseline: fitted[study.baseline()].note.name.clone(),
+            baseline: fitted[study.baseline()].record.name.clone(),
             worlds: study
                 .audit
                 .worlds

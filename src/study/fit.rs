@@ -7,8 +7,8 @@ use super::population::Answerer;
 use super::{Origin, Population, Session};
 use crate::conjoint::choices::Choices;
 use crate::conjoint::persona::Persona;
-use crate::estimate::{self, Covariates, Fitting, Measures, PopulationSummary, Posterior};
-use crate::fitted::{FILE, Fitted, Note, choices_stamp, folder_of};
+use crate::estimate::{self, Covariates, FitInputs, Measures, PopulationSummary, Posterior};
+use crate::fitted::{FILE, FitRecord, Fitted, choices_stamp, folder_of};
 use crate::support::files::fingerprint;
 use crate::support::seed::Seed;
 use crate::support::stats::Interval;
@@ -74,7 +74,7 @@ impl Session<'_> {
         let read = |population: &Population| {
             let fitted = Fitted::read(&self.out, &population.name)
                 .ok()
-                .filter(|fitted| fitted.note.settings_stamp == self.settings_stamp(population));
+                .filter(|fitted| fitted.record.settings_stamp == self.settings_stamp(population));
             fitted.ok_or_else(|| {
                 let error = Error::failure(format!(
                     "the estimates for `{}` are missing or out of date",
@@ -105,26 +105,22 @@ impl Session<'_> {
         measures: &Measures,
         covariates: &Covariates,
     ) -> Posterior {
-        let bar = self.run.progress.bar(format!("fitting {label}"), 0);
+        let bar = self.run.monitor.track(format!("fitting {label}"), None);
         // Equal choices give equal bytes under any name, and different ones independent draws.
         let seed = Seed::new(self.seed)
             .named("fit")
             .named(&choices_stamp(choices));
         estimate::fit(
-            &Fitting {
+            &FitInputs {
                 choices,
                 measures,
                 covariates,
                 settings: &self.study.estimate,
                 seed,
             },
-            &|so_far| {
-                bar.set_message(format!(
-                    "{} iterations, R-hat {:.3}, ESS {:.0}",
-                    so_far.iterations, so_far.max_rhat, so_far.min_ess
-                ));
-            },
+            &bar,
         )
+        .expect("nothing cancels a fit yet")
     }
 
     fn fit_population(
@@ -195,12 +191,12 @@ impl Session<'_> {
 
         let saved = Fitted::read(&self.out, &population.name)
             .ok()
-            .filter(|saved| saved.note.stamp == stamp);
-        let saved_note = saved.as_ref().map(|saved| fingerprint(&saved.note));
+            .filter(|saved| saved.record.stamp == stamp);
+        let saved_note = saved.as_ref().map(|saved| fingerprint(&saved.record));
         let (posterior, summary, repeats) = match saved {
             Some(Fitted {
-                posterior, note, ..
-            }) => (posterior, note.summary, note.repeats),
+                posterior, record, ..
+            }) => (posterior, record.summary, record.repeats),
             None => {
                 tracing::info!("{}: estimating {} respondents", population.name, ids.len());
                 let posterior = match partworths {
@@ -227,7 +223,7 @@ impl Session<'_> {
                 )
             }
         };
-        let note = Note {
+        let record = FitRecord {
             name: population.name.clone(),
             stamp,
             settings_stamp: self.settings_stamp(population),
@@ -252,17 +248,17 @@ impl Session<'_> {
             answer_warnings: warnings,
         };
         let tables = &TABLES[..if measures.products > 0 { 3 } else { 2 }];
-        if saved_note != Some(fingerprint(&note))
+        if saved_note != Some(fingerprint(&record))
             || !tables.iter().all(|table| folder.join(table).is_file())
         {
             // The posterior vouches for the tables, so it goes first and comes back last.
             crate::support::files::remove(&folder.join(FILE))?;
             estimate::write_tables(&folder, &posterior, &measures, &study.products)?;
-            posterior.write(&folder.join(FILE), &note)?;
+            posterior.write(&folder.join(FILE), &record)?;
         }
         Ok(Fitted {
             posterior,
-            note,
+            record,
             choices: choices.into_owned(),
         })
     }

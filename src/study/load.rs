@@ -9,7 +9,7 @@ use super::population::{Context, PopulationTable};
 use super::sections::load_judges;
 use super::{Origin, Population, Study};
 use crate::audit::AuditSettings;
-use crate::conjoint::choices::{Import, design_faults};
+use crate::conjoint::choices::{ChoiceReader, design_faults};
 use crate::conjoint::experiment::{Designer, Experiment, Task};
 use crate::conjoint::persona::{Persona, PersonaTable};
 use crate::estimate::{Covariates, EstimateSettings};
@@ -19,7 +19,7 @@ use crate::spread::network::Network;
 use crate::spread::sweep::DiffusionSettings;
 use crate::support::error::suggest;
 use crate::support::seed::Seed;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::survey::prompt::{Presentation, Templates};
 use crate::survey::{Survey, Tasks};
 use crate::{Error, Result};
@@ -67,18 +67,18 @@ impl Study {
                 .in_file(&path)
                 .remedy("check the path, or start one with `groundswell init DIR`"));
         }
-        Self::from_settings(Settings::read(&path)?)
+        Self::from_settings(TomlFile::read(&path)?)
     }
 
     /// Reads `text` as if it were the study file at `path`, which need not exist.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_settings(Settings {
+        Self::from_settings(TomlFile {
             path: path.as_ref().to_owned(),
             text: text.to_owned(),
         })
     }
 
-    fn from_settings(file: Settings) -> Result<Self> {
+    fn from_settings(file: TomlFile) -> Result<Self> {
         // The version is read first, since a newer format may have keys that this one lacks.
         let format = file
             .parse::<toml::Table>()?
@@ -113,7 +113,7 @@ impl Study {
             .iter()
             .try_for_each(|diffusion| diffusion.validate(&file))?;
         let prices = match prices {
-            Some(path) => Prices::parse(&Settings::read(&file.file("prices", &path)?)?)?,
+            Some(path) => Prices::parse(&TomlFile::read(&file.file("prices", &path)?)?)?,
             None => Prices::bundled()?,
         };
         let has_personas = personas.is_some();
@@ -246,7 +246,7 @@ impl Study {
         {
             Some(Origin::Read { choices, .. }) => choices,
             _ => {
-                let import = Import {
+                let import = ChoiceReader {
                     experiment: &self.experiment,
                     columns: &Default::default(),
                     unchosen: None,

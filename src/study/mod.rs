@@ -21,7 +21,7 @@ pub(crate) use asking::Consent;
 pub(crate) use check::Forecast;
 pub(crate) use collect::{Collected, Pilot};
 
-pub(crate) use population::{Asked, Origin, Population};
+pub(crate) use population::{AskedModel, Origin, Population};
 pub(crate) use run::{Access, Results, Session, Stages};
 pub use run::{Run, Summary};
 
@@ -32,12 +32,12 @@ use crate::estimate::EstimateSettings;
 use crate::society::Society;
 use crate::spread::network::Network;
 use crate::spread::sweep::DiffusionSettings;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::survey::Survey;
 
 /// A study that has been read and checked, together with every file that it names.
 pub struct Study {
-    pub(crate) file: Settings,
+    pub(crate) file: TomlFile,
     pub(crate) name: String,
     pub(crate) seed: u64,
     pub(crate) experiment: Experiment,
@@ -52,7 +52,7 @@ pub struct Study {
     /// Whether `run` audits. Without an `[audit]` table, `audit` uses the defaults.
     wants_audit: bool,
     audit: AuditSettings,
-    judges: Vec<Asked>,
+    judges: Vec<AskedModel>,
     observed: Vec<Observed>,
     pub(crate) society: Option<Society>,
     networks: OnceLock<Vec<Network>>,

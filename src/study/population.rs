@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::conjoint::choices::{Choices, Import, Unchosen};
+use crate::conjoint::choices::{ChoiceReader, Choices, Unchosen};
 use crate::conjoint::experiment::{Coding, Experiment};
 use crate::conjoint::persona::{Persona, PersonaTable};
 use crate::estimate::{Evidence, read_partworths};
@@ -14,7 +14,7 @@ use crate::llm::client::Limits;
 use crate::mock::MockProfile;
 use crate::support::error::suggest;
 use crate::support::files::{MAX_NAME_LENGTH, is_sound_name};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const HOSTED_REQUESTS_PER_MINUTE: u32 = 500;
@@ -56,7 +56,7 @@ pub(crate) struct Population {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
-    Asked(Box<Asked>),
+    Asked(Box<AskedModel>),
     Read {
         choices: Choices,
         partworths: Option<Vec<(String, Vec<f64>)>>,
@@ -74,7 +74,7 @@ pub(crate) enum Answerer {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Asked {
+pub(crate) struct AskedModel {
     /// The population's name, and its dotted key in the study file.
     pub name: String,
     pub key: String,
@@ -88,7 +88,7 @@ pub(crate) struct Asked {
     pub price: Option<Price>,
 }
 
-impl Asked {
+impl AskedModel {
     /// The model's name without its backend.
     pub fn bare_model(&self) -> &str {
         self.model.split_once('/').map_or("", |(_, bare)| bare)
@@ -101,7 +101,7 @@ impl Asked {
 }
 
 impl Population {
-    pub fn asked(&self) -> Option<&Asked> {
+    pub fn asked(&self) -> Option<&AskedModel> {
         match &self.origin {
             Origin::Asked(asked) => Some(asked),
             Origin::Read { .. } => None,
@@ -111,7 +111,7 @@ impl Population {
 
 /// What a population's table is read against.
 pub(super) struct Context<'a> {
-    pub file: &'a Settings,
+    pub file: &'a TomlFile,
     pub experiment: &'a Experiment,
     pub personas: &'a PersonaTable,
     pub prices: &'a Prices,
@@ -189,13 +189,13 @@ impl PopulationTable {
         };
         let (columns, roles) = (
             self.columns.clone().unwrap_or_default(),
-            Import::roles(experiment),
+            ChoiceReader::roles(experiment),
         );
         if let Some(role) = columns.keys().find(|role| !roles.contains(&role.as_str())) {
             let error = Error::input(format!("unknown key `{role}`")).remedy(suggest(role, roles));
             return Err(file.blame(&format!("{key}.columns.{role}"), error));
         }
-        let import = Import {
+        let import = ChoiceReader {
             experiment,
             columns: &columns,
             unchosen: self.unchosen,
@@ -267,7 +267,7 @@ impl PopulationTable {
             ..
         }: &Context,
         key: &str,
-    ) -> Result<Asked> {
+    ) -> Result<AskedModel> {
         let at = |name: &str| format!("{key}.{name}");
         let (prefix, bare) = model.split_once('/').unwrap_or_default();
         let remedy = "write backend/model, such as \"openai/gpt-4o-mini\" or \"mock/eager\"";
@@ -363,7 +363,7 @@ impl PopulationTable {
         self.price
             .iter()
             .try_for_each(|price| price.validate(file, &at("price")))?;
-        let mut asked = Asked {
+        let mut asked = AskedModel {
             name: self.name.clone(),
             key: key.to_owned(),
             model: model.to_owned(),

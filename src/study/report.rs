@@ -42,19 +42,19 @@ struct SummaryFile<'a> {
 impl Session<'_> {
     /// Writes `summary.json`. A report of other results would mislead, so it is removed.
     pub(super) fn summarise(&self, results: Results) -> Result<Results> {
-        let populations = results.fitted.iter().map(|own @ Fitted { note, .. }| {
+        let populations = results.fitted.iter().map(|own @ Fitted { record, .. }| {
             let entry = Entry {
                 summary: own.summary(),
-                collection: &note.collection,
-                checks: &note.checks,
-                mean_threshold_by_repeat: &note.repeats,
+                collection: &record.collection,
+                checks: &record.checks,
+                mean_threshold_by_repeat: &record.repeats,
                 simulated_spread: results
                     .spread
                     .as_ref()
-                    .and_then(|spread| spread.headline(&note.name)),
-                inputs_hash: &note.stamp,
+                    .and_then(|spread| spread.headline(&record.name)),
+                inputs_hash: &record.stamp,
             };
-            (note.name.as_str(), entry)
+            (record.name.as_str(), entry)
         });
         let text = files::pretty_json(&SummaryFile {
             format: 1,
@@ -73,7 +73,10 @@ impl Session<'_> {
     }
 
     pub(super) fn write_report(&self, results: &Results) -> Result<()> {
-        let (study, _bar) = (self.study, self.run.progress.bar("writing the report", 0));
+        let (study, _bar) = (
+            self.study,
+            self.run.monitor.track("writing the report", None),
+        );
         let measures = results.fitted[0].measures();
         let sweep = results
             .spread

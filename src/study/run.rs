@@ -11,10 +11,10 @@ use crate::estimate::PopulationSummary;
 use crate::fitted::Fitted;
 use crate::llm::backend::Backend;
 use crate::llm::journal::Journal;
-use crate::society::Outcome;
+use crate::society::SocietyOutcome;
 use crate::spread::sweep::Spread;
 use crate::support::files;
-use crate::support::progress::Progress;
+use crate::support::progress::Monitor;
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1_024;
@@ -30,7 +30,7 @@ pub struct Run<'s> {
     threads: usize,
     pub(crate) backends: BTreeMap<String, Arc<dyn Backend>>,
     pub(crate) consent: Consent,
-    pub(crate) progress: Progress,
+    pub(crate) monitor: Monitor,
 }
 
 /// The headline results. The output folder holds the rest.
@@ -46,7 +46,7 @@ pub(crate) struct Results {
     pub fitted: Vec<Fitted>,
     pub spread: Option<Spread>,
     pub audit: Option<Audit>,
-    pub society: Option<Outcome>,
+    pub society: Option<SocietyOutcome>,
 }
 
 /// Which of the stages that may call a model a command runs.
@@ -91,7 +91,7 @@ impl<'s> Run<'s> {
             threads: 0,
             backends: BTreeMap::new(),
             consent: Consent::Withheld,
-            progress: Progress::default(),
+            monitor: Monitor::default(),
         }
     }
 
@@ -200,7 +200,7 @@ impl Results {
             populations: self
                 .fitted
                 .iter()
-                .map(|own| (own.note.name.clone(), own.summary()))
+                .map(|own| (own.record.name.clone(), own.summary()))
                 .collect(),
         }
     }

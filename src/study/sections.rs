@@ -1,15 +1,18 @@
 //! Reading the optional parts of a study that ask a model: the audit, its judges, and the society.
 
 use super::population::{Context, PopulationTable};
-use super::{Asked, Origin, Study};
+use super::{AskedModel, Origin, Study};
 use crate::Result;
 use crate::audit::Arm;
 use crate::society::{Society, SocietySettings};
 
 const MAX_JUDGES: usize = 10;
 
-pub(super) fn load_judges(tables: &[PopulationTable], context: &Context) -> Result<Vec<Asked>> {
-    let (file, mut judges) = (context.file, Vec::<Asked>::new());
+pub(super) fn load_judges(
+    tables: &[PopulationTable],
+    context: &Context,
+) -> Result<Vec<AskedModel>> {
+    let (file, mut judges) = (context.file, Vec::<AskedModel>::new());
     file.require(
         tables.len() <= MAX_JUDGES,
         "judges",
@@ -44,7 +47,7 @@ pub(super) fn load_judges(tables: &[PopulationTable], context: &Context) -> Resu
 
 impl Study {
     /// The population that `key` names, which must be asked.
-    fn asked_named(&self, name: &str, key: &str) -> Result<&Asked> {
+    fn asked_named(&self, name: &str, key: &str) -> Result<&AskedModel> {
         let asked = self.populations[self.place_of(name, key)?].asked();
         let error = || {
             crate::Error::input(format!("`{name}` is read from a file, and cannot be asked"))
@@ -54,8 +57,8 @@ impl Study {
     }
 
     /// The populations that the audit asks.
-    pub(super) fn audited(&self) -> impl Iterator<Item = &Asked> {
-        let is_named = |asked: &&Asked| {
+    pub(super) fn audited(&self) -> impl Iterator<Item = &AskedModel> {
+        let is_named = |asked: &&AskedModel| {
             self.audit
                 .populations
                 .as_ref()
@@ -68,7 +71,7 @@ impl Study {
     }
 
     /// Each audited population's arms. Without thresholds there is nothing for an arm to move.
-    pub(super) fn audit_arms(&self) -> Result<Vec<(&Asked, Vec<Arm>)>> {
+    pub(super) fn audit_arms(&self) -> Result<Vec<(&AskedModel, Vec<Arm>)>> {
         let has_arms = self.has_thresholds() && self.audit.arms.len() + self.audit.custom.len() > 0;
         let surveys = self.survey.iter().filter(|_| has_arms).cycle();
         self.audited()

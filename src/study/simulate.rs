@@ -47,7 +47,7 @@ impl<'s> Session<'s> {
         )?;
         let estimates: Vec<_> = fitted
             .iter()
-            .map(|own| (&own.note.name, &own.note.stamp, &own.note.traits))
+            .map(|own| (&own.record.name, &own.record.stamp, &own.record.traits))
             .collect();
         let stamp = fingerprint(&(
             estimates,
@@ -109,14 +109,14 @@ impl<'s> Session<'s> {
         let (measures, part) = (fitted[0].measures(), self.out.join("sweep.partial"));
         let sweep = self.sweep(fitted, &measures)?;
         tracing::info!("simulating {} cascades", sweep.units() * sweep.unit_size());
-        sweep::run_shard(&sweep, Shard::WHOLE, &part, self.run.progress)?;
+        sweep::run_shard(&sweep, Shard::WHOLE, &part, &self.run.monitor)?;
         let spread = self.join(&sweep, std::slice::from_ref(&part))?;
         files::remove(&part)?;
         Ok(Some(spread))
     }
 
     fn join(&self, sweep: &Sweep, parts: &[PathBuf]) -> Result<Spread> {
-        let _bar = self.run.progress.bar("writing cascades", 0);
+        let _bar = self.run.monitor.track("writing cascades", None);
         sweep
             .shortage()
             .iter()
@@ -139,7 +139,7 @@ impl<'s> Session<'s> {
             &self.sweep(&fitted, &fitted[0].measures())?,
             shard,
             &path,
-            self.run.progress,
+            &self.run.monitor,
         )?;
         Ok(path)
     }

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::asking::Job;
-use super::{Asked, Forecast, Session};
+use super::{AskedModel, Forecast, Session};
 use crate::estimate::EstimateSettings;
 use crate::fitted::Fitted;
 use crate::llm::backend::{Backend, Fault, Price, Reply, Request};
-use crate::llm::client::{Caller, Live, Question};
+use crate::llm::client::{Client, Live, Question};
 use crate::llm::journal::Source;
-use crate::society::{ArmOutcome, Cast, Conditions, EventLog, Extras, Outcome, Society};
+use crate::society::{
+    ArmOutcome, Background, Conditions, EventLog, Society, SocietyFits, SocietyOutcome,
+};
 use crate::support::files::{self, fingerprint};
 use crate::survey::prompt::Gap;
 use crate::{Error, Result};
@@ -69,7 +71,7 @@ impl<'s> Session<'s> {
         society.arms.iter().map(job).collect()
     }
 
-    fn live_population(&self, society: &Society) -> &'s Asked {
+    fn live_population(&self, society: &Society) -> &'s AskedModel {
         self.asked()
             .find(|asked| asked.name == society.population)
             .expect("a society's population is asked")
@@ -80,7 +82,7 @@ impl<'s> Session<'s> {
         [&society.population, &society.baseline].map(|name| {
             fitted
                 .iter()
-                .find(|own| own.note.name == *name)
+                .find(|own| own.record.name == *name)
                 .expect("the study names it")
         })
     }
@@ -89,13 +91,13 @@ impl<'s> Session<'s> {
     ///
     /// What those nodes do shapes the agents' prompts, and a posterior draw differs between seeds and
     /// machines. So the first draw that is used goes into the journal, and stands from then on.
-    fn extras<'c>(
+    fn background<'c>(
         &self,
         society: &Society,
-        cast: &'c Cast,
+        cast: &'c SocietyFits,
         baseline: &Fitted,
         may_write: bool,
-    ) -> Result<Option<Extras<'c>>> {
+    ) -> Result<Option<Background<'c>>> {
         if society
             .arms
             .iter()
@@ -110,7 +112,7 @@ impl<'s> Session<'s> {
             model: "thresholds".to_owned(),
             settings: Default::default(),
         };
-        let caller = Caller::new("(society)", source, 0, journal.clone());
+        let client = Client::new("(society)", source, 0, journal.clone());
         let (
             posterior,
             EstimateSettings {
@@ -122,7 +124,7 @@ impl<'s> Session<'s> {
         ) = (&baseline.posterior, &self.study.estimate);
         let imported = posterior.sampling.is_none().then_some(&posterior.means);
         let traits = baseline
-            .note
+            .record
             .traits
             .iter()
             .flatten()
@@ -153,8 +155,8 @@ impl<'s> Session<'s> {
                     .filter(|own| own.len() == drawn.len())
                     .ok_or(Gap::Unreadable)
             };
-            self.runtime()?.block_on(caller.ask(
-                &mut caller.thread("baseline", 1, ""),
+            self.runtime()?.block_on(client.ask(
+                &mut client.thread("baseline", 1, ""),
                 question,
                 read,
             ))
@@ -167,7 +169,7 @@ impl<'s> Session<'s> {
                 tokens_per_minute: None,
                 ..self.live_population(society).limits
             };
-            caller.go_live(Live::new(
+            client.go_live(Live::new(
                 Arc::new(backend),
                 limits,
                 Some(Price::default()),
@@ -177,7 +179,7 @@ impl<'s> Session<'s> {
             ));
             thresholds = ask()?;
         }
-        Ok(Some(Extras {
+        Ok(Some(Background {
             cast,
             thresholds: thresholds.unwrap_or(drawn),
         }))
@@ -193,13 +195,13 @@ impl<'s> Session<'s> {
         let cast = fits
             .zip(measures.as_ref())
             .map(|([live, baseline], measures)| {
-                Cast::new(society, measures, live.crowd(), baseline.crowd())
+                SocietyFits::new(society, measures, live.crowd(), baseline.crowd())
             })
             .transpose()?;
-        let extras = cast
+        let background = cast
             .as_ref()
             .zip(fits)
-            .map(|(cast, [_, baseline])| self.extras(society, cast, baseline, false))
+            .map(|(cast, [_, baseline])| self.background(society, cast, baseline, false))
             .transpose()?;
         let forecast = |Job {
                             line,
@@ -207,21 +209,21 @@ impl<'s> Session<'s> {
                             questions,
                             work: (arm, reached),
                         }: Job<Stint>| {
-            let need = match &extras {
+            let need = match &background {
                 None => society.expected(arm, 0),
-                Some(extras) => {
-                    let bar = indicatif::ProgressBar::hidden();
+                Some(background) => {
+                    let bar = crate::support::progress::Monitor::default().track("", None);
                     self.runtime()?.block_on(society.play(
                         arm,
-                        extras.as_ref(),
-                        &line.caller,
+                        background.as_ref(),
+                        &line.client,
                         (EventLog::default(), &reached),
                         &bar,
                     ))?;
-                    line.caller.take_ledger().0
+                    line.client.take_ledger().0
                 }
             };
-            let label = if extras.is_none() {
+            let label = if background.is_none() {
                 label + " (if all are new)"
             } else {
                 label
@@ -243,7 +245,7 @@ impl<'s> Session<'s> {
         fingerprint(&(
             society.fingerprint(),
             Self::society_fits(society, fitted)
-                .map(|own| (&own.note.stamp, &own.note.settings_stamp)),
+                .map(|own| (&own.record.stamp, &own.record.settings_stamp)),
         ))
     }
 
@@ -259,15 +261,16 @@ impl<'s> Session<'s> {
         let events = names.filter(|name| name.starts_with("events") && name.ends_with(".jsonl"));
         [RESULT]
             .iter()
-            .chain(&Outcome::TABLES)
+            .chain(&SocietyOutcome::TABLES)
             .map(|&name| name.to_owned())
             .chain(events)
             .try_for_each(|name| files::remove(&folder.join(name)))
     }
 
     /// The saved society, if it follows from `fitted`. One that does not is removed.
-    pub(super) fn saved_society(&self, fitted: &[Fitted]) -> Result<Option<Outcome>> {
-        let Some(saved) = files::saved_json::<Outcome>(&self.society_folder().join(RESULT)) else {
+    pub(super) fn saved_society(&self, fitted: &[Fitted]) -> Result<Option<SocietyOutcome>> {
+        let Some(saved) = files::saved_json::<SocietyOutcome>(&self.society_folder().join(RESULT))
+        else {
             return Ok(None);
         };
         if self
@@ -288,12 +291,12 @@ impl<'s> Session<'s> {
         self.remove_society().map(|()| None)
     }
 
-    pub(super) fn society(&self, fitted: &[Fitted]) -> Result<Outcome> {
+    pub(super) fn society(&self, fitted: &[Fitted]) -> Result<SocietyOutcome> {
         let (society, folder) = (self.society_settings()?, self.society_folder());
         let [live, baseline] = Self::society_fits(society, fitted);
         let (measures, jobs) = (live.measures(), self.society_jobs(society)?);
-        let cast = Cast::new(society, &measures, live.crowd(), baseline.crowd())?;
-        let extras = self.extras(society, &cast, baseline, self.may_call())?;
+        let cast = SocietyFits::new(society, &measures, live.crowd(), baseline.crowd())?;
+        let background = self.background(society, &cast, baseline, self.may_call())?;
         let events_of = |arm: &Conditions| {
             let place = society
                 .arms
@@ -311,20 +314,20 @@ impl<'s> Session<'s> {
             society
                 .play(
                     arm,
-                    extras.as_ref(),
-                    &job.line.caller,
+                    background.as_ref(),
+                    &job.line.client,
                     (EventLog::create(&events_of(arm))?, reached),
                     bar,
                 )
                 .await
         })?;
         self.remove_society()?;
-        let _bar = self.run.progress.bar("forecasting", 0);
-        let outcome = Outcome {
+        let _bar = self.run.monitor.track("forecasting", None);
+        let outcome = SocietyOutcome {
             format: 1,
             stamp: self.society_stamp(society, fitted),
             population: society.population.clone(),
-            evidence: live.note.summary.evidence,
+            evidence: live.record.summary.evidence,
             product: society.product_text.clone(),
             method: society.method(),
             nodes: society.network.nodes(),

@@ -14,6 +14,8 @@ pub enum ErrorKind {
     Input,
     /// Anything else: a refusing server, a spent budget, a full disk. The command line exits with 1.
     Failure,
+    /// The run was stopped through its [`Cancel`](crate::Cancel). The command line exits with 1.
+    Cancelled,
 }
 
 /// A failure with its cause and, where they are known, its file, line and remedy.
@@ -49,6 +51,11 @@ impl Error {
 
     pub(crate) fn failure(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failure, cause.into())
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "interrupted".to_owned())
+            .remedy("every answer so far is in the journal: run the same command again to resume")
     }
 
     pub(crate) fn unreadable(path: &Path, cause: impl fmt::Display) -> Self {

@@ -87,13 +87,13 @@ pub(crate) fn read_settings(path: &Path) -> Result<String> {
 }
 
 /// A file that appears under its name only once it is whole.
-pub(crate) struct Pending {
+pub(crate) struct AtomicFile {
     path: PathBuf,
     draft: PathBuf,
     writer: BufWriter<File>,
 }
 
-impl Pending {
+impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
         create_folder(path.parent().unwrap_or(Path::new("")))?;
         let mut draft = path.as_os_str().to_owned();
@@ -121,7 +121,7 @@ impl Pending {
     }
 }
 
-impl Drop for Pending {
+impl Drop for AtomicFile {
     fn drop(&mut self) {
         // After `finish` there is no draft left to remove.
         let _ = fs::remove_file(&self.draft);
@@ -187,7 +187,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 }
 
 pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut file = Pending::create(path)?;
+    let mut file = AtomicFile::create(path)?;
     file.write(bytes.as_ref())?;
     file.finish()
 }
@@ -269,7 +269,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("result.csv");
         write(&path, "old").unwrap();
-        Pending::create(&path).unwrap().write(b"new").unwrap();
+        AtomicFile::create(&path).unwrap().write(b"new").unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

@@ -1,5 +1,6 @@
 //! What every other module stands on: errors, files, seeds, statistics and tables.
 
+pub(crate) mod cancel;
 pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod progress;
@@ -8,3 +9,10 @@ pub(crate) mod stats;
 pub(crate) mod table;
 pub(crate) mod toml_file;
 pub(crate) mod words;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Takes a lock whose data stays sound even if a holder panicked.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

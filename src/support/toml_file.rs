@@ -13,12 +13,12 @@ use crate::{Error, Result};
 
 /// The text of a TOML file, kept so that a later check can point into it.
 #[derive(Clone, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct TomlFile {
     pub path: PathBuf,
     pub text: String,
 }
 
-impl Settings {
+impl TomlFile {
     pub fn read(path: &Path) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),

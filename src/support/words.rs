@@ -50,7 +50,7 @@ pub(crate) fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> Strin
 
 /// A table of text, for the terminal or the report.
 #[derive(Clone, Debug, serde::Serialize)]
-pub(crate) struct Listing {
+pub(crate) struct TextTable {
     pub header: Vec<String>,
     /// How many of the first columns hold words; the rest hold figures.
     pub text_columns: usize,
@@ -59,7 +59,7 @@ pub(crate) struct Listing {
     pub has_remarks: bool,
 }
 
-impl Listing {
+impl TextTable {
     pub fn new(header: &[&str], text_columns: usize, rows: Vec<Vec<String>>) -> Self {
         Self {
             header: header.iter().map(|&name| name.to_owned()).collect(),

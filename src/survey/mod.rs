@@ -14,7 +14,7 @@ use minijinja::value::Serde;
 use crate::Result;
 use crate::conjoint::experiment::{Designer, Experiment, Memory, Task};
 use crate::conjoint::persona::Persona;
-use crate::llm::client::{Caller, Question, dollars};
+use crate::llm::client::{Client, Question, dollars};
 use crate::support::seed::Seed;
 use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
 
@@ -82,12 +82,12 @@ impl Survey {
     /// Puts the survey to every persona `repeats` times.
     pub async fn take(
         &self,
-        caller: &Caller,
+        client: &Client,
         repeats: u16,
-        bar: &indicatif::ProgressBar,
+        bar: &crate::support::progress::Tracker,
     ) -> Result<Answers> {
-        let sit = |place, repeat| self.sit(caller, place, repeat, bar);
-        let sittings = caller.repeated(self.personas.len(), repeats, sit).await?;
+        let sit = |place, repeat| self.sit(client, place, repeat, bar);
+        let sittings = client.repeated(self.personas.len(), repeats, sit).await?;
         Ok(Answers {
             personas: self.personas.clone(),
             sittings,
@@ -96,20 +96,20 @@ impl Survey {
 
     async fn sit(
         &self,
-        caller: &Caller,
+        client: &Client,
         place: usize,
         repeat: u16,
-        bar: &indicatif::ProgressBar,
+        bar: &crate::support::progress::Tracker,
     ) -> Result<Sitting> {
         let persona = &self.personas[place];
-        let opening = caller.thread(&persona.id, repeat, &self.system(persona)?);
+        let opening = client.thread(&persona.id, repeat, &self.system(persona)?);
         let (mut thread, tasks) = (opening.clone(), self.tasks_of(persona));
         let mut answers = Vec::with_capacity(tasks.len());
         for task in tasks {
             if self.experiment.memory == Memory::None {
                 thread = opening.clone();
             }
-            let (card, prompt) = self.show(persona, &task, caller.source.settings.json)?;
+            let (card, prompt) = self.show(persona, &task, client.source.settings.json)?;
             let question = Question {
                 step: format!("task {}", task.id),
                 prompt,
@@ -117,7 +117,7 @@ impl Survey {
                 reply_tokens: 2,
                 templates: &self.templates,
             };
-            let position = caller
+            let position = client
                 .ask(&mut thread, question, |reply| read_choice(reply, &card))
                 .await?;
             let pick = |position: usize| Pick {
@@ -129,12 +129,9 @@ impl Survey {
                 task,
                 outcome: position.map(pick),
             });
-            bar.inc(1);
-            if let Some(live) = caller
-                .live()
-                .filter(|live| !bar.is_hidden() && live.spent() != Some(0.0))
-            {
-                bar.set_message(format!("spent: {}", dollars(live.spent())));
+            bar.advance(1);
+            if let Some(live) = client.live().filter(|live| live.spent() != Some(0.0)) {
+                bar.set_detail(format!("spent: {}", dollars(live.spent())));
             }
         }
         Ok(Sitting {

@@ -7,7 +7,7 @@ use hazard::{Risk, held_out_gains};
 use serde::{Deserialize, Serialize};
 pub(super) use source::ObservedSource;
 
-use crate::spread::network::{Description, Network};
+use crate::spread::network::{Network, NetworkStatistics};
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval, permutation_p};
 use crate::survey::quality::{ERROR_RATE, Status, Verdict, p_value};
@@ -37,7 +37,7 @@ pub(crate) struct Scored {
     pub name: String,
     pub people: usize,
     pub adopters: usize,
-    pub networks: Vec<Description>,
+    pub networks: Vec<NetworkStatistics>,
     /// The held-out log likelihood that exposure adds for each person, over a hazard that knows no ties.
     pub network_gain: Option<Interval>,
     /// The same when exposure acts through each population's thresholds.

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::{Community, Observed};
-use crate::spread::network::{NODE_COLUMNS, Reading, SPLIT_COLUMNS};
+use crate::spread::network::{NODE_COLUMNS, ReadOptions, SPLIT_COLUMNS};
 use crate::support::table::{Table, is_missing};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const TIME_COLUMNS: [&str; 5] = ["time", "toa", "round", "period", "adopted"];
@@ -31,7 +31,7 @@ pub(crate) struct ObservedSource {
 }
 
 impl ObservedSource {
-    pub fn load(&self, study: &Settings, key: &str) -> Result<Observed> {
+    pub fn load(&self, study: &TomlFile, key: &str) -> Result<Observed> {
         let (ties, path) = (
             study.file(&format!("{key}.network"), &self.network)?,
             study.file(&format!("{key}.adoption"), &self.adoption)?,
@@ -42,13 +42,13 @@ impl ObservedSource {
             "only directed ties can be reversed",
             "add `directed = true`",
         )?;
-        let reading = Reading {
+        let reading = ReadOptions {
             directed: self.directed,
             reverse: self.reverse,
             unweighted: true,
             split: self.split.clone(),
             node_file: Some(path.clone()),
-            ..Reading::default()
+            ..ReadOptions::default()
         };
         let (networks, table) = (reading.read(&ties)?, Table::read(&path, &NODE_COLUMNS)?);
         table.refuse_total(table.header.require(&NODE_COLUMNS)?)?;

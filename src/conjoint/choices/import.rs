@@ -44,7 +44,7 @@ pub(crate) enum Unchosen {
 }
 
 /// How to read one population's file.
-pub(crate) struct Import<'a> {
+pub(crate) struct ChoiceReader<'a> {
     pub experiment: &'a Experiment,
     /// From our name for a column to the file's.
     pub columns: &'a BTreeMap<String, String>,
@@ -70,7 +70,7 @@ struct Layout<'a> {
     flags: bool,
 }
 
-impl Import<'_> {
+impl ChoiceReader<'_> {
     /// The names that `columns` can map.
     pub fn roles(experiment: &Experiment) -> Vec<&str> {
         [

@@ -6,7 +6,7 @@ mod structure;
 
 use std::path::Path;
 
-pub(crate) use import::{Import, Unchosen};
+pub(crate) use import::{ChoiceReader, Unchosen};
 use serde::{Deserialize, Serialize};
 pub(crate) use structure::{design_faults, value_ranges};
 

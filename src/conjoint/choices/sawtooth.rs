@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::import::whole_number;
-use super::{Choice, Choices, Import, Respondent};
+use super::{Choice, ChoiceReader, Choices, Respondent};
 use crate::Result;
 use crate::conjoint::experiment::Task;
 use crate::conjoint::persona::ID_COLUMNS;
@@ -24,7 +24,7 @@ fn task_number(column: &str) -> Option<u16> {
     lower[stem.len()..].parse().ok().filter(|_| is_task)
 }
 
-impl Import<'_> {
+impl ChoiceReader<'_> {
     fn design(&self, table: &Table) -> Result<Design> {
         let header = &table.header;
         let keys = [

@@ -25,7 +25,7 @@ fn read_with(
         .iter()
         .map(|&(ours, theirs)| (ours.to_owned(), theirs.to_owned()))
         .collect();
-    let import = Import {
+    let import = ChoiceReader {
         experiment: &two_options(),
         columns: &columns,
         unchosen,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Experiment, Kind, Task};
+use super::{AttributeKind, Experiment, Task};
 
 /// The coefficients that one attribute, the social signal or the none option owns.
 #[derive(Clone, Debug)]
@@ -52,7 +52,7 @@ impl Coding {
             let levels = attribute
                 .levels
                 .iter()
-                .filter(|_| attribute.kind == Kind::Categorical);
+                .filter(|_| attribute.kind == AttributeKind::Categorical);
             coding.add(
                 &attribute.name,
                 levels.map(|level| level.value.clone()).collect(),

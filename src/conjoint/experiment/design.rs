@@ -10,7 +10,7 @@ use super::{Experiment, Task};
 use crate::support::error::suggest;
 use crate::support::seed::{Draw, Seed, Stream};
 use crate::support::table::{Notation, same_name};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const SWAP_TRIES: usize = 300;
@@ -32,7 +32,7 @@ pub(crate) struct Designer {
 }
 
 impl Designer {
-    pub fn new(experiment: &Experiment, file: &Settings) -> Result<Self> {
+    pub fn new(experiment: &Experiment, file: &TomlFile) -> Result<Self> {
         for (place, attribute) in experiment.attributes.iter().enumerate() {
             file.require(
                 !attribute.levels.is_empty(),
@@ -180,7 +180,7 @@ impl Designer {
 
 impl Experiment {
     /// The prohibited sets of levels, as places in the lists of attributes and levels.
-    pub(crate) fn prohibitions(&self, file: &Settings) -> Result<Vec<Vec<(usize, usize)>>> {
+    pub(crate) fn prohibitions(&self, file: &TomlFile) -> Result<Vec<Vec<(usize, usize)>>> {
         let locate = |name: &str, value: &str| {
             let names = self.names();
             let Some(place) = names.iter().position(|own| same_name(own, name)) else {

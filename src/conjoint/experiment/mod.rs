@@ -84,14 +84,14 @@ pub(crate) struct Attribute {
     pub name: String,
     pub label: Option<String>,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: AttributeKind,
     #[serde(default)]
     pub levels: Vec<Level>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum AttributeKind {
     #[default]
     Categorical,
     Numeric,
@@ -108,15 +108,15 @@ impl Attribute {
     /// The cell of each listed level.
     pub fn cells(&self) -> Vec<f64> {
         let cell = |(place, level): (usize, &Level)| match self.kind {
-            Kind::Categorical => place as f64,
-            Kind::Numeric => level.number().unwrap_or(f64::NAN),
+            AttributeKind::Categorical => place as f64,
+            AttributeKind::Numeric => level.number().unwrap_or(f64::NAN),
         };
         self.levels.iter().enumerate().map(cell).collect()
     }
 
     /// The cell that `text` in a user's file stands for.
     pub fn cell_of(&self, text: &str, notation: Notation) -> Option<f64> {
-        if self.kind == Kind::Numeric {
+        if self.kind == AttributeKind::Numeric {
             return notation.read(text).ok();
         }
         let only = |matches: &dyn Fn(&Level) -> bool| {
@@ -143,8 +143,8 @@ impl Attribute {
 
     fn level_of(&self, cell: f64) -> Option<&Level> {
         match self.kind {
-            Kind::Categorical => self.levels.get(cell as usize),
-            Kind::Numeric => self
+            AttributeKind::Categorical => self.levels.get(cell as usize),
+            AttributeKind::Numeric => self
                 .levels
                 .iter()
                 .find(|level| level.number() == Some(cell)),

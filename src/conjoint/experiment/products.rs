@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Attribute, Experiment};
 use crate::support::error::suggest;
 use crate::support::table::{Header, Row, Table};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const MAX_PRODUCTS: usize = 10_000;
@@ -25,8 +25,8 @@ impl Attribute {
         let text = row.get(column);
         match (self.cell_of(text, header.notation), self.kind) {
             (Some(cell), _) => Ok(cell),
-            (None, super::Kind::Numeric) => header.number(row, column),
-            (None, super::Kind::Categorical) => Err(header.error(
+            (None, super::AttributeKind::Numeric) => header.number(row, column),
+            (None, super::AttributeKind::Categorical) => Err(header.error(
                 row,
                 format!("`{text}` is not a level of `{}`", self.name),
                 suggest(text, self.levels.iter().map(|level| &level.value)),
@@ -50,7 +50,7 @@ impl Experiment {
     }
 
     /// Every combination of levels that is not prohibited. There are none if an attribute lists no levels.
-    pub fn all_products(&self, file: &Settings) -> Result<Vec<Product>> {
+    pub fn all_products(&self, file: &TomlFile) -> Result<Vec<Product>> {
         let rules = self.prohibitions(file)?;
         let mut combinations: Vec<Vec<usize>> = vec![Vec::new()];
         for attribute in &self.attributes {

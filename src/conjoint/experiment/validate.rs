@@ -1,9 +1,9 @@
 //! What makes an `[experiment]` table sound.
 
-use super::{Attribute, Experiment, Kind};
+use super::{Attribute, AttributeKind, Experiment};
 use crate::Result;
 use crate::support::table::same_name;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 const MAX_ATTRIBUTES: usize = 50;
 const MAX_LEVELS: usize = 50;
@@ -22,7 +22,7 @@ const RESERVED: [&str; 6] = [
 ];
 
 impl Experiment {
-    pub fn validate(&self, file: &Settings) -> Result<()> {
+    pub fn validate(&self, file: &TomlFile) -> Result<()> {
         file.within("experiment.tasks", self.tasks, 1, MAX_TASKS)?;
         let fewest = if self.none.is_some() { 1 } else { 2 };
         file.within(
@@ -94,10 +94,11 @@ impl Experiment {
 }
 
 impl Attribute {
-    fn validate(&self, file: &Settings, key: &str) -> Result<()> {
+    fn validate(&self, file: &TomlFile, key: &str) -> Result<()> {
         let (name, count) = (&self.name, self.levels.len());
         file.require(
-            (2..=MAX_LEVELS).contains(&count) || (count == 0 && self.kind == Kind::Numeric),
+            (2..=MAX_LEVELS).contains(&count)
+                || (count == 0 && self.kind == AttributeKind::Numeric),
             key,
             &format!("`{name}` has {count} level(s)"),
             &format!("list from 2 to {MAX_LEVELS} in `levels`"),
@@ -107,10 +108,10 @@ impl Attribute {
             let doubled = self.levels[..place].iter().any(|other| {
                 other.value == *value
                     || other.text() == level.text()
-                    || (self.kind == Kind::Numeric && other.number() == level.number())
+                    || (self.kind == AttributeKind::Numeric && other.number() == level.number())
             });
             file.require(
-                self.kind == Kind::Categorical || level.number().is_some(),
+                self.kind == AttributeKind::Categorical || level.number().is_some(),
                 &key,
                 &format!("`{name}` is numeric, but its level `{value}` is not a number"),
                 "write it as { value = 4, text = \"$4 a month\" }",

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{PersonaTable, Trait};
 use crate::Result;
 use crate::support::table::{Header, Row, Table, is_missing};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 #[derive(Default)]
 pub(super) struct CodeBook(BTreeMap<String, Column>);
@@ -29,7 +29,7 @@ fn code_key(code: &str) -> String {
 }
 
 impl CodeBook {
-    pub fn new(personas: &PersonaTable, study: &Settings) -> Result<Self> {
+    pub fn new(personas: &PersonaTable, study: &TomlFile) -> Result<Self> {
         let mut book = Self::default();
         if let Some(file) = &personas.codes {
             book.read_file(&Table::read(

@@ -13,7 +13,7 @@ pub(crate) use subgroups::{Subgroup, subgroups};
 use crate::support::files;
 use crate::support::seed::{Draw, Seed};
 use crate::support::table::{Row, Table, is_missing, natural_order, same_name};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const BUNDLED: &str = include_str!("../../../personas/synthetic-us-adults.csv");
@@ -115,7 +115,7 @@ struct Roles {
 
 impl PersonaTable {
     /// The personas of the study, in the order of their ids.
-    pub fn load(&self, study: &Settings, seed: u64) -> Result<Vec<Persona>> {
+    pub fn load(&self, study: &TomlFile, seed: u64) -> Result<Vec<Persona>> {
         let table = match &self.file {
             Some(file) => Table::read(&study.file("personas.file", file)?, &ID_COLUMNS)?,
             None => Table::parse(Path::new("the bundled personas"), BUNDLED, &ID_COLUMNS)?,
@@ -135,7 +135,7 @@ impl PersonaTable {
     }
 
     /// Every row of a demographics file, labelled as the personas are.
-    pub fn demographics(&self, study: &Settings, path: &Path) -> Result<Vec<Persona>> {
+    pub fn demographics(&self, study: &TomlFile, path: &Path) -> Result<Vec<Persona>> {
         let table = Table::read(path, &ID_COLUMNS)?;
         let id = self
             .id
@@ -155,7 +155,7 @@ impl PersonaTable {
         Ok(alike.read(&table, study)?.0)
     }
 
-    fn roles(&self, table: &Table, study: &Settings) -> Result<Roles> {
+    fn roles(&self, table: &Table, study: &TomlFile) -> Result<Roles> {
         let header = &table.header;
         let find = |key: &str, name: &str| {
             header
@@ -193,7 +193,7 @@ impl PersonaTable {
         })
     }
 
-    fn read(&self, table: &Table, study: &Settings) -> Result<(Vec<Persona>, Vec<f64>)> {
+    fn read(&self, table: &Table, study: &TomlFile) -> Result<(Vec<Persona>, Vec<f64>)> {
         let (header, roles) = (&table.header, self.roles(table, study)?);
         let book = CodeBook::new(self, study)?;
         let ids = roles.id.map(|column| table.ids(column)).transpose()?;

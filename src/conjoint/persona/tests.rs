@@ -3,7 +3,7 @@ use super::*;
 fn load(csv: &str, settings: &str) -> Result<Vec<Persona>> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("people.csv"), csv).unwrap();
-    let study = Settings {
+    let study = TomlFile {
         path: folder.path().join("study.toml"),
         text: format!("file = 'people.csv'\n{settings}"),
     };

@@ -48,7 +48,7 @@ impl Survey {
     /// Another `luck` gives the same respondents and tasks, and fresh answers.
     fn with_luck(respondents: usize, profile: &str, noise: f64, seed: u64, luck: &str) -> Self {
         let (experiment, file) = crate::testing::experiment(&format!("seed = {seed}"));
-        let mock = Settings {
+        let mock = TomlFile {
             path: "mock.toml".into(),
             text: format!("seed = {seed}\n{profile}"),
         };
@@ -129,14 +129,14 @@ impl Survey {
             &self.measures(),
             &Covariates::new(&self.settings.covariates, &traits).unwrap(),
         );
-        let fitting = Fitting {
+        let fitting = FitInputs {
             choices: &fitted,
             measures,
             covariates,
             settings: &self.settings,
             seed: Seed::new(1),
         };
-        let posterior = fit(&fitting, &|_| {});
+        let posterior = fit(&fitting, &crate::testing::untracked()).unwrap();
         let answers = (&fitted, &held_out, self.choices.gaps());
         let summary = summarise(
             &posterior,

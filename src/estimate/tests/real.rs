@@ -29,15 +29,16 @@ fn real_people_are_predicted_as_well_under_the_default_prior() {
                 &Covariates::default(),
             );
             let posterior = fit(
-                &Fitting {
+                &FitInputs {
                     choices: &fitted,
                     measures,
                     covariates,
                     settings,
                     seed: Seed::new(1),
                 },
-                &|_| {},
-            );
+                &crate::testing::untracked(),
+            )
+            .unwrap();
             assert!(posterior.sampling.as_ref().unwrap().converged);
             let predictions = predict(&posterior, &measures.coding, &held_out);
             let by_respondent = predictions.chunk_by(|a, b| a.respondent == b.respondent);

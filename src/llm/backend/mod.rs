@@ -1,7 +1,7 @@
 //! What answers a prompt: the [`Backend`] trait, a file for each vendor's protocol, and the mock.
 //!
 //! A backend makes one attempt and says what kind of fault it met. Retries, limits, money and the
-//! journal belong to `caller`, so that every backend gets them alike.
+//! journal belong to `client`, so that every backend gets them alike.
 
 mod anthropic;
 mod classify;

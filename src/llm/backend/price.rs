@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Usage;
 use crate::Result;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -19,7 +19,7 @@ pub(crate) struct Price {
 }
 
 impl Price {
-    pub fn validate(&self, file: &Settings, key: &str) -> Result<()> {
+    pub fn validate(&self, file: &TomlFile, key: &str) -> Result<()> {
         let rates = [
             Some(self.input),
             Some(self.output),
@@ -61,13 +61,13 @@ pub(crate) struct Prices {
 
 impl Prices {
     pub fn bundled() -> Result<Self> {
-        Self::parse(&Settings {
+        Self::parse(&TomlFile {
             path: "the bundled prices".into(),
             text: include_str!("prices.toml").to_owned(),
         })
     }
 
-    pub fn parse(file: &Settings) -> Result<Self> {
+    pub fn parse(file: &TomlFile) -> Result<Self> {
         let prices: Self = file.parse()?;
         prices
             .models

@@ -12,7 +12,7 @@ use super::halt::RESUME;
 use super::limits::Gate;
 use super::{Halt, Limits, locked};
 use crate::llm::backend::{Backend, Fault, Price, Reply, Request, Usage, message_tokens};
-use crate::llm::journal::{Journal, Record, Stored};
+use crate::llm::journal::{Journal, Record, StoredRecord};
 use crate::support::seed::{Draw, Seed};
 use crate::{Error, Result};
 
@@ -111,7 +111,7 @@ impl Live {
         request: &Request,
         failed_before: bool,
         accepts: impl Fn(&Reply) -> bool,
-    ) -> Result<Stored> {
+    ) -> Result<StoredRecord> {
         let _slot = self.halt.unless_stopped(self.slots.acquire()).await?;
         let started = Instant::now();
         let outcome = self

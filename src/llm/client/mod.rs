@@ -1,6 +1,6 @@
 //! The one way to a model: through the journal, within the limits and the budget.
 //!
-//! A [`Caller`] starts by replaying, when it only counts what the journal lacks. Once it goes live,
+//! A [`Client`] starts by replaying, when it only counts what the journal lacks. Once it goes live,
 //! it asks for what is missing.
 //!
 //! A cache key covers the source, the persona, the repeat, the system message, every prompt so far
@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::llm::backend::{Exchange, Reply, Request, message_tokens};
-use crate::llm::journal::{Journal, Key, Record, Source, Stored};
+use crate::llm::journal::{Journal, Key, Record, Source, StoredRecord};
 use crate::survey::prompt::{Gap, Templates, spoken_text};
 
 /// A lock whose data stays sound even if a holder panicked.
@@ -104,7 +104,7 @@ struct Ledger {
     has_unpriced: bool,
 }
 
-pub(crate) struct Caller {
+pub(crate) struct Client {
     pub population: Arc<str>,
     pub source: Arc<Source>,
     key: Key,
@@ -116,7 +116,7 @@ pub(crate) struct Caller {
     kept: Mutex<Option<Vec<Record>>>,
 }
 
-impl Caller {
+impl Client {
     pub fn new(population: &str, source: Source, reasks: usize, journal: Arc<Journal>) -> Self {
         let (key, source) = (Key::of(&source), Arc::new(source));
         Self {
@@ -215,7 +215,7 @@ impl Caller {
                     .key
                     .with(&attempt.to_string())
                     .with(if attempt == 0 { "" } else { &prompt });
-            let Stored { id, record } = match self.journal.get(key)? {
+            let StoredRecord { id, record } = match self.journal.get(key)? {
                 Some(stored) if stored.record.reply.is_some() || thread.keeps_failures => stored,
                 // Results may rest on that failure already, and a replay must find what they did.
                 Some(stored) if self.journal.has_failed_since_opening(key) => stored,

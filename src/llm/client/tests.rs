@@ -24,21 +24,21 @@ impl<F: Fn(usize) -> Result<&'static str, Fault> + Send + Sync> Backend for Scri
     }
 }
 
-fn replaying(journal: &Arc<Journal>) -> Caller {
+fn replaying(journal: &Arc<Journal>) -> Client {
     let source = Source {
         endpoint: "script".into(),
         model: "custom/m".into(),
         settings: Sampling::default(),
     };
-    Caller::new("p", source, 2, journal.clone())
+    Client::new("p", source, 2, journal.clone())
 }
 
-fn live<F>(journal: &Arc<Journal>, script: F) -> (Caller, Arc<Scripted<F>>)
+fn live<F>(journal: &Arc<Journal>, script: F) -> (Client, Arc<Scripted<F>>)
 where
     F: Fn(usize) -> Result<&'static str, Fault> + Send + Sync + 'static,
 {
     journal.prepare_to_write().unwrap();
-    let (caller, backend) = (
+    let (client, backend) = (
         replaying(journal),
         Arc::new(Scripted {
             script,
@@ -51,7 +51,7 @@ where
         tokens_per_minute: None,
         timeout: Duration::from_secs(9),
     };
-    caller.go_live(Live::new(
+    client.go_live(Live::new(
         backend.clone(),
         limits,
         None,
@@ -59,17 +59,17 @@ where
         0.0,
         Arc::default(),
     ));
-    (caller, backend)
+    (client, backend)
 }
 
 /// Two questions in one conversation, under a parser that accepts only `readable`.
 async fn converse(
-    caller: &Caller,
+    client: &Client,
     persona: usize,
     readable: &[&str],
 ) -> Result<Vec<Result<String, Gap>>> {
     let (mut thread, templates) = (
-        caller.thread(&persona.to_string(), 1, "You."),
+        client.thread(&persona.to_string(), 1, "You."),
         Templates::bundled()?,
     );
     let mut answers = Vec::new();
@@ -87,7 +87,7 @@ async fn converse(
                 .then(|| reply.text.clone())
                 .ok_or(Gap::Unreadable)
         };
-        answers.push(caller.ask(&mut thread, question, read).await?);
+        answers.push(client.ask(&mut thread, question, read).await?);
     }
     Ok(answers)
 }
@@ -105,28 +105,28 @@ fn journal() -> (tempfile::TempDir, Arc<Journal>) {
 #[tokio::test]
 async fn a_finished_conversation_replays_under_a_laxer_or_a_stricter_parser() {
     let (_folder, journal) = journal();
-    let (caller, _) = live(&journal, |call| Ok(["odd", "A", "B"][call]));
+    let (client, _) = live(&journal, |call| Ok(["odd", "A", "B"][call]));
     assert_eq!(
-        converse(&caller, 0, &["A", "B"]).await.unwrap(),
+        converse(&client, 0, &["A", "B"]).await.unwrap(),
         [Ok("A".into()), Ok("B".into())]
     );
-    let caller = replaying(&journal);
+    let client = replaying(&journal);
     assert_eq!(
-        converse(&caller, 0, &["odd", "A", "B"]).await.unwrap(),
+        converse(&client, 0, &["odd", "A", "B"]).await.unwrap(),
         [Ok("odd".into()), Ok("B".into())]
     );
     assert_eq!(
-        converse(&caller, 0, &["A"]).await.unwrap(),
+        converse(&client, 0, &["A"]).await.unwrap(),
         [Ok("A".into()), Err(Gap::Unreadable)]
     );
-    assert_eq!(caller.take_ledger().0.calls(), 0);
+    assert_eq!(client.take_ledger().0.calls(), 0);
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_outage_gets_ten_tries_with_growing_waits_and_then_stops_the_run() {
     let (_folder, journal) = journal();
-    let (caller, backend) = live(&journal, |_| Err(Fault::Wait("down".into(), None)));
-    let error = converse(&caller, 0, &[]).await.unwrap_err().to_string();
+    let (client, backend) = live(&journal, |_| Err(Fault::Wait("down".into(), None)));
+    let error = converse(&client, 0, &[]).await.unwrap_err().to_string();
     assert!(
         error.contains("down (after 10 tries)") && error.contains("resume"),
         "{error}"
@@ -147,20 +147,20 @@ async fn an_outage_gets_ten_tries_with_growing_waits_and_then_stops_the_run() {
 async fn an_outage_at_the_last_call_stops_the_run_and_is_a_gap_only_when_it_comes_again() {
     let (folder, journal) = journal();
     let down = || Err(Fault::Wait("down".into(), None));
-    let (caller, _) = live(
+    let (client, _) = live(
         &journal,
         move |call| if call == 0 { Ok("A") } else { down() },
     );
     assert!(
-        caller
-            .side_by_side(1, |persona| converse(&caller, persona, &["A"]))
+        client
+            .side_by_side(1, |persona| converse(&client, persona, &["A"]))
             .await
             .is_err()
     );
-    drop((caller, journal));
-    let (caller, _) = live(&open(&folder), move |_| down());
-    let answers = caller
-        .side_by_side(1, |persona| converse(&caller, persona, &["A"]))
+    drop((client, journal));
+    let (client, _) = live(&open(&folder), move |_| down());
+    let answers = client
+        .side_by_side(1, |persona| converse(&client, persona, &["A"]))
         .await;
     assert_eq!(answers.unwrap(), [[Ok("A".into()), Err(Gap::Failed)]]);
 }
@@ -175,9 +175,9 @@ async fn a_lasting_rate_limit_or_a_missing_server_is_never_a_gap() {
         let (_folder, journal) = journal();
         for _run in 0..3 {
             let (fault, started) = (fault.clone(), Instant::now());
-            let (caller, _) = live(&journal, move |_| Err(fault.clone()));
+            let (client, _) = live(&journal, move |_| Err(fault.clone()));
             assert!(
-                converse(&caller, 0, &[])
+                converse(&client, 0, &[])
                     .await
                     .unwrap_err()
                     .to_string()
@@ -193,15 +193,15 @@ async fn a_lasting_rate_limit_or_a_missing_server_is_never_a_gap() {
 async fn a_rate_limit_pauses_every_agent() {
     let (_folder, journal) = journal();
     let wait = Duration::from_secs(30);
-    let (caller, backend) = live(&journal, move |call| {
+    let (client, backend) = live(&journal, move |call| {
         if call == 0 {
             Err(Fault::SlowDown("429".into(), Some(wait)))
         } else {
             Ok("A")
         }
     });
-    caller
-        .side_by_side(6, |persona| converse(&caller, persona, &["A"]))
+    client
+        .side_by_side(6, |persona| converse(&client, persona, &["A"]))
         .await
         .unwrap();
     let calls = locked(&backend.calls);

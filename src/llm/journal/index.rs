@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::places::{Place, Places};
-use super::{Key, Record, Source, Stored, segments};
+use super::{Key, Record, Source, StoredRecord, segments};
 use crate::support::files;
 use crate::{Error, Result};
 
@@ -129,7 +129,7 @@ impl Index {
     fn rebuild(&mut self) -> Result<()> {
         (self.places, self.tallies, self.damaged) = (Places::default(), Vec::new(), 0);
         for (segment, path) in self.segments.iter().enumerate() {
-            let visit = |Stored { record, .. }, offset, line: &[u8]| {
+            let visit = |StoredRecord { record, .. }, offset, line: &[u8]| {
                 Tally::count(&mut self.tallies, &record);
                 let place = Place::new(segment, offset, line.len(), record.reply.is_some());
                 self.places
@@ -166,7 +166,7 @@ impl Index {
             .or_else(|_| self.recover())
     }
 
-    pub fn get(&mut self, key: Key) -> Result<Option<Stored>> {
+    pub fn get(&mut self, key: Key) -> Result<Option<StoredRecord>> {
         if let Some(found) = self.read(key) {
             return Ok(found);
         }
@@ -182,7 +182,7 @@ impl Index {
     }
 
     /// The outer `None` means that the index is wrong.
-    fn read(&mut self, key: Key) -> Option<Option<Stored>> {
+    fn read(&mut self, key: Key) -> Option<Option<StoredRecord>> {
         let Some(place) = self.places.find(key).ok()? else {
             return Some(None);
         };

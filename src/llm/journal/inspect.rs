@@ -3,16 +3,19 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Record, Stored, Tally, segments};
+use super::{Record, StoredRecord, Tally, segments};
 use crate::support::error::clip;
-use crate::support::files::{self, Pending};
+use crate::support::files::{self, AtomicFile};
 use crate::{Error, Result};
 
 /// The file and line of each damaged record.
 type Damage = Vec<(PathBuf, usize)>;
 
 /// Visits every good record of a journal's folder, or of one segment.
-fn scan(journal: &Path, mut visit: impl FnMut(Stored, &[u8]) -> Result<()>) -> Result<Damage> {
+fn scan(
+    journal: &Path,
+    mut visit: impl FnMut(StoredRecord, &[u8]) -> Result<()>,
+) -> Result<Damage> {
     let mut damage = Vec::new();
     for path in if journal.is_file() {
         vec![journal.to_owned()]
@@ -60,7 +63,7 @@ pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
     files::create_folder(into)?;
     let _lock = super::lock(into)?;
     let (mut ids, mut answered) = (HashSet::new(), HashSet::new());
-    let mut note = |Stored { id, record }: Stored| {
+    let mut note = |StoredRecord { id, record }: StoredRecord| {
         (
             ids.insert(id),
             record.reply.is_some() && !answered.insert(record.key),
@@ -72,7 +75,7 @@ pub(crate) fn merge(into: &Path, others: &[PathBuf]) -> Result<Merged> {
     })?;
     let (mut merged, mut segment) = (
         Merged::default(),
-        Pending::create(&segments::next_path(into)?)?,
+        AtomicFile::create(&segments::next_path(into)?)?,
     );
     for other in others {
         let copy = |stored, line: &[u8]| {
@@ -104,7 +107,7 @@ pub(crate) fn transcript(
     if !journal.exists() {
         return Err(no_journal(journal));
     }
-    scan(journal, |Stored { record, .. }, _| {
+    scan(journal, |StoredRecord { record, .. }, _| {
         if population.is_none_or(|name| *record.population == *name) {
             known.insert(record.respondent.clone());
             records.extend((*record.respondent == *respondent).then_some(record));
@@ -141,7 +144,7 @@ pub(crate) fn nearest_difference(journal: &Path, wanted: &Record) -> Result<Stri
     let mut systems: HashMap<String, Option<std::sync::Arc<str>>> = HashMap::new();
     let mut nearest: Option<(usize, Vec<String>)> = None;
     let mut has_records = false;
-    let damage = scan(journal, |Stored { id, mut record }, _| {
+    let damage = scan(journal, |StoredRecord { id, mut record }, _| {
         has_records = true;
         if record.respondent == wanted.respondent {
             record.system = record

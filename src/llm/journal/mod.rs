@@ -19,7 +19,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use index::Index;
 pub(crate) use index::Tally;
 pub(crate) use inspect::{merge, nearest_difference, tallies, transcript};
-pub(crate) use record::{Key, Record, Source, Stored};
+pub(crate) use record::{Key, Record, Source, StoredRecord};
 use writer::Writer;
 
 use crate::support::files;
@@ -77,7 +77,7 @@ impl Journal {
     }
 
     /// The first reply stored under `key`, or else a failure.
-    pub fn get(&self, key: Key) -> Result<Option<Stored>> {
+    pub fn get(&self, key: Key) -> Result<Option<StoredRecord>> {
         self.inner().index.get(key)
     }
 
@@ -106,7 +106,7 @@ impl Journal {
     }
 
     /// Returns once `record` is safely on disk.
-    pub async fn append(&self, record: Record) -> Result<Stored> {
+    pub async fn append(&self, record: Record) -> Result<StoredRecord> {
         let line = files::checksummed(&record);
         let (id, length) = (
             files::verified(line.as_bytes())
@@ -129,7 +129,7 @@ impl Journal {
         inner
             .failed
             .extend(record.reply.is_none().then_some(record.key));
-        Ok(Stored { id, record })
+        Ok(StoredRecord { id, record })
     }
 }
 

@@ -93,7 +93,7 @@ impl Record {
 
 /// A record with its checksum, by which later records name it.
 #[derive(Clone, Debug)]
-pub(crate) struct Stored {
+pub(crate) struct StoredRecord {
     pub id: String,
     pub record: Record,
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Record, Stored};
+use super::{Record, StoredRecord};
 use crate::support::files;
 use crate::{Error, Result};
 
@@ -62,12 +62,12 @@ pub(super) fn next_path(folder: &Path) -> Result<PathBuf> {
 }
 
 /// The record on a line; none if the line is damaged.
-pub(super) fn parse(line: &[u8]) -> Result<Option<Stored>> {
+pub(super) fn parse(line: &[u8]) -> Result<Option<StoredRecord>> {
     let Some(id) = files::verified(line) else {
         return Ok(None);
     };
     match serde_json::from_slice::<Record>(line) {
-        Ok(record) if record.format == Record::FORMAT => Ok(Some(Stored {
+        Ok(record) if record.format == Record::FORMAT => Ok(Some(StoredRecord {
             id: id.to_owned(),
             record,
         })),
@@ -82,7 +82,7 @@ pub(super) fn parse(line: &[u8]) -> Result<Option<Stored>> {
 /// Hands each good record to `visit` with its offset and bytes, and returns the damaged lines' numbers.
 pub(super) fn scan(
     path: &Path,
-    mut visit: impl FnMut(Stored, u64, &[u8]) -> Result<()>,
+    mut visit: impl FnMut(StoredRecord, u64, &[u8]) -> Result<()>,
 ) -> Result<Vec<usize>> {
     let unreadable = |e| Error::unreadable(path, e);
     let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);

@@ -16,7 +16,7 @@ use crate::audit::Audit;
 use crate::estimate::{EstimateSettings, Evidence};
 use crate::fitted::Fitted;
 use crate::llm::backend::Sampling;
-use crate::society::Outcome;
+use crate::society::SocietyOutcome;
 use crate::spread::sweep::{Spread, Sweep};
 use crate::support::files;
 use crate::support::words::listed;
@@ -44,7 +44,7 @@ pub(crate) struct Report<'a> {
     pub samples: Vec<(&'static str, (String, String))>,
     pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,
     pub audit: Option<&'a Audit>,
-    pub society: Option<&'a Outcome>,
+    pub society: Option<&'a SocietyOutcome>,
 }
 
 /// Removes the page and its figures, and nothing else.
@@ -61,7 +61,7 @@ impl Report<'_> {
     fn place_of(&self, population: &str) -> usize {
         self.fitted
             .iter()
-            .position(|own| own.note.name == population)
+            .position(|own| own.record.name == population)
             .unwrap_or(0)
     }
 
@@ -71,8 +71,11 @@ impl Report<'_> {
 
     /// A population's name, marked if it is a mock and does not say so.
     fn label(&self, population: &str) -> String {
-        let is_mock =
-            self.fitted[self.place_of(population)].note.summary.evidence == Evidence::Mock;
+        let is_mock = self.fitted[self.place_of(population)]
+            .record
+            .summary
+            .evidence
+            == Evidence::Mock;
         if is_mock && !population.to_lowercase().contains("mock") {
             format!("{population} (mock)")
         } else {
@@ -91,8 +94,8 @@ impl Report<'_> {
         let names = |kind| {
             self.fitted
                 .iter()
-                .filter(|own| own.note.summary.evidence == kind)
-                .map(|own| &*own.note.name)
+                .filter(|own| own.record.summary.evidence == kind)
+                .map(|own| &*own.record.name)
                 .collect()
         };
         kinds

@@ -5,7 +5,7 @@ use minijinja::{AutoEscape, Environment, context};
 use serde::Serialize;
 
 use super::draw::Figure;
-use crate::support::words::Listing;
+use crate::support::words::TextTable;
 use crate::{Error, Result};
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ pub(super) enum Block {
     Text(String),
     Note(String),
     Verbatim(String),
-    Table(Listing),
+    Table(TextTable),
     Figure(Figure),
     /// Each population that it concerns, with what was found there.
     Warning {

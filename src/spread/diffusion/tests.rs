@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 
 use super::*;
-use crate::spread::network::Reading;
+use crate::spread::network::ReadOptions;
 use crate::support::seed::{Draw, Seed};
 
 fn network(ties: &[(usize, usize)]) -> Network {
@@ -213,7 +213,7 @@ proptest! {
         }
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("net.csv"), text).unwrap();
-        let network = Reading { directed, ..Reading::default() }.read_one(&folder.path().join("net.csv"), None).unwrap();
+        let network = ReadOptions { directed, ..ReadOptions::default() }.read_one(&folder.path().join("net.csv"), None).unwrap();
         let thresholds: Vec<f64> = fractions.iter().map(|&(above, below)| above as f64 / below as f64).collect();
         let seeds: Vec<usize> = seeds.into_iter().collect();
         prop_assert_eq!(rounds(&cascade(&network, &thresholds, &seeds).unwrap()), naive(&weights, &fractions, &seeds));

@@ -1,7 +1,7 @@
 //! From a list of ties, in any order and with any faults, to a [`Network`].
 
 use super::labels::{Interner, Labels};
-use super::{MAX_NODES, MAX_TIES, Network, Reading, Tidied};
+use super::{MAX_NODES, MAX_TIES, Network, ReadOptions, Tidied};
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl Builder {
         }
     }
 
-    pub fn finish(mut self, name: &str, reading: &Reading) -> Result<Network> {
+    pub fn finish(mut self, name: &str, reading: &ReadOptions) -> Result<Network> {
         if self.ties.is_empty() {
             return Err(Error::input(format!("the network `{name}` has no ties"))
                 .remedy("give it at least two nodes and one tie"));

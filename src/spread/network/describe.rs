@@ -9,7 +9,7 @@ use super::Network;
 const CLUSTERING_SAMPLE: usize = 50_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Description {
+pub(crate) struct NetworkStatistics {
     pub name: String,
     pub nodes: usize,
     pub ties: usize,
@@ -31,7 +31,7 @@ impl Network {
             .count()
     }
 
-    pub(crate) fn describe(&self) -> Description {
+    pub(crate) fn describe(&self) -> NetworkStatistics {
         let nodes = self.nodes();
         let mut parts = UnionFind::<u32>::new(nodes);
         let joins = self
@@ -54,7 +54,7 @@ impl Network {
             friends.iter().map(shared).sum::<usize>() as f64
                 / (friends.len() * friends.len().saturating_sub(1)).max(1) as f64
         };
-        Description {
+        NetworkStatistics {
             name: self.name.clone(),
             nodes,
             ties: self.audience.len() / if self.directed { 1 } else { 2 },

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Builder, Reading};
+use super::{Builder, ReadOptions};
 use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 64;
@@ -40,7 +40,7 @@ fn unquoted(token: &str) -> String {
 /// A node or an edge: its line and its plain values.
 type Entry<'t> = (usize, HashMap<&'t str, &'t str>);
 
-pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builder> {
+pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
     let malformed = |cause: &str, line| {
         Error::input(cause)
             .at(path, line)

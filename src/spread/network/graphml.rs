@@ -6,7 +6,7 @@ use std::path::Path;
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Builder, Reading};
+use super::{Builder, ReadOptions};
 use crate::{Error, Result};
 
 fn attribute(element: &BytesStart, name: &str) -> Result<Option<String>, String> {
@@ -41,7 +41,7 @@ struct Document {
     is_directed: Option<bool>,
 }
 
-pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builder> {
+pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
     let at = |error: Error, offset: u64| {
         error.at(
             path,

@@ -13,9 +13,9 @@ mod tabular;
 use std::path::Path;
 
 use builder::Builder;
-pub(crate) use describe::Description;
+pub(crate) use describe::NetworkStatistics;
 use labels::Labels;
-pub(crate) use source::{NetworkSource, Reading};
+pub(crate) use source::{NetworkSource, ReadOptions};
 pub(crate) use tabular::{NODE as NODE_COLUMNS, SPLIT as SPLIT_COLUMNS};
 
 use crate::{Error, Result};
@@ -63,7 +63,7 @@ struct Tidied {
 impl Network {
     /// Reads one undirected network: an edge list, an adjacency matrix, GraphML, GML or Pajek.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Reading::default().read_one(path.as_ref(), None)
+        ReadOptions::default().read_one(path.as_ref(), None)
     }
 
     /// An undirected network from pairs of labels.
@@ -71,7 +71,7 @@ impl Network {
         let mut builder = Builder::default();
         ties.into_iter()
             .try_for_each(|(a, b)| builder.tie(a.as_ref(), b.as_ref(), 1.0))?;
-        builder.finish("network", &Reading::default())
+        builder.finish("network", &ReadOptions::default())
     }
 
     /// The number of nodes.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::{Builder, MAX_NODES, Reading};
+use super::{Builder, MAX_NODES, ReadOptions};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ fn label(rest: &str) -> Option<&str> {
     }
 }
 
-pub(super) fn parse(path: &Path, text: &str, reading: &Reading) -> Result<Builder> {
+pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
     let (mut section, mut count) = (Section::Preamble, 0);
     let (mut labels, mut ties) = (BTreeMap::new(), Vec::new());
     let (mut builder, mut both_ways) = (Builder::default(), false);

@@ -12,7 +12,7 @@ use crate::support::error::suggest;
 use crate::support::files;
 use crate::support::seed::Seed;
 use crate::support::table::Rows;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 const MAX_DOCUMENT_BYTES: u64 = 2 << 30;
@@ -20,11 +20,11 @@ const MAX_GENERATED: usize = 1_000;
 /// Generating takes time in proportion to the ties times the mean degree.
 const MAX_DEGREE: f64 = 500.0;
 
-type Parser = fn(&Path, &str, &Reading) -> Result<Builder>;
+type Parser = fn(&Path, &str, &ReadOptions) -> Result<Builder>;
 
 /// How to read a network file.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Reading {
+pub(crate) struct ReadOptions {
     /// Whether influence flows one way only: from source to target.
     pub directed: bool,
     /// Whether it flows from target to source instead, as when people name whom they listen to.
@@ -39,7 +39,7 @@ pub(crate) struct Reading {
     pub node_file: Option<PathBuf>,
 }
 
-impl Reading {
+impl ReadOptions {
     /// Every network in a file, with its value in the `split` column.
     pub fn read(&self, path: &Path) -> Result<Vec<(String, Network)>> {
         let (mut source, mut opening) = (files::open(path)?, Vec::new());
@@ -247,7 +247,7 @@ impl NetworkSource {
         })
     }
 
-    pub fn validate(&self, study: &Settings, key: &str) -> Result<()> {
+    pub fn validate(&self, study: &TomlFile, key: &str) -> Result<()> {
         let remedy = "give either `file`, or `generator` and `nodes`";
         study.require(
             self.file.is_some() != self.generator.is_some(),
@@ -318,7 +318,7 @@ impl NetworkSource {
             .unwrap_or(8.0_f64.min(self.nodes.unwrap_or(0) as f64 / 2.0))
     }
 
-    pub fn reading(&self, study: &Settings, key: &str) -> Result<Reading> {
+    pub fn reading(&self, study: &TomlFile, key: &str) -> Result<ReadOptions> {
         let Self {
             directed,
             reverse,
@@ -333,7 +333,7 @@ impl NetworkSource {
             .as_ref()
             .map(|file| study.file(&format!("{key}.node_file"), file))
             .transpose()?;
-        Ok(Reading {
+        Ok(ReadOptions {
             directed,
             reverse,
             unweighted: self.weighted == Some(false),
@@ -346,7 +346,7 @@ impl NetworkSource {
     }
 
     /// The files that this entry names, in order.
-    pub fn paths(&self, study: &Settings, key: &str) -> Result<Vec<PathBuf>> {
+    pub fn paths(&self, study: &TomlFile, key: &str) -> Result<Vec<PathBuf>> {
         let Some(file) = &self.file else {
             return Ok(Vec::new());
         };
@@ -377,7 +377,7 @@ impl NetworkSource {
     /// Reads or generates this entry's networks. A generated one depends only on `seed` and its name.
     pub fn load(
         &self,
-        study: &Settings,
+        study: &TomlFile,
         key: &str,
         personas: &[Persona],
         seed: Seed,

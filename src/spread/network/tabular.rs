@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Builder, Reading};
+use super::{Builder, ReadOptions};
 use crate::support::table::{
     Header, Notation, Row, Rows, Table, is_missing, natural_order, same_name,
 };
@@ -152,7 +152,7 @@ fn shape(rows: &[Row], is_named: bool) -> Option<Shape> {
 pub(super) fn read(
     path: &Path,
     mut rows: Rows,
-    reading: &Reading,
+    reading: &ReadOptions,
 ) -> Result<Vec<(String, Builder)>> {
     let given = [&reading.source, &reading.target]
         .into_iter()
@@ -196,7 +196,7 @@ fn column(header: &Header, given: &Option<String>, usual: &[&str]) -> Result<Opt
     })
 }
 
-fn edges(mut rows: Rows, header: &Header, reading: &Reading) -> Result<Vec<(String, Builder)>> {
+fn edges(mut rows: Rows, header: &Header, reading: &ReadOptions) -> Result<Vec<(String, Builder)>> {
     let split = column(header, &reading.split, &SPLIT)?;
     let weight = column(header, &reading.weight, &WEIGHT)?.or(header.names.is_empty().then_some(2));
     let mut free = (0..).filter(|&place| {
@@ -333,7 +333,7 @@ fn matrix(mut rows: Rows, has_header: bool, has_row_names: bool) -> Result<Build
 /// Adds the nodes that a table lists, so that those without ties are counted too.
 pub(super) fn add_nodes(
     path: &Path,
-    reading: &Reading,
+    reading: &ReadOptions,
     builders: &mut [(String, Builder)],
 ) -> Result<()> {
     let Table { header, rows } = Table::read(path, &NODE)?;

@@ -4,9 +4,9 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::support::seed::Seed;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
-fn read_with(bytes: impl AsRef<[u8]>, reading: &Reading) -> Result<Vec<(String, Network)>> {
+fn read_with(bytes: impl AsRef<[u8]>, reading: &ReadOptions) -> Result<Vec<(String, Network)>> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("net.txt");
     std::fs::write(&path, bytes).unwrap();
@@ -14,7 +14,7 @@ fn read_with(bytes: impl AsRef<[u8]>, reading: &Reading) -> Result<Vec<(String, 
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Network> {
-    Ok(read_with(bytes, &Reading::default())?.remove(0).1)
+    Ok(read_with(bytes, &ReadOptions::default())?.remove(0).1)
 }
 
 fn weighted_ties(network: &Network) -> Vec<(String, String, f64)> {
@@ -145,9 +145,9 @@ fn a_tie_that_the_file_calls_undirected_runs_both_ways_in_a_directed_network() {
     ] {
         let found = read_with(
             &text,
-            &Reading {
+            &ReadOptions {
                 directed: true,
-                ..Reading::default()
+                ..ReadOptions::default()
             },
         )
         .unwrap();
@@ -160,13 +160,13 @@ fn no_format_ignores_a_column_that_was_named() {
     let name = || Some("trust".to_owned());
     for text in SAMPLES {
         for reading in [
-            Reading {
+            ReadOptions {
                 weight: name(),
-                ..Reading::default()
+                ..ReadOptions::default()
             },
-            Reading {
+            ReadOptions {
                 split: name(),
-                ..Reading::default()
+                ..ReadOptions::default()
             },
         ] {
             let error = read_with(text, &reading).unwrap_err().to_string();
@@ -212,10 +212,10 @@ fn a_column_parts_networks_and_direction_is_optional() {
     let text = "village,source,target\n10,1,2\n2,1,3\n2,3,4\n";
     let parts = read_with(
         text,
-        &Reading {
+        &ReadOptions {
             directed: true,
             reverse: true,
-            ..Reading::default()
+            ..ReadOptions::default()
         },
     )
     .unwrap();
@@ -290,7 +290,7 @@ fn each_generator_has_its_signature() {
         .load(&crate::testing::experiment("").1, 0)
         .unwrap();
     let generate = |text: &str| {
-        let file = Settings {
+        let file = TomlFile {
             path: "study.toml".into(),
             text: format!("nodes = 2000\n{text}"),
         };

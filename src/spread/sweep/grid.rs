@@ -6,7 +6,7 @@ use crate::Result;
 use crate::spread::diffusion::Seeding;
 use crate::spread::network::NetworkSource;
 use crate::support::table::CsvFile;
-use crate::support::toml_file::{Settings, TextOr, one_or_many};
+use crate::support::toml_file::{TextOr, TomlFile, one_or_many};
 
 const MAX_CASCADES: f64 = 1e9;
 const MAX_UNIT_CASCADES: f64 = 1e7;
@@ -135,7 +135,7 @@ impl Scenario {
     }
 }
 
-fn distinct<T: PartialEq>(file: &Settings, name: &str, values: &[T]) -> Result<()> {
+fn distinct<T: PartialEq>(file: &TomlFile, name: &str, values: &[T]) -> Result<()> {
     let is_sound = (1..=101).contains(&values.len())
         && values
             .iter()
@@ -151,7 +151,7 @@ fn distinct<T: PartialEq>(file: &Settings, name: &str, values: &[T]) -> Result<(
 }
 
 impl DiffusionSettings {
-    pub fn validate(&self, file: &Settings) -> Result<()> {
+    pub fn validate(&self, file: &TomlFile) -> Result<()> {
         let remedy =
             "add, say, networks = [\"ties.csv\"] or [{ generator = \"clustered\", nodes = 500 }]";
         file.require(
@@ -186,7 +186,7 @@ impl DiffusionSettings {
     /// The number of cascades, unless the grid is past a limit.
     pub fn size(
         &self,
-        file: &Settings,
+        file: &TomlFile,
         populations: usize,
         networks: usize,
         products: usize,

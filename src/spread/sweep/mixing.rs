@@ -6,7 +6,7 @@
 
 use super::crowd::Leanings;
 use super::grid::{Placement, Rule};
-use super::{Cell, Crowd, Scenario, Sweep};
+use super::{Crowd, Scenario, Sweep, SweepCell};
 use crate::Result;
 use crate::spread::diffusion::{
     Cascade, Countdown, Influence, Seeder, Weighted, needed, seed_count,
@@ -175,7 +175,7 @@ impl<'a> Mixing<'a> {
         &self,
         product: usize,
         space: &mut Workspace,
-        mut visit: impl FnMut(Cell, &Cascade, &Cascade),
+        mut visit: impl FnMut(SweepCell, &Cascade, &Cascade),
     ) {
         let (settings, nodes) = (self.sweep.settings, self.network.nodes());
         let seed = self
@@ -240,7 +240,7 @@ impl<'a> Mixing<'a> {
                     }
                     let baseline = &space.baselines[policy];
                     visit(
-                        Cell {
+                        SweepCell {
                             population,
                             share,
                             policy,

@@ -53,7 +53,7 @@ pub(crate) struct Unit {
 
 /// A cell's place in a unit.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
+pub(crate) struct SweepCell {
     pub population: usize,
     pub share: usize,
     pub policy: usize,
@@ -85,12 +85,12 @@ impl Sweep<'_> {
     }
 
     /// The cells of a unit, in the order in which results list them.
-    pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
+    pub fn cells(&self) -> impl Iterator<Item = SweepCell> + use<> {
         let (shares, policies) = (
             self.settings.agent_shares.len(),
             self.settings.seeding.len(),
         );
-        let cell = move |place| Cell {
+        let cell = move |place| SweepCell {
             population: place / policies / shares,
             share: place / policies % shares,
             policy: place % policies,

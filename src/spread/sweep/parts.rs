@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Sweep;
 use super::unit::UnitResult;
 use crate::support::files;
-use crate::support::progress::Progress;
+use crate::support::progress::Monitor;
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;
@@ -126,12 +126,7 @@ pub(super) fn unfinished(path: &Path) -> Error {
 }
 
 /// Runs the units of `shard` that the file at `path` still lacks.
-pub(crate) fn run_shard(
-    sweep: &Sweep,
-    shard: Shard,
-    path: &Path,
-    progress: Progress,
-) -> Result<()> {
+pub(crate) fn run_shard(sweep: &Sweep, shard: Shard, path: &Path, monitor: &Monitor) -> Result<()> {
     let unwritable = |e| Error::unwritable(path, e);
     files::create_folder(path.parent().unwrap_or(path))?;
     let _lock = files::lock(path, false)?;
@@ -156,13 +151,14 @@ pub(crate) fn run_shard(
             done * sweep.unit_size()
         );
     }
-    let bar = progress.bar(
+    let tracker = monitor.track(
         "simulating",
-        shard.units(sweep.units()).count() * sweep.unit_size(),
+        Some(shard.units(sweep.units()).count() * sweep.unit_size()),
     );
-    bar.set_position((done * sweep.unit_size()) as u64);
+    tracker.advance(done * sweep.unit_size());
     let mut units = shard.units(sweep.units()).skip(done).peekable();
     while units.peek().is_some() {
+        tracker.check_cancelled()?;
         let (mut batch, mut work) = (Vec::new(), 0);
         while let Some(unit) = units.next_if(|_| work < BATCH_WORK) {
             let nodes = sweep.networks[sweep.unit(unit).network].nodes();
@@ -176,7 +172,7 @@ pub(crate) fn run_shard(
         });
         file.write_all(lines.collect::<Result<String>>()?.as_bytes())
             .map_err(unwritable)?;
-        bar.inc((batch.len() * sweep.unit_size()) as u64);
+        tracker.advance(batch.len() * sweep.unit_size());
     }
     file.sync_data().map_err(unwritable)
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::unit::UnitResult;
 use super::{Mixing, Scenario, Sweep, Unit};
 use crate::Result;
-use crate::spread::network::Description;
+use crate::spread::network::NetworkStatistics;
 use crate::support::seed::Draw;
 use crate::support::stats::{self, Interval};
 
@@ -44,7 +44,7 @@ pub(crate) struct Spread {
     pub stamp: String,
     pub baseline: String,
     pub cascades: usize,
-    pub networks: Vec<Description>,
+    pub networks: Vec<NetworkStatistics>,
     pub cells: Vec<SpreadCell>,
     /// For the first scenario: by network and cell, the mean share that has adopted by each round.
     pub curves: Vec<Vec<Vec<f32>>>,

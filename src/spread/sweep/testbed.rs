@@ -9,7 +9,7 @@ use crate::conjoint::experiment::{Experiment, Product};
 use crate::estimate::Measures;
 use crate::spread::network::{Network, NetworkSource};
 use crate::support::seed::{Draw, Seed};
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 
 const REPLICATES: usize = 40;
 const MAX_PRODUCTS: usize = 100;
@@ -30,7 +30,7 @@ impl Testbed {
 
     /// Generated networks, the same for every study.
     pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
-        let nowhere = Settings {
+        let nowhere = TomlFile {
             path: "".into(),
             text: String::new(),
         };

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crate::Result;
-use crate::support::files::Pending;
+use crate::support::files::AtomicFile;
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
@@ -84,14 +84,14 @@ pub(crate) fn decimal(value: f64) -> f64 {
 
 /// A CSV file that is written row by row and appears when it is whole.
 pub(crate) struct CsvFile {
-    file: Pending,
+    file: AtomicFile,
     line: String,
 }
 
 impl CsvFile {
     pub fn create<S: Cell>(path: &Path, header: impl IntoIterator<Item = S>) -> Result<Self> {
         let mut csv = Self {
-            file: Pending::create(path)?,
+            file: AtomicFile::create(path)?,
             line: String::new(),
         };
         csv.cells(header).end_row()?;

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::conjoint::persona::Persona;
 use crate::support::error::suggest;
-use crate::support::toml_file::Settings;
+use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
 macro_rules! bundled {
@@ -24,7 +24,7 @@ const MAX_PROMPT_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug)]
 pub(crate) struct Templates {
     environment: Environment<'static>,
-    sources: BTreeMap<&'static str, Settings>,
+    sources: BTreeMap<&'static str, TomlFile>,
 }
 
 impl Templates {
@@ -71,7 +71,7 @@ impl Templates {
         for &(name, text) in Self::BUNDLED {
             templates.set(
                 name,
-                Settings {
+                TomlFile {
                     path: format!("the bundled {name}.jinja").into(),
                     text: text.to_owned(),
                 },
@@ -99,7 +99,7 @@ impl Templates {
                 let error = Error::input("no prompt has this name").in_file(path);
                 return Err(error.remedy(suggest(&stem, self.sources.keys())));
             };
-            self.set(name, Settings::read(path)?)?;
+            self.set(name, TomlFile::read(path)?)?;
         }
         Ok(self)
     }
@@ -111,7 +111,7 @@ impl Templates {
         Ok(self)
     }
 
-    fn set(&mut self, name: &'static str, source: Settings) -> Result<()> {
+    fn set(&mut self, name: &'static str, source: TomlFile) -> Result<()> {
         self.environment
             .add_template_owned(name, source.text.clone())
             .map_err(|error| located(&source, &error))?;
@@ -169,7 +169,7 @@ impl Templates {
     }
 }
 
-fn located(source: &Settings, error: &minijinja::Error) -> Error {
+fn located(source: &TomlFile, error: &minijinja::Error) -> Error {
     let cause = format!(
         "{}{}",
         error.kind(),

@@ -1,7 +1,7 @@
 //! What the audit found.
 
 use super::{ends, two_places};
-use crate::audit::{ArmResult, Audit, Part};
+use crate::audit::{ArmResult, Audit, AuditTopic};
 use crate::conjoint::experiment::percent;
 use crate::present::report::draw::{Axis, Figure, Forest, Tree};
 use crate::present::report::{Block, Report};
@@ -62,16 +62,18 @@ fn arms(report: &Report, audit: &Audit) -> Figure {
     figure
 }
 
-fn show(parts: Vec<Part>) -> impl Iterator<Item = Block> {
-    parts.into_iter().flat_map(|Part { title, lead, table }| {
-        [
-            Some(Block::Heading(title)),
-            (!lead.is_empty()).then_some(Block::Text(lead)),
-            Some(Block::Table(table)),
-        ]
+fn show(parts: Vec<AuditTopic>) -> impl Iterator<Item = Block> {
+    parts
         .into_iter()
-        .flatten()
-    })
+        .flat_map(|AuditTopic { title, lead, table }| {
+            [
+                Some(Block::Heading(title)),
+                (!lead.is_empty()).then_some(Block::Text(lead)),
+                Some(Block::Table(table)),
+            ]
+            .into_iter()
+            .flatten()
+        })
 }
 
 fn transcripts(audit: &Audit) -> Block {

@@ -56,7 +56,7 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
         .zip(theirs.iter().copied())
         .collect();
     for (fitted, comparison) in compared {
-        let (name, ours) = (&fitted.note.name, mean_thresholds(fitted));
+        let (name, ours) = (&fitted.record.name, mean_thresholds(fitted));
         let dots: Vec<(String, [f64; 2])> = if comparison.different_respondents {
             let ordered = [&theirs, &ours].map(|own| sorted(own));
             (1..100)
@@ -78,7 +78,7 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
                 .filter_map(|(id, own)| Some((id.clone(), [*by_id.get(id)?, own])))
                 .collect()
         };
-        let [x, y] = [&baseline.note.name, name].map(|own| {
+        let [x, y] = [&baseline.record.name, name].map(|own| {
             Axis::shares(
                 &format!("threshold, {}", crate::support::error::clip(own, 18)),
                 [1.0],
@@ -114,7 +114,7 @@ fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
     );
     let mut forests = Vec::new();
     for (fitted, comparison) in compared.iter().filter(|(_, own)| !own.subgroups.is_empty()) {
-        let (name, colour) = (&fitted.note.name, report.colour(&fitted.note.name));
+        let (name, colour) = (&fitted.record.name, report.colour(&fitted.record.name));
         let mut trees = Vec::from_iter(
             comparison
                 .mean_threshold_difference
@@ -165,11 +165,12 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Result<Vec<Block>> 
     let others: Vec<&Fitted> = report
         .fitted
         .iter()
-        .filter(|own| own.note.name != baseline.note.name)
+        .filter(|own| own.record.name != baseline.record.name)
         .take(MAX_COMPARED)
         .collect();
-    let compare =
-        |own: &&'_ Fitted| Comparison::new([own, baseline], [&own.note.name, &baseline.note.name]);
+    let compare = |own: &&'_ Fitted| {
+        Comparison::new([own, baseline], [&own.record.name, &baseline.record.name])
+    };
     let comparisons: Vec<Comparison> = others.par_iter().map(compare).collect::<Result<_>>()?;
     let compared: Vec<(&Fitted, Comparison)> = others.into_iter().zip(comparisons).collect();
     let Some((_, first)) = compared.first() else {
@@ -177,7 +178,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Result<Vec<Block>> 
     };
     let mut blocks = vec![Block::Text(format!(
         "Each population is set against {}. A right average can hide a wrong group.",
-        report.label(&baseline.note.name)
+        report.label(&baseline.record.name)
     ))];
     if first.thresholds.is_some() {
         blocks.extend([
@@ -204,7 +205,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Result<Vec<Block>> 
     };
     let options = compared
         .iter()
-        .map(|(own, _)| report.label(&own.note.name))
+        .map(|(own, _)| report.label(&own.record.name))
         .collect();
     blocks.push(Block::Heading("In full".to_owned()));
     let choice = Choice {

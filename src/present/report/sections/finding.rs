@@ -83,7 +83,7 @@ fn spread_text(report: &Report, cells: &[&SpreadCell]) -> String {
     let first = cells[0];
     format!(
         "Among {} alone, {} adopt in simulation, with {} seeding. Putting agents in {} of the places multiplies that {}.",
-        report.fitted[report.baseline].note.name,
+        report.fitted[report.baseline].record.name,
         per_cent(first.adoption.mean / first.amplification.mean),
         first.seeding,
         percent(first.agent_share),
@@ -169,9 +169,9 @@ fn warnings(report: &Report) -> Vec<Block> {
         own.summary()
             .warnings
             .iter()
-            .for_each(|warning| add(&own.note.name, &warning.code, &warning.message));
+            .for_each(|warning| add(&own.record.name, &warning.code, &warning.message));
         own.quiet_failures()
-            .for_each(|check| add(&own.note.name, &check.name, &check.verdict.reason));
+            .for_each(|check| add(&own.record.name, &check.name, &check.verdict.reason));
     }
     let has_failure = |arms: &&[ArmResult]| {
         arms.iter()
@@ -209,17 +209,22 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
     let thresholds: Vec<(&str, Interval)> = report
         .fitted
         .iter()
-        .filter_map(|own| Some((&*own.note.name, own.note.summary.mean_threshold?.interval)))
+        .filter_map(|own| {
+            Some((
+                &*own.record.name,
+                own.record.summary.mean_threshold?.interval,
+            ))
+        })
         .collect();
     let headlines = report.spread.iter().flat_map(|(_, spread)| {
         report
             .fitted
             .iter()
-            .filter_map(|own| spread.headline(&own.note.name))
+            .filter_map(|own| spread.headline(&own.record.name))
     });
     let (mut cells, baseline): (Vec<&SpreadCell>, _) =
         (headlines.collect(), &report.fitted[report.baseline]);
-    let alone = cells.pop_if(|own| own.population == baseline.note.name);
+    let alone = cells.pop_if(|own| own.population == baseline.record.name);
     let mut blocks = Vec::new();
     if let Some(&(name, own)) = thresholds.get(report.baseline) {
         let mut text = format!(
@@ -262,13 +267,13 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
             ))
         }));
     } else if let Some((name, own)) = baseline
-        .note
+        .record
         .summary
         .importances
         .iter()
         .max_by(|a, b| a.1.interval.mean.total_cmp(&b.1.interval.mean))
     {
-        let label = report.label(&baseline.note.name);
+        let label = report.label(&baseline.record.name);
         blocks.push(Block::Headline(format!(
             "For {label}, {name} matters most: its importance is {}.",
             with_interval(own.interval)
@@ -296,7 +301,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
     if report
         .fitted
         .iter()
-        .any(|own| own.note.summary.evidence == Evidence::Mock)
+        .any(|own| own.record.summary.evidence == Evidence::Mock)
     {
         blocks.push(Block::Note(
             "Mock answers are made up by a formula. They say nothing about any real model or person."

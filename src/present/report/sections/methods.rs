@@ -9,13 +9,13 @@ use crate::fitted::Fitted;
 use crate::llm::client::dollars;
 use crate::present::report::{Asking, Block, Report};
 use crate::spread::sweep::{DiffusionSettings, Scenario, Spread, Sweep, ThresholdKind};
-use crate::support::words::{Listing, count, counted, listed, or_dash, per_cent};
+use crate::support::words::{TextTable, count, counted, listed, or_dash, per_cent};
 use crate::survey::quality::{Check, Status};
 
 const MAX_NETWORKS_LISTED: usize = 100;
 
 pub(in crate::present::report) fn checks(report: &Report) -> Vec<Block> {
-    let diagnostics = |Fitted { note, .. }: &Fitted| {
+    let diagnostics = |Fitted { record: note, .. }: &Fitted| {
         let own = &note.summary;
         let mut row = vec![
             report.label(&note.name),
@@ -50,10 +50,12 @@ pub(in crate::present::report) fn checks(report: &Report) -> Vec<Block> {
         "held out: hits, log density",
     ];
     let findings = |wanted: &dyn Fn(Status) -> bool| {
-        let all = report
-            .fitted
-            .iter()
-            .flat_map(|own| own.note.checks.iter().map(|check| (&own.note.name, check)));
+        let all = report.fitted.iter().flat_map(|own| {
+            own.record
+                .checks
+                .iter()
+                .map(|check| (&own.record.name, check))
+        });
         let row = |(
             name,
             Check {
@@ -68,7 +70,7 @@ pub(in crate::present::report) fn checks(report: &Report) -> Vec<Block> {
                 verdict.reason.clone(),
             ]
         };
-        Listing::new(
+        TextTable::new(
             &["population", "check", "result", "finding"],
             3,
             all.filter(|own| wanted(own.1.verdict.status))
@@ -81,7 +83,7 @@ pub(in crate::present::report) fn checks(report: &Report) -> Vec<Block> {
         Some(findings(&|status| status == Status::Fail)).filter(|table| !table.rows.is_empty());
     let mut blocks = vec![
         Block::Heading("The fit".to_owned()),
-        Block::Table(Listing::new(
+        Block::Table(TextTable::new(
             &header,
             1,
             report.fitted.iter().map(diagnostics).collect(),
@@ -101,7 +103,7 @@ pub(in crate::present::report) fn checks(report: &Report) -> Vec<Block> {
 }
 
 fn design(report: &Report) -> String {
-    let experiment = &report.fitted[0].note.experiment;
+    let experiment = &report.fitted[0].record.experiment;
     let attributes = experiment
         .attributes
         .iter()
@@ -138,7 +140,7 @@ fn design(report: &Report) -> String {
 }
 
 /// Where a population's answers came from, as the end of a sentence.
-fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
+fn source(report: &Report, Fitted { record: note, .. }: &Fitted) -> String {
     let (name, respondents) = (&note.name, count(note.summary.respondents));
     let Some(Asking {
         model,
@@ -178,7 +180,7 @@ fn source(report: &Report, Fitted { note, .. }: &Fitted) -> String {
 }
 
 fn asking(report: &Report) -> Option<String> {
-    let experiment = &report.fitted[0].note.experiment;
+    let experiment = &report.fitted[0].record.experiment;
     (!report.askings.is_empty()).then(|| {
         format!(
             "Each persona saw {}, with options {}, {}. Refusals and unreadable replies were counted as gaps, never as choices.",
@@ -299,7 +301,7 @@ fn audit(audit: &Audit) -> Option<String> {
 }
 
 fn provenance(report: &Report) -> Vec<Block> {
-    let row = |Fitted { note, .. }: &Fitted| {
+    let row = |Fitted { record: note, .. }: &Fitted| {
         let own = &note.collection;
         let (source, cost) = (
             own.model.clone().unwrap_or_else(|| "a file".to_owned()),
@@ -328,7 +330,7 @@ fn provenance(report: &Report) -> Vec<Block> {
         "Groundswell {}, seed {}, design seed {}.",
         env!("CARGO_PKG_VERSION"),
         report.seed,
-        report.fitted[0].note.experiment.seed
+        report.fitted[0].record.experiment.seed
     );
     text.extend(
         report
@@ -355,7 +357,7 @@ fn provenance(report: &Report) -> Vec<Block> {
     vec![
         Block::Heading("Provenance".to_owned()),
         Block::Text(text),
-        Block::Table(Listing::new(
+        Block::Table(TextTable::new(
             &header,
             5,
             report.fitted.iter().map(row).collect(),
@@ -367,7 +369,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
     let sources: Vec<_> = report
         .fitted
         .iter()
-        .map(|own| (&own.note.name, source(report, own)))
+        .map(|own| (&own.record.name, source(report, own)))
         .collect();
     let sources = sources.chunk_by(|a, b| a.1 == b.1).map(|alike| {
         format!(
@@ -385,7 +387,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
         Block::Text(estimation(report)),
     ];
     if let Some((sweep, spread)) = report.spread {
-        let row = |own: &crate::spread::network::Description| {
+        let row = |own: &crate::spread::network::NetworkStatistics| {
             vec![
                 own.name.clone(),
                 count(own.nodes),
@@ -394,7 +396,7 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
                 format!("{:.2}", own.clustering),
             ]
         };
-        let table = Listing::new(
+        let table = TextTable::new(
             &["network", "nodes", "ties", "density", "clustering"],
             1,
             spread

@@ -4,11 +4,11 @@ use super::{ends, some_of};
 use crate::present::report::draw::{Axis, Colour, Figure, Graph, Plot, layout};
 use crate::present::report::page::Choice;
 use crate::present::report::{Block, Report};
-use crate::society::{ArmOutcome, Opinions, Outcome};
-use crate::support::words::{Listing, or_dash};
+use crate::society::{ArmOutcome, Opinions, SocietyOutcome};
+use crate::support::words::{TextTable, or_dash};
 
 struct Shown<'a> {
-    outcome: &'a Outcome,
+    outcome: &'a SocietyOutcome,
     colour: Colour,
     evidence: String,
     rounds: usize,
@@ -244,7 +244,7 @@ impl Shown<'_> {
         ];
         blocks.extend([
             Block::Figure(figure),
-            Block::Table(Listing::new(&header, 2, rows)),
+            Block::Table(TextTable::new(&header, 2, rows)),
         ]);
         if questions.is_empty() {
             Vec::new()

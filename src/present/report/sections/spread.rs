@@ -9,7 +9,7 @@ use crate::present::report::page::Choice;
 use crate::present::report::{Block, Report};
 use crate::spread::sweep::{Scenario, Spread, SpreadCell, Sweep};
 use crate::support::stats;
-use crate::support::words::{Listing, count, or_dash, per_cent_interval};
+use crate::support::words::{TextTable, count, or_dash, per_cent_interval};
 
 /// Curves are drawn until nearly all are this close to their end, and no further than this round.
 const SETTLED: f32 = 0.004;
@@ -233,7 +233,7 @@ impl<'a> Explorer<'a> {
         ]
     }
 
-    fn table(&self, report: &Report) -> Listing {
+    fn table(&self, report: &Report) -> TextTable {
         let (sweep, spread) = self.source;
         let varied: Vec<usize> = (0..Scenario::COLUMNS.len())
             .filter(|&axis| {
@@ -268,7 +268,7 @@ impl<'a> Explorer<'a> {
             .cells
             .iter()
             .filter(|own| own.agent_share == self.shares[self.headline_share()]);
-        Listing::new(
+        TextTable::new(
             &header,
             2 + varied.len(),
             cells.take(400).map(row).collect(),

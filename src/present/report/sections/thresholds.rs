@@ -3,7 +3,7 @@
 use super::ends;
 use crate::present::report::draw::{Axis, Figure, Forest, Plot, Tree};
 use crate::present::report::{Block, Report};
-use crate::support::words::{Listing, per_cent_interval};
+use crate::support::words::{TextTable, per_cent_interval};
 
 /// Where the masses at 0 and 1 stand, apart from the bins between them.
 const AT_ONCE: [f64; 2] = [-0.2, -0.1];
@@ -18,7 +18,7 @@ pub(in crate::present::report) fn distributions(report: &Report) -> Vec<Block> {
     let all: Vec<_> = report
         .fitted
         .iter()
-        .filter_map(|own| Some((&own.note, own.note.summary.thresholds.as_ref()?)))
+        .filter_map(|own| Some((&own.record, own.record.summary.thresholds.as_ref()?)))
         .collect();
     if all.is_empty() {
         return Vec::new();
@@ -92,7 +92,7 @@ pub(in crate::present::report) fn distributions(report: &Report) -> Vec<Block> {
     vec![
         Block::Text("A threshold is the share of someone's peers who must have adopted a product before it beats having none.".to_owned()),
         Block::Figure(figure),
-        Block::Table(Listing::new(&header, 1, rows)),
+        Block::Table(TextTable::new(&header, 1, rows)),
     ]
 }
 
@@ -106,15 +106,15 @@ pub(in crate::present::report) fn importances(report: &Report) -> Vec<Block> {
     );
     let (factors, social) = (
         report.fitted[0].measures().coding.factors,
-        report.fitted[0].note.experiment.social.as_ref(),
+        report.fitted[0].record.experiment.social.as_ref(),
     );
     let range = report
         .fitted
         .iter()
-        .flat_map(|own| own.note.summary.importances.values())
+        .flat_map(|own| own.record.summary.importances.values())
         .map(|own| own.interval.high);
     let axis = Axis::shares("importance", range);
-    for note in report.fitted.iter().map(|own| &own.note) {
+    for note in report.fitted.iter().map(|own| &own.record) {
         let mut trees = Vec::new();
         for name in factors.iter().map(|factor| &factor.name) {
             let (own, is_social) = (
