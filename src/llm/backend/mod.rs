@@ -50,6 +50,16 @@ pub struct Request {
     pub respondent: Arc<str>,
     /// Differs for every call and repeats on every run, so a backend can seed its sampling with it.
     pub seed: u64,
+    /// The population's `temperature`, if the study sets one.
+    pub temperature: Option<f64>,
+    /// The most tokens that the reply may take. A budget holds only if the backend keeps to it.
+    pub max_tokens: u64,
+    /// The population's `reasoning_effort`, if the study sets one.
+    pub reasoning_effort: Option<String>,
+    /// Whether the population has `answer_format = "json"`.
+    pub wants_json: bool,
+    /// The population's `extra` table.
+    pub extra: serde_json::Map<String, serde_json::Value>,
 }
 
 /// A prompt and the reply that it got.

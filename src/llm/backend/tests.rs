@@ -19,6 +19,11 @@ fn request() -> Request {
         labels: vec!['A', 'B'],
         respondent: "1".into(),
         seed: 0,
+        temperature: None,
+        max_tokens: 1_024,
+        reasoning_effort: None,
+        wants_json: false,
+        extra: serde_json::Map::new(),
     }
 }
 

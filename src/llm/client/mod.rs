@@ -308,6 +308,11 @@ impl Client {
                 labels: question.labels.clone(),
                 respondent,
                 seed: key.number(),
+                temperature: self.source.settings.temperature,
+                max_tokens: self.source.settings.token_limit(),
+                reasoning_effort: self.source.settings.reasoning_effort.clone(),
+                wants_json: self.source.settings.json,
+                extra: self.source.settings.extra.clone(),
             },
         )
     }
