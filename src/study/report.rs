@@ -8,7 +8,7 @@ use super::{Results, Session};
 use crate::Result;
 use crate::estimate::PopulationSummary;
 use crate::fitted::{Collection, Fitted, SUMMARY};
-use crate::present::report::{self, Asking, Report};
+use crate::present::report::{self, Asking, Report, SamplePrompt};
 use crate::spread::sweep::SpreadCell;
 use crate::support::files;
 use crate::support::stats::Interval;
@@ -85,13 +85,20 @@ impl Session<'_> {
             .transpose()?;
         let mut samples = Vec::new();
         if let Some((survey, asked)) = study.survey.as_ref().zip(self.asked().next()) {
-            samples.push(("A sample prompt", survey.sample(asked.sampling.json)?));
+            let (system, prompt) = survey.sample(asked.sampling.json)?;
+            samples.push(SamplePrompt {
+                title: "A sample prompt",
+                system,
+                prompt,
+            });
         }
         if let Some(society) = study.society.as_ref().filter(|_| results.society.is_some()) {
-            samples.push((
-                "A sample prompt in the society, with a made-up feed",
-                society.sample()?,
-            ));
+            let (system, prompt) = society.sample()?;
+            samples.push(SamplePrompt {
+                title: "A sample prompt in the society, with a made-up feed",
+                system,
+                prompt,
+            });
         }
         let askings = self.asked().map(|own| Asking {
             population: &own.name,

@@ -32,6 +32,20 @@ pub(crate) struct Asking<'a> {
     pub repeats: u16,
 }
 
+/// A prompt that the report prints in full.
+pub(crate) struct SamplePrompt {
+    pub title: &'static str,
+    pub system: String,
+    pub prompt: String,
+}
+
+/// One file of a report.
+pub(crate) struct ReportFile {
+    /// The path relative to the output folder, such as `figures/finding.svg`.
+    pub name: String,
+    pub contents: String,
+}
+
 pub(crate) struct Report<'a> {
     pub name: &'a str,
     pub seed: u64,
@@ -40,21 +54,28 @@ pub(crate) struct Report<'a> {
     pub baseline: usize,
     pub estimate: &'a EstimateSettings,
     pub askings: Vec<Asking<'a>>,
-    /// Titled system messages and prompts.
-    pub samples: Vec<(&'static str, (String, String))>,
+    pub samples: Vec<SamplePrompt>,
     pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,
     pub audit: Option<&'a Audit>,
     pub society: Option<&'a SocietyOutcome>,
 }
 
+/// Lists every file that a report might have, the page first.
+pub(crate) fn file_names() -> Vec<String> {
+    let mut names = vec![PAGE.to_owned()];
+    for figure in FIGURES {
+        names.push(format!("figures/{figure}.svg"));
+        names.push(format!("figures/{figure}.csv"));
+    }
+    names
+}
+
 /// Removes the page and its figures, and nothing else.
 pub(crate) fn remove(out: &Path) -> Result<()> {
-    let figures = FIGURES.iter().flat_map(|name| {
-        ["svg", "csv"].map(|kind| out.join("figures").join(name).with_extension(kind))
-    });
-    figures
-        .chain([out.join(PAGE)])
-        .try_for_each(|path| files::remove(&path))
+    for name in file_names() {
+        files::remove(&out.join(name))?;
+    }
+    Ok(())
 }
 
 impl Report<'_> {
@@ -118,7 +139,18 @@ impl Report<'_> {
         )
     }
 
+    /// Replaces the report in the folder `out`.
     pub fn write(&self, out: &Path) -> Result<()> {
+        let rendered = self.render()?;
+        remove(out)?;
+        for file in rendered {
+            files::write(&out.join(file.name), file.contents)?;
+        }
+        Ok(())
+    }
+
+    /// Renders the figures' files and then, last, the page.
+    pub fn render(&self) -> Result<Vec<ReportFile>> {
         let mut evidence: Vec<String> = self
             .kinds()
             .into_iter()
@@ -157,12 +189,17 @@ impl Report<'_> {
         let data =
             json!({"spread": explorer, "diaries": self.society.map(|own| &own.arms[0].diaries)});
         let page = page::render(self.name, &evidence, &sections, &data)?;
-        remove(out)?;
-        sections
-            .iter()
-            .flat_map(|own| &own.blocks)
-            .flat_map(Block::figures)
-            .try_for_each(|figure| figure.save(&out.join("figures")))?;
-        files::write(&out.join(PAGE), page)
+
+        let mut rendered = Vec::new();
+        for block in sections.iter().flat_map(|section| &section.blocks) {
+            for figure in block.figures() {
+                rendered.extend(figure.files());
+            }
+        }
+        rendered.push(ReportFile {
+            name: PAGE.to_owned(),
+            contents: page,
+        });
+        Ok(rendered)
     }
 }

@@ -1,14 +1,11 @@
 //! Panels with their caption and data: a figure in the page, and an SVG and a CSV beside it.
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use super::canvas::{Anchor, CHARACTER, Colour, Panel, WIDTH, escaped};
-use crate::Result;
+use crate::present::report::ReportFile;
 use crate::support::error::clip;
-use crate::support::files;
-use crate::support::table::{CsvFile, decimal};
+use crate::support::table::{Cell, decimal};
 
 const GAP: f64 = 24.0;
 
@@ -147,19 +144,38 @@ impl Figure {
         )
     }
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
-        if self.name.is_empty() {
-            return Ok(());
+    fn csv(&self) -> String {
+        let mut text = String::new();
+        for (index, row) in self.table.iter().enumerate() {
+            for cell in row {
+                cell.append_to(&mut text);
+                text.push(',');
+            }
+            let evidence = if index == 0 {
+                "evidence"
+            } else {
+                &self.evidence
+            };
+            evidence.append_to(&mut text);
+            text.push('\n');
         }
-        let path = folder.join(self.name);
-        files::write(&path.with_extension("svg"), self.standalone())?;
-        let mut file = CsvFile::create(
-            &path.with_extension("csv"),
-            self.table[0].iter().map(String::as_str).chain(["evidence"]),
-        )?;
-        self.table[1..]
-            .iter()
-            .try_for_each(|row| file.cells(row).cell(&self.evidence).end_row())?;
-        file.finish()
+        text
+    }
+
+    /// The SVG and CSV files, unless the figure is only in the page.
+    pub fn files(&self) -> Vec<ReportFile> {
+        if self.name.is_empty() {
+            return Vec::new();
+        }
+        vec![
+            ReportFile {
+                name: format!("figures/{}.svg", self.name),
+                contents: self.standalone(),
+            },
+            ReportFile {
+                name: format!("figures/{}.csv", self.name),
+                contents: self.csv(),
+            },
+        ]
     }
 }

@@ -7,7 +7,7 @@ use crate::conjoint::experiment::{Memory, Order, percent};
 use crate::estimate::Prior;
 use crate::fitted::Fitted;
 use crate::llm::client::dollars;
-use crate::present::report::{Asking, Block, Report};
+use crate::present::report::{Asking, Block, Report, SamplePrompt};
 use crate::spread::sweep::{DiffusionSettings, Scenario, Spread, Sweep, ThresholdKind};
 use crate::support::words::{TextTable, count, counted, listed, or_dash, per_cent};
 use crate::survey::quality::{Check, Status};
@@ -422,7 +422,12 @@ pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
             .chain(report.society.map(|own| own.method.clone()))
             .map(Block::Text),
     );
-    for (title, (system, prompt)) in &report.samples {
+    for SamplePrompt {
+        title,
+        system,
+        prompt,
+    } in &report.samples
+    {
         blocks.extend([
             Block::Heading((*title).to_owned()),
             Block::Verbatim(format!("[system]\n{system}\n\n[user]\n{prompt}")),
