@@ -4,6 +4,7 @@
 //! ever rewritten, and a torn line stays harmless at the end of its file. sled indexes them, and
 //! can always be thrown away.
 
+pub(crate) mod format;
 mod index;
 mod inspect;
 mod places;
