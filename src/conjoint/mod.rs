@@ -2,4 +2,5 @@
 
 pub(crate) mod choices;
 pub(crate) mod experiment;
+pub(crate) mod format;
 pub(crate) mod persona;

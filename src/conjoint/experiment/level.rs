@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub(crate) struct Level {
     /// The level's name in files.
     pub value: String,
-    text: Option<String>,
+    pub(in crate::conjoint) text: Option<String>,
 }
 
 impl Level {
