@@ -213,7 +213,12 @@ pub(crate) fn fingerprint(value: &(impl Serialize + ?Sized)) -> String {
     let mut hasher = BufWriter::new(blake3::Hasher::new());
     serde_json::to_writer(&mut hasher, value).expect("hashing cannot fail");
     hasher.flush().expect("hashing cannot fail");
-    hasher.get_ref().finalize().to_hex()[..32].to_owned()
+    short_hex(&hasher.get_ref().finalize())
+}
+
+/// Shortens a hash to the length of a fingerprint.
+pub(crate) fn short_hex(hash: &blake3::Hash) -> String {
+    hash.to_hex()[..32].to_owned()
 }
 
 const CHECKSUM_KEY: &str = ",\"sum\":\"";

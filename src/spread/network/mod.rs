@@ -2,6 +2,7 @@
 
 mod builder;
 mod describe;
+pub(crate) mod format;
 mod generate;
 mod gml;
 mod graphml;
@@ -10,16 +11,20 @@ mod pajek;
 mod source;
 mod tabular;
 
+use std::ops::Range;
 use std::path::Path;
 
 use builder::Builder;
 pub(crate) use describe::NetworkStatistics;
+use format::NetworkV1;
 use labels::Labels;
 pub(crate) use source::{NetworkSource, ReadOptions};
 pub(crate) use tabular::{NODE as NODE_COLUMNS, SPLIT as SPLIT_COLUMNS};
 
+use crate::support::files;
 use crate::{Error, Result};
 
+/// The most nodes that a network may have.
 pub(crate) const MAX_NODES: usize = 50_000_000;
 const MAX_TIES: usize = 500_000_000;
 
@@ -28,6 +33,7 @@ const MAX_TIES: usize = 500_000_000;
 /// It has no self-loops and no doubled ties.
 #[derive(Clone, Debug)]
 pub struct Network {
+    /// What results and messages call this network.
     pub(crate) name: String,
     labels: Labels,
     /// `audience[starts[v]..starts[v + 1]]` are the nodes that `v` influences, in rising order.
@@ -37,17 +43,21 @@ pub struct Network {
     weights: Option<Vec<f64>>,
     /// The number of nodes that influence each node.
     degrees: Vec<u32>,
+    /// Whether influence flows along a tie in one direction only.
     pub(crate) directed: bool,
+    /// The blocks, if the network was generated from a persona column.
     pub(crate) groups: Option<Groups>,
     tidied: Tidied,
 }
 
 /// The blocks of a network that was generated from a persona column.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Groups {
+    /// The name of the persona column.
     pub column: String,
+    /// The column's distinct values, sorted.
     pub values: Vec<String>,
-    /// Each node's place in `values`.
+    /// Each node's index into `values`.
     pub of_node: Vec<u32>,
 }
 
@@ -69,8 +79,9 @@ impl Network {
     /// An undirected network from pairs of labels.
     pub fn from_ties<S: AsRef<str>>(ties: impl IntoIterator<Item = (S, S)>) -> Result<Self> {
         let mut builder = Builder::default();
-        ties.into_iter()
-            .try_for_each(|(a, b)| builder.tie(a.as_ref(), b.as_ref(), 1.0))?;
+        for (from, to) in ties {
+            builder.tie(from.as_ref(), to.as_ref(), 1.0)?;
+        }
         builder.finish("network", &ReadOptions::default())
     }
 
@@ -83,7 +94,7 @@ impl Network {
     pub fn find(&self, label: &str) -> Option<usize> {
         self.labels
             .find(label)
-            .or_else(|| self.labels.find(&crate::support::files::composed(label)))
+            .or_else(|| self.labels.find(&files::composed(label)))
     }
 
     /// The label of a node, if there is one with this number.
@@ -99,82 +110,93 @@ impl Network {
         })
     }
 
-    /// Every node's audience, end to end.
+    /// Returns every node's audience, end to end.
     pub(crate) fn audiences(&self) -> &[u32] {
         &self.audience
     }
 
-    /// Where a node's audience lies in [`Network::audiences`].
+    /// Returns where a node's audience lies in [`Network::audiences`].
     #[inline]
-    pub(crate) fn span(&self, node: usize) -> std::ops::Range<usize> {
+    pub(crate) fn span(&self, node: usize) -> Range<usize> {
         self.starts[node] as usize..self.starts[node + 1] as usize
     }
 
-    /// The nodes that `node` influences.
+    /// Returns the nodes that `node` influences, in rising order.
     #[inline]
     pub(crate) fn audience(&self, node: usize) -> &[u32] {
         &self.audience[self.span(node)]
     }
 
-    /// The same, each with the weight of its tie.
+    /// Returns the nodes that `node` influences, each with the weight of its tie.
     pub(crate) fn weighted_audience(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
-        self.span(node).map(|tie| {
-            (
-                self.audience[tie],
-                self.weights.as_ref().map_or(1.0, |weights| weights[tie]),
-            )
-        })
+        self.span(node)
+            .map(|tie| (self.audience[tie], self.weight(tie)))
     }
 
+    #[inline]
+    fn weight(&self, tie: usize) -> f64 {
+        match &self.weights {
+            Some(weights) => weights[tie],
+            None => 1.0,
+        }
+    }
+
+    /// Whether some ties weigh more than others.
     pub(crate) fn is_weighted(&self) -> bool {
         self.weights.is_some()
     }
 
-    /// How many nodes influence each node.
+    /// Returns how many nodes influence each node.
     pub(crate) fn degrees(&self) -> &[u32] {
         &self.degrees
     }
 
-    /// For each node that is `wanted`, those who influence it.
+    /// Lists those who influence each node. The list is empty for a node that is not `wanted`.
     pub(crate) fn sources(&self, wanted: impl Fn(usize) -> bool) -> Vec<Vec<u32>> {
         let mut sources = vec![Vec::new(); self.nodes()];
         for from in 0..self.nodes() {
-            let audience = self.audience(from).iter().map(|&to| to as usize);
-            audience
-                .filter(|&to| wanted(to))
-                .for_each(|to| sources[to].push(from as u32));
+            for &to in self.audience(from) {
+                if wanted(to as usize) {
+                    sources[to as usize].push(from as u32);
+                }
+            }
         }
         sources
     }
 
-    /// Each tie once.
+    /// Yields each tie once. An undirected tie starts at its lower node.
     pub(crate) fn ties(&self) -> impl Iterator<Item = (usize, usize)> {
-        let all = (0..self.nodes()).flat_map(|from| {
-            self.audience(from)
-                .iter()
-                .map(move |&to| (from, to as usize))
-        });
-        all.filter(|(from, to)| self.directed || from < to)
+        (0..self.nodes())
+            .flat_map(|from| self.ties_from(from))
+            .filter(|(from, to)| self.directed || from < to)
     }
 
-    /// A hash of all that a cascade depends on.
+    fn ties_from(&self, from: usize) -> impl Iterator<Item = (usize, usize)> {
+        let audience = self.audience(from);
+        audience.iter().map(move |&to| (from, to as usize))
+    }
+
+    /// Hashes all that a cascade depends on. The labels are not part of that.
     pub(crate) fn fingerprint(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for chunk in self.starts.chunks(4096).chain(self.audience.chunks(4096)) {
-            hasher.update(
-                &chunk
-                    .iter()
-                    .flat_map(|number| number.to_le_bytes())
-                    .collect::<Vec<_>>(),
-            );
-        }
-        crate::support::files::fingerprint(&(
-            &self.name,
-            hasher.finalize().as_bytes(),
-            &self.weights,
-            self.directed,
-            &self.groups,
-        ))
+        files::fingerprint(&NetworkV1::from(self))
+    }
+
+    /// Hashes the labels in the order of their nodes, for results that name nodes.
+    pub(crate) fn labels_hash(&self) -> String {
+        files::short_hex(&self.labels.hash())
+    }
+}
+
+/// Feeds `numbers` to `hasher` as little-endian words.
+fn hash_numbers(hasher: &mut blake3::Hasher, numbers: &[u32]) {
+    // BLAKE3 is fast only when it is given kilobytes at a time.
+    const NUMBERS_PER_UPDATE: usize = 4096;
+
+    let mut bytes = Vec::new();
+    for chunk in numbers.chunks(NUMBERS_PER_UPDATE) {
+        bytes.clear();
+        bytes.extend(chunk.iter().flat_map(|number| number.to_le_bytes()));
+        hasher.update(&bytes);
     }
 }
 
