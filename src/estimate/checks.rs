@@ -1,16 +1,22 @@
 //! Self-checks on a fit, as coded warnings with a remedy.
 
-use super::predict::Prediction;
-use super::{PopulationSummary, Posterior, Warning};
+use super::format::summary::NoneShare;
+use super::posterior::ChainDiagnostics;
+use super::{PopulationSummary, Prediction, Warning};
+use crate::conjoint::choices::{Choices, design_faults};
+use crate::conjoint::experiment::Experiment;
 use crate::support::stats;
 
-/// With fewer none choices than this share or this count, the prior decides where none stands.
+/// With fewer none choices than this share, the prior decides where none stands.
 const RARE_NONE_SHARE: f64 = 0.01;
+/// The same holds with fewer none choices than this count.
 const RARE_NONE_COUNT: f64 = 10.0;
-const MANY_GAPS: f64 = 0.1;
-/// None shares differ when the gap is this many standard errors, and this part of the larger share.
-const NONE_GAP_ERRORS: f64 = 4.0;
-const NONE_GAP_PART: f64 = 0.3;
+/// Gaps are many when they are more than this share of the tasks.
+const MANY_GAPS_SHARE: f64 = 0.1;
+/// Two none shares differ only if they are this many standard errors apart.
+const NONE_MISFIT_ERRORS: f64 = 4.0;
+/// They must also be apart by this fraction of the larger one.
+const NONE_MISFIT_FRACTION: f64 = 0.3;
 /// A fit beats chance when it does so by this many standard errors.
 const CHANCE_ERRORS: f64 = 2.0;
 /// The social effect is weak when it may be negative for this share of respondents.
@@ -18,168 +24,206 @@ const PUT_OFF_SHARE: f64 = 0.25;
 /// Repeats are too alike when they agree this much more often than independent answers would.
 const EXCESS_AGREEMENT: f64 = 0.1;
 
-pub(super) fn run(
-    summary: &PopulationSummary,
-    posterior: &Posterior,
-    fitted: &[Prediction],
-    held_out: &[Prediction],
-    design_faults: &[String],
-    agreement_between_repeats: Option<f64>,
-) -> Vec<Warning> {
-    let findings = [
-        ("none-rarely-chosen", none_rarely_chosen(summary)),
-        ("not-converged", not_converged(posterior)),
-        (
-            "poor-fit",
-            none_share_missed(summary)
-                .or_else(|| no_better_than_chance(posterior, fitted, held_out)),
-        ),
-        ("weak-social-effect", weak_social_effect(summary)),
-        ("many-gaps", many_gaps(summary)),
-        ("collinear", collinear(design_faults)),
-        (
-            "repeats-alike",
-            posterior
-                .sampling
-                .as_ref()
-                .and_then(|_| repeats_alike(agreement_between_repeats?, fitted)),
-        ),
-        (
-            "no-posterior",
-            posterior
-                .sampling
-                .is_none()
-                .then(|| NO_POSTERIOR.to_owned()),
-        ),
-    ];
-    findings
-        .into_iter()
-        .filter_map(|(code, message)| Some(Warning::new(code, message?)))
-        .collect()
+/// Everything that the self-checks look at.
+pub(super) struct CheckInputs<'a> {
+    pub summary: &'a PopulationSummary,
+    /// This is missing for part-worths that were fitted elsewhere.
+    pub sampling: Option<&'a ChainDiagnostics>,
+    pub experiment: &'a Experiment,
+    pub fitted: &'a Choices,
+    /// The predictions of the fitted choices.
+    pub in_sample: &'a [Prediction],
+    /// The predictions of the held-out choices.
+    pub out_of_sample: &'a [Prediction],
 }
 
-const NO_POSTERIOR: &str = "These part-worths were fitted elsewhere, so their own uncertainty is unknown. The intervals \
-    for means only resample respondents, and the others have no width. Fit the choices here for full intervals.";
+/// Runs every check. Each gives a message if it finds its fault.
+pub(super) fn warnings(inputs: &CheckInputs) -> Vec<Warning> {
+    let findings = [
+        ("none-rarely-chosen", none_rarely_chosen(inputs.summary)),
+        ("not-converged", not_converged(inputs)),
+        ("poor-fit", poor_fit(inputs)),
+        ("weak-social-effect", weak_social_effect(inputs.summary)),
+        ("many-gaps", many_gaps(inputs.summary)),
+        ("collinear", collinear(inputs)),
+        ("repeats-alike", repeats_alike(inputs)),
+        ("no-posterior", no_posterior(inputs)),
+    ];
+
+    let mut warnings = Vec::new();
+    for (code, finding) in findings {
+        if let Some(message) = finding {
+            warnings.push(Warning::new(code, message));
+        }
+    }
+    warnings
+}
 
 fn none_rarely_chosen(summary: &PopulationSummary) -> Option<String> {
-    let share = summary
-        .none_share
-        .filter(|_| summary.mean_threshold.is_some())?
-        .observed;
-    let count = (share * summary.choices as f64).round();
-    (share < RARE_NONE_SHARE || count < RARE_NONE_COUNT).then(|| {
-        format!(
-            "None was chosen in {count} of {} tasks, so the thresholds rest on the prior more than on the answers. \
-             Add less attractive levels, or show fewer alternatives in a task.",
-            summary.choices
-        )
-    })
+    // Only thresholds depend on where none stands.
+    summary.mean_threshold?;
+    let share = summary.none_share?.observed;
+    let tasks = summary.choices;
+    let count = (share * tasks as f64).round();
+    if share >= RARE_NONE_SHARE && count >= RARE_NONE_COUNT {
+        return None;
+    }
+    Some(format!(
+        "None was chosen in {count} of {tasks} tasks, so the thresholds rest on the prior more \
+         than on the answers. Add less attractive levels, or show fewer alternatives in a task."
+    ))
 }
 
-fn not_converged(posterior: &Posterior) -> Option<String> {
-    let sampling = posterior
-        .sampling
-        .as_ref()
-        .filter(|sampling| !sampling.converged)?;
+fn not_converged(inputs: &CheckInputs) -> Option<String> {
+    let sampling = inputs.sampling?;
+    if sampling.converged {
+        return None;
+    }
     Some(format!(
-        "The chains still disagreed after {} iterations each (R-hat {:.3}, effective sample size {:.0}), so the \
-         figures may move. Raise `max_iterations` under [estimate].",
+        "The chains still disagreed after {} iterations each (R-hat {:.3}, effective sample size \
+         {:.0}), so the figures may move. Raise `max_iterations` under [estimate].",
         sampling.iterations, sampling.max_rhat, sampling.min_ess
     ))
 }
 
+fn poor_fit(inputs: &CheckInputs) -> Option<String> {
+    none_share_missed(inputs.summary).or_else(|| no_better_than_chance(inputs))
+}
+
 fn none_share_missed(summary: &PopulationSummary) -> Option<String> {
-    let share = summary.none_share?;
-    let (gap, middle) = (
-        (share.observed - share.predicted).abs(),
-        (share.observed + share.predicted) / 2.0,
-    );
-    let error = (middle * (1.0 - middle) / summary.choices as f64).sqrt();
-    (gap > NONE_GAP_ERRORS * error && gap > NONE_GAP_PART * share.observed.max(share.predicted)).then(|| {
-        format!(
-            "None was chosen in {:.1}% of tasks, but these part-worths predict {:.1}%, so their thresholds do not \
-             describe these answers. Check how none is coded, and that part-worths and choices belong together.",
-            100.0 * share.observed,
-            100.0 * share.predicted
-        )
-    })
+    let NoneShare {
+        observed,
+        predicted,
+    } = summary.none_share?;
+    let difference = (observed - predicted).abs();
+    let pooled = (observed + predicted) / 2.0;
+    let standard_error = (pooled * (1.0 - pooled) / summary.choices as f64).sqrt();
+
+    let is_significant = difference > NONE_MISFIT_ERRORS * standard_error;
+    let is_large = difference > NONE_MISFIT_FRACTION * observed.max(predicted);
+    if !is_significant || !is_large {
+        return None;
+    }
+    Some(format!(
+        "None was chosen in {:.1}% of tasks, but these part-worths predict {:.1}%, so their \
+         thresholds do not describe these answers. Check how none is coded, and that part-worths \
+         and choices belong together.",
+        100.0 * observed,
+        100.0 * predicted
+    ))
 }
 
 /// Even random answers fit in sample, so this looks at tasks that the fit did not see. Part-worths
 /// from elsewhere have no draws to leave a task out of, and can only be tried on all of them.
-fn no_better_than_chance(
-    posterior: &Posterior,
-    fitted: &[Prediction],
-    held_out: &[Prediction],
-) -> Option<String> {
-    let (predictions, kind) = match (held_out, &posterior.sampling) {
-        ([], None) => (fitted, "the given"),
-        ([], Some(_)) => (fitted, "cross-validated"),
-        _ => (held_out, "held-out"),
+fn no_better_than_chance(inputs: &CheckInputs) -> Option<String> {
+    let has_holdout = !inputs.out_of_sample.is_empty();
+    let gains = if has_holdout {
+        gains_over_chance(inputs.out_of_sample, |task| task.log_density)
+    } else {
+        gains_over_chance(inputs.in_sample, |task| task.left_out_log_density)
     };
-    let gain = |own: &Prediction| {
-        (if held_out.is_empty() {
-            own.left_out_log_density
-        } else {
-            own.log_density
-        }) - own.log_chance
+    let gain = stats::average(gains.iter().copied())?;
+    let is_like_guessing = gain <= CHANCE_ERRORS * stats::standard_error(&gains);
+    if !is_like_guessing {
+        return None;
+    }
+
+    let kind = if has_holdout {
+        "held-out"
+    } else if inputs.sampling.is_some() {
+        "cross-validated"
+    } else {
+        "the given"
     };
-    // One respondent's tasks are not independent, so respondents are the unit.
-    let gains: Vec<f64> = (predictions.chunk_by(|a, b| a.respondent == b.respondent))
-        .filter_map(|own| stats::average(own.iter().map(gain)))
-        .collect();
-    let mean = stats::average(gains.iter().copied())?;
-    (mean <= CHANCE_ERRORS * stats::standard_error(&gains)).then(|| {
-        format!(
-            "On {kind} tasks the fit is not clearly better than guessing (a gain of {mean:.3} in log density a task), \
-             so the answers may not depend on the attributes. Read some transcripts, or ask more respondents."
-        )
-    })
+    Some(format!(
+        "On {kind} tasks the fit is not clearly better than guessing (a gain of {gain:.3} in log \
+         density a task), so the answers may not depend on the attributes. Read some transcripts, \
+         or ask more respondents."
+    ))
+}
+
+/// Each respondent's mean gain in log density over guessing. One respondent's tasks are not
+/// independent, so respondents are the unit.
+fn gains_over_chance(predictions: &[Prediction], log_density: fn(&Prediction) -> f64) -> Vec<f64> {
+    let mut gains = Vec::new();
+    for tasks in predictions.chunk_by(|a, b| a.respondent == b.respondent) {
+        let task_gains = tasks.iter().map(|task| log_density(task) - task.log_chance);
+        if let Some(gain) = stats::average(task_gains) {
+            gains.push(gain);
+        }
+    }
+    gains
 }
 
 fn weak_social_effect(summary: &PopulationSummary) -> Option<String> {
     let put_off = summary.thresholds.as_ref()?.put_off_by_peers;
-    (put_off.high > PUT_OFF_SHARE).then(|| {
-        format!(
-            "Peers do not make a product more attractive to {:.0}% of respondents ({:.0} to {:.0}%), and a threshold \
-             divides by that effect, so many are just 0 or never. Widen the social levels, or make the signal plainer.",
-            100.0 * put_off.mean,
-            100.0 * put_off.low,
-            100.0 * put_off.high
-        )
-    })
+    if put_off.high <= PUT_OFF_SHARE {
+        return None;
+    }
+    Some(format!(
+        "Peers do not make a product more attractive to {:.0}% of respondents ({:.0} to {:.0}%), \
+         and a threshold divides by that effect, so many are just 0 or never. Widen the social \
+         levels, or make the signal plainer.",
+        100.0 * put_off.mean,
+        100.0 * put_off.low,
+        100.0 * put_off.high
+    ))
 }
 
 fn many_gaps(summary: &PopulationSummary) -> Option<String> {
-    let asked = summary.gaps + summary.choices;
-    (summary.gaps as f64 > MANY_GAPS * asked as f64).then(|| {
-        format!(
-            "{} of {asked} tasks brought no choice, and the rest may not be typical. See answers.csv for why; raise \
-             `reasks` or `max_tokens`, or set `answer_format = \"json\"`.",
-            summary.gaps
-        )
-    })
+    let gaps = summary.gaps;
+    let asked = gaps + summary.choices;
+    if gaps as f64 <= MANY_GAPS_SHARE * asked as f64 {
+        return None;
+    }
+    Some(format!(
+        "{gaps} of {asked} tasks brought no choice, and the rest may not be typical. See \
+         answers.csv for why; raise `reasks` or `max_tokens`, or set `answer_format = \"json\"`."
+    ))
 }
 
-fn repeats_alike(agreement: f64, fitted: &[Prediction]) -> Option<String> {
+fn collinear(inputs: &CheckInputs) -> Option<String> {
+    if inputs.fitted.respondents.is_empty() {
+        return None;
+    }
+    let tasks = inputs.fitted.all().map(|choice| &choice.task);
+    let faults = design_faults(inputs.experiment, tasks);
+    if faults.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "The tasks cannot tell every effect apart: {}. Those part-worths rest on the prior. Drop \
+         or merge the attributes or levels concerned.",
+        faults.join("; ")
+    ))
+}
+
+fn repeats_alike(inputs: &CheckInputs) -> Option<String> {
+    // Only a fit that was made here counts repeats as evidence.
+    inputs.sampling?;
+    let agreement = inputs.fitted.agreement_between_repeats()?;
+
     // An independent repeat makes the same choice with the chance that the fit gives that choice.
-    let expected = stats::average(fitted.iter().map(|own| libm::exp(own.log_density)))?;
-    (agreement > expected + EXCESS_AGREEMENT).then(|| {
-        format!(
-            "Repeats made the same choice in {:.0}% of tasks, where the fit expects {:.0}%. It counts each as fresh \
-             evidence, so its intervals are too narrow. Take them from a run with `repeats = 1`, which buys nothing again.",
-            100.0 * agreement,
-            100.0 * expected
-        )
-    })
+    let tasks = inputs.in_sample.iter();
+    let expected = stats::average(tasks.map(|task| libm::exp(task.log_density)))?;
+    if agreement <= expected + EXCESS_AGREEMENT {
+        return None;
+    }
+    Some(format!(
+        "Repeats made the same choice in {:.0}% of tasks, where the fit expects {:.0}%. It counts \
+         each as fresh evidence, so its intervals are too narrow. Take them from a run with \
+         `repeats = 1`, which buys nothing again.",
+        100.0 * agreement,
+        100.0 * expected
+    ))
 }
 
-fn collinear(faults: &[String]) -> Option<String> {
-    (!faults.is_empty()).then(|| {
-        format!(
-            "The tasks cannot tell every effect apart: {}. Those part-worths rest on the prior. Drop or merge the \
-             attributes or levels concerned.",
-            faults.join("; ")
-        )
-    })
+fn no_posterior(inputs: &CheckInputs) -> Option<String> {
+    if inputs.sampling.is_some() {
+        return None;
+    }
+    let message = "These part-worths were fitted elsewhere, so their own uncertainty is unknown. \
+                   The intervals for means only resample respondents, and the others have no \
+                   width. Fit the choices here for full intervals.";
+    Some(message.to_owned())
 }

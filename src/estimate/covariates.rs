@@ -16,7 +16,7 @@ const MAX_PREDICTORS: usize = 40;
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Covariates {
     pub names: Vec<String>,
-    columns: Vec<Vec<f64>>,
+    pub(super) columns: Vec<Vec<f64>>,
 }
 
 impl Covariates {

@@ -1,20 +1,27 @@
-//! Thresholds and importances from one respondent's coefficients.
+//! Thresholds and importances from respondents' coefficients.
 
 use crate::conjoint::choices::{Choices, value_ranges};
-use crate::conjoint::experiment::{Coding, Experiment, Product};
+use crate::conjoint::experiment::{Coding, Experiment, Factor, Product};
+use crate::support::stats;
 
 /// A threshold as it is reported: from 0 to 1.
+#[inline]
 pub(crate) fn clipped(threshold: f64) -> f64 {
     threshold.clamp(0.0, 1.0)
 }
 
+/// Turns coefficients into thresholds and importances, for one experiment and its products.
+///
+/// Its methods take coefficients as `f64` or `f32`, since posterior means are the one and joint
+/// draws the other.
 pub(crate) struct Measures {
     pub coding: Coding,
-    /// How many products have thresholds: none if the experiment lacks a social signal or a none option.
+    /// The number of products with thresholds, which is 0 if the experiment lacks a social signal
+    /// or a none option.
     pub products: usize,
-    /// The products' rows, column after column.
-    columns: Vec<f64>,
-    /// For each factor with one linear coefficient, the range of its values.
+    /// The products' design matrix, column after column.
+    product_columns: Vec<f64>,
+    /// The range of each factor's values. It matters only for a factor with one linear coefficient.
     pub ranges: Vec<f64>,
 }
 
@@ -22,78 +29,72 @@ impl Measures {
     /// A numeric attribute's range comes from its levels, or from `choices` if it lists none.
     pub fn new(experiment: &Experiment, products: &[Product], choices: &Choices) -> Self {
         let coding = Coding::new(experiment);
-        let products = if experiment.has_thresholds() {
-            products
-        } else {
-            &[]
-        };
-        let rows: Vec<Vec<f64>> = products
-            .iter()
-            .map(|product| coding.row(&product.cells))
-            .collect();
-        let social = experiment.social.iter().map(|social| social.levels.clone());
-        let listed = experiment
-            .attributes
-            .iter()
-            .map(|attribute| attribute.cells())
-            .chain(social);
-        let shown = value_ranges(experiment, choices.all().map(|choice| &choice.task));
-        let range = |(levels, (low, high)): (Vec<f64>, (f64, f64))| {
-            let levels = crate::support::stats::sorted(&levels);
-            let range = levels.last().unwrap_or(&high) - levels.first().unwrap_or(&low);
-            if range > 0.0 { range } else { 1.0 }
-        };
-        Self {
-            columns: (0..coding.size)
-                .flat_map(|column| rows.iter().map(move |row| row[column]))
-                .collect(),
-            ranges: listed
-                .zip(shown)
-                .map(range)
-                .chain(coding.none.map(|_| 1.0))
-                .collect(),
-            products: products.len(),
-            coding,
+
+        let mut rows = Vec::new();
+        if experiment.has_thresholds() {
+            for product in products {
+                rows.push(coding.row(&product.cells));
+            }
         }
+        let mut product_columns = Vec::with_capacity(coding.size * rows.len());
+        for column in 0..coding.size {
+            for row in &rows {
+                product_columns.push(row[column]);
+            }
+        }
+
+        Self {
+            coding,
+            products: rows.len(),
+            product_columns,
+            ranges: factor_ranges(experiment, choices),
+        }
+    }
+
+    /// Whether any product has a threshold.
+    pub fn has_thresholds(&self) -> bool {
+        self.products > 0
     }
 
     /// The weight of the social signal, γ.
+    #[inline]
     pub fn social<T: Copy + Into<f64>>(&self, coefficients: &[T]) -> f64 {
-        self.coding
-            .social
-            .map_or(0.0, |column| coefficients[column].into())
-    }
-
-    /// By how much none beats each product when no peer has adopted it.
-    pub fn shortfalls<T: Copy + Into<f64>>(&self, coefficients: &[T], shortfalls: &mut [f64]) {
-        shortfalls.fill(
-            self.coding
-                .none
-                .map_or(0.0, |column| coefficients[column].into()),
-        );
-        for (column, &coefficient) in self
-            .columns
-            .chunks_exact(self.products.max(1))
-            .zip(coefficients)
-        {
-            let coefficient: f64 = coefficient.into();
-            shortfalls
-                .iter_mut()
-                .zip(column)
-                .for_each(|(shortfall, cell)| *shortfall -= coefficient * cell);
+        match self.coding.social {
+            Some(column) => coefficients[column].into(),
+            None => 0.0,
         }
     }
 
-    /// The unclipped threshold of each product.
+    /// Finds by how much none beats each product when no peer has adopted it.
+    #[inline]
+    pub fn shortfalls<T: Copy + Into<f64>>(&self, coefficients: &[T], shortfalls: &mut [f64]) {
+        let none_utility = match self.coding.none {
+            Some(column) => coefficients[column].into(),
+            None => 0.0,
+        };
+        shortfalls.fill(none_utility);
+
+        let columns = self.product_columns.chunks_exact(self.products.max(1));
+        for (column, &coefficient) in columns.zip(coefficients) {
+            let coefficient: f64 = coefficient.into();
+            for (shortfall, cell) in shortfalls.iter_mut().zip(column) {
+                *shortfall -= coefficient * cell;
+            }
+        }
+    }
+
+    /// Finds the unclipped threshold of each product.
+    #[inline]
     pub fn thresholds<T: Copy + Into<f64>>(&self, coefficients: &[T], thresholds: &mut [f64]) {
         self.shortfalls(coefficients, thresholds);
         let social = self.social(coefficients);
-        thresholds
-            .iter_mut()
-            .for_each(|cell| *cell = Self::threshold(*cell, social));
+        for value in thresholds {
+            *value = Self::threshold(*value, social);
+        }
     }
 
-    /// Where peers do not help, a product is adopted at once if it beats none alone, and otherwise never.
+    /// The share of peers that makes up for a shortfall. Where peers do not help, a product is
+    /// adopted at once if it beats none alone, and otherwise never.
     #[inline]
     pub fn threshold(shortfall: f64, social: f64) -> f64 {
         if social > 0.0 {
@@ -108,39 +109,70 @@ impl Measures {
     /// Each respondent's clipped threshold, averaged over the products.
     pub fn respondent_thresholds<T: Copy + Into<f64>>(&self, everyone: &[T]) -> Vec<f64> {
         let mut thresholds = vec![0.0; self.products];
-        let own = |coefficients| {
+        let mut means = Vec::with_capacity(everyone.len() / self.coding.size);
+        for coefficients in everyone.chunks(self.coding.size) {
             self.thresholds(coefficients, &mut thresholds);
-            thresholds
-                .iter()
-                .map(|&threshold| clipped(threshold))
-                .sum::<f64>()
-                / self.products as f64
-        };
-        everyone.chunks(self.coding.size).map(own).collect()
+            let total: f64 = thresholds.iter().copied().map(clipped).sum();
+            means.push(total / self.products as f64);
+        }
+        means
     }
 
-    /// Each factor's range of utility as a share of all, averaged over respondents.
+    /// Each factor's range of utility as a share of all ranges, averaged over respondents.
     pub fn importances(&self, everyone: &[f64]) -> Vec<f64> {
         let factors = &self.coding.factors;
         let respondents = (everyone.len() / self.coding.size) as f64;
-        let (mut importances, mut own) = (vec![0.0; factors.len()], vec![0.0; factors.len()]);
+        let mut importances = vec![0.0; factors.len()];
+        let mut utility_ranges = vec![0.0; factors.len()];
+
         for coefficients in everyone.chunks(self.coding.size) {
-            for ((factor, range), own) in factors.iter().zip(&self.ranges).zip(&mut own) {
-                let levels = &coefficients[factor.columns.clone()];
-                *own = if factor.levels.is_empty() {
-                    levels[0].abs() * range
-                } else {
-                    let last = -levels.iter().sum::<f64>();
-                    levels.iter().fold(last, |a, &b| a.max(b))
-                        - levels.iter().fold(last, |a, &b| a.min(b))
-                };
+            for (index, factor) in factors.iter().enumerate() {
+                utility_ranges[index] = utility_range(factor, self.ranges[index], coefficients);
             }
-            let total = own.iter().sum::<f64>().max(f64::MIN_POSITIVE) * respondents;
-            importances
-                .iter_mut()
-                .zip(&own)
-                .for_each(|(importance, own)| *importance += own / total);
+            let total: f64 = utility_ranges.iter().sum();
+            let divisor = total.max(f64::MIN_POSITIVE) * respondents;
+            for (importance, range) in importances.iter_mut().zip(&utility_ranges) {
+                *importance += range / divisor;
+            }
         }
         importances
     }
+}
+
+/// The range of each factor's values, or 1 where they do not vary.
+fn factor_ranges(experiment: &Experiment, choices: &Choices) -> Vec<f64> {
+    let mut listed_levels = Vec::new();
+    for attribute in &experiment.attributes {
+        listed_levels.push(stats::sorted(&attribute.cells()));
+    }
+    if let Some(social) = &experiment.social {
+        listed_levels.push(stats::sorted(&social.levels));
+    }
+    let shown = value_ranges(experiment, choices.all().map(|choice| &choice.task));
+
+    let mut ranges = Vec::new();
+    for (levels, (lowest_shown, highest_shown)) in listed_levels.iter().zip(shown) {
+        let lowest = levels.first().unwrap_or(&lowest_shown);
+        let highest = levels.last().unwrap_or(&highest_shown);
+        let range = highest - lowest;
+        ranges.push(if range > 0.0 { range } else { 1.0 });
+    }
+    if experiment.none.is_some() {
+        ranges.push(1.0);
+    }
+    ranges
+}
+
+/// The difference in utility between a factor's best and worst values, for one respondent.
+#[inline]
+fn utility_range(factor: &Factor, value_range: f64, coefficients: &[f64]) -> f64 {
+    let partworths = &coefficients[factor.columns.clone()];
+    if factor.levels.is_empty() {
+        return partworths[0].abs() * value_range;
+    }
+
+    let last_level = -partworths.iter().sum::<f64>();
+    let best = partworths.iter().copied().fold(last_level, f64::max);
+    let worst = partworths.iter().copied().fold(last_level, f64::min);
+    best - worst
 }

@@ -1,68 +1,51 @@
 //! The hierarchical Bayes logit: fitting it, checking it, and the thresholds that follow from it.
+//!
+//! A [`Posterior`] comes from [`fit()`], or from part-worths that were fitted elsewhere.
+//! [`Measures`] turns its coefficients into thresholds and importances, and [`summarise`] reports
+//! those together with the self-checks. `docs/method.md` describes the model.
 
 mod checks;
 mod covariates;
+mod distribution;
+mod evidence;
 mod fit;
+pub(crate) mod format;
 mod imported;
 mod measures;
 mod posterior;
 mod predict;
 mod sampler;
+mod settings;
 mod summary;
 mod tables;
 
 pub(crate) use covariates::Covariates;
+pub(crate) use evidence::Evidence;
 pub(crate) use fit::{FitInputs, fit, split_holdout};
+pub(crate) use format::summary::Score;
+pub use format::summary::{Estimate, PopulationSummary, Warning};
 pub(crate) use imported::{from_partworths, read_partworths};
 pub(crate) use measures::{Measures, clipped};
 pub(crate) use posterior::Posterior;
-pub(crate) use predict::{Prediction, Score, predict};
-pub(crate) use sampler::Prior;
-use serde::{Deserialize, Serialize};
-pub use summary::{Estimate, PopulationSummary, Warning};
-pub(crate) use summary::{Evidence, summarise};
-pub(crate) use tables::write_tables;
+pub(crate) use predict::{Prediction, predict};
+pub(crate) use settings::{EstimateSettings, Prior};
+pub(crate) use summary::{SplitChoices, summarise};
+pub(crate) use tables::{write_parameters, write_partworths, write_thresholds};
 
-use crate::Result;
-use crate::support::toml_file::TomlFile;
-
-/// The `[estimate]` table of a study.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct EstimateSettings {
-    pub prior: Prior,
-    /// Each respondent's last tasks, which are predicted and not fitted.
-    pub holdout_tasks: usize,
-    /// Persona columns that shift the population mean.
-    pub covariates: Vec<String>,
-    pub target_ess: usize,
-    /// For each chain, after warm-up.
-    pub max_iterations: usize,
-}
-
-impl Default for EstimateSettings {
-    fn default() -> Self {
-        Self {
-            prior: Prior::default(),
-            holdout_tasks: 0,
-            covariates: Vec::new(),
-            target_ess: 400,
-            max_iterations: 40_000,
-        }
+#[deprecated(note = "use write_parameters, write_partworths and write_thresholds")]
+pub(crate) fn write_tables(
+    folder: &std::path::Path,
+    posterior: &Posterior,
+    measures: &Measures,
+    products: &[crate::conjoint::experiment::Product],
+) -> crate::Result<()> {
+    write_parameters(&folder.join("parameters.csv"), posterior)?;
+    write_partworths(&folder.join("partworths.csv"), posterior, measures)?;
+    let path = folder.join("thresholds.csv");
+    if !measures.has_thresholds() {
+        return crate::support::files::remove(&path);
     }
-}
-
-impl EstimateSettings {
-    pub fn validate(&self, file: &TomlFile, tasks: usize) -> Result<()> {
-        file.within("estimate.holdout_tasks", self.holdout_tasks, 0, tasks - 1)?;
-        file.within("estimate.target_ess", self.target_ess, 100, 4_000)?;
-        file.within(
-            "estimate.max_iterations",
-            self.max_iterations,
-            20,
-            10_000_000,
-        )
-    }
+    write_thresholds(&path, posterior, measures, products)
 }
 
 #[cfg(test)]

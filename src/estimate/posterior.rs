@@ -1,20 +1,44 @@
-//! A fitted population, and the file that carries it to later stages.
+//! A fitted population.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
+use std::slice::ChunksExact;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::format::PosteriorV1;
 use crate::support::files::{self, AtomicFile};
 use crate::{Error, Result};
 
-const FORMAT: u64 = 1;
+/// What is known of a population's coefficients after its choices.
+#[derive(Clone, Debug)]
+pub(crate) struct Posterior {
+    /// The respondents' ids.
+    pub respondents: Vec<String>,
+    /// The number of coefficients that a respondent has.
+    pub size: usize,
+    /// Each respondent's posterior means in turn.
+    pub means: Vec<f64>,
+    /// The mean threshold in every recorded draw, chain after chain. It is empty if there are no
+    /// thresholds.
+    pub mean_thresholds: Vec<f64>,
+    /// Each factor's importance in the same draws.
+    pub importances: Vec<Vec<f64>>,
+    /// The population-level parameters. Part-worths fitted elsewhere have none.
+    pub parameters: Vec<Parameter>,
+    /// How the chains ran. This is missing for part-worths fitted elsewhere.
+    pub sampling: Option<ChainDiagnostics>,
+    /// Joint draws of everyone's coefficients, each laid out like `means`, in random order.
+    pub draws: Vec<f32>,
+}
 
-/// One row of `parameters.csv`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The posterior of one population-level parameter, with its convergence diagnostics.
+#[derive(Clone, Debug)]
 pub(crate) struct Parameter {
+    /// This is `mean`, `sd`, or `effect of` a covariate.
     pub parameter: String,
+    /// The part-worth that it describes, such as `colour:red`.
     pub term: String,
     pub mean: f64,
     pub sd: f64,
@@ -25,32 +49,43 @@ pub(crate) struct Parameter {
     pub rhat: f64,
 }
 
-/// How the chains ran. Part-worths fitted elsewhere have none of this.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// How far the chains ran, and how well the quantities that must converge did so.
+#[derive(Clone, Debug)]
 pub(crate) struct ChainDiagnostics {
+    /// The length of each chain after warm-up.
     pub iterations: usize,
     pub max_rhat: f64,
+    /// The smallest effective sample size, bulk or tail.
     pub min_ess: f64,
+    /// Whether both met their targets.
     pub converged: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Posterior {
-    pub respondents: Vec<String>,
-    /// The number of coefficients that a respondent has.
-    pub size: usize,
-    /// Each respondent's posterior means in turn.
-    pub means: Vec<f64>,
-    /// The mean threshold in every recorded draw, chain after chain. Empty if there are no thresholds.
-    pub mean_thresholds: Vec<f64>,
-    /// The same for each factor's importance.
-    pub importances: Vec<Vec<f64>>,
-    pub parameters: Vec<Parameter>,
-    pub sampling: Option<ChainDiagnostics>,
-    /// Joint draws of everyone's coefficients, laid out like `means`, in random order.
-    #[serde(skip)]
-    pub draws: Vec<f32>,
+impl Posterior {
+    /// Each respondent's posterior means.
+    pub fn respondent_means(&self) -> ChunksExact<'_, f64> {
+        self.means.chunks_exact(self.size)
+    }
+
+    /// One respondent's posterior means.
+    pub fn means_of(&self, respondent: usize) -> &[f64] {
+        &self.means[respondent * self.size..][..self.size]
+    }
+
+    /// Everyone's coefficients in each joint draw.
+    #[inline]
+    pub fn joint_draws(&self) -> ChunksExact<'_, f32> {
+        self.draws.chunks_exact(self.means.len())
+    }
+
+    /// One respondent's coefficients in each joint draw.
+    pub fn draws_of(&self, respondent: usize) -> impl Iterator<Item = &[f32]> + Clone {
+        self.joint_draws()
+            .map(move |draw| &draw[respondent * self.size..][..self.size])
+    }
 }
+
+const FORMAT: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Head<N, P> {
@@ -61,16 +96,6 @@ struct Head<N, P> {
 }
 
 impl Posterior {
-    pub fn joint_draws(&self) -> std::slice::ChunksExact<'_, f32> {
-        self.draws.chunks_exact(self.means.len())
-    }
-
-    /// One respondent's coefficients in each joint draw.
-    pub fn draws_of(&self, respondent: usize) -> impl Iterator<Item = &[f32]> + Clone {
-        self.joint_draws()
-            .map(move |draw| &draw[respondent * self.size..][..self.size])
-    }
-
     /// Writes a line of JSON, which includes the caller's `note`, then the draws as little-endian f32.
     pub fn write(&self, path: &Path, note: &impl Serialize) -> Result<()> {
         let bytes: Vec<u8> = self
@@ -81,7 +106,7 @@ impl Posterior {
         let head = Head {
             format: FORMAT,
             note,
-            posterior: self,
+            posterior: PosteriorV1::from(self),
             draws_hash: blake3::hash(&bytes).to_string(),
         };
         let mut file = AtomicFile::create(path)?;
@@ -98,11 +123,9 @@ impl Posterior {
             .and_then(|_| file.read_to_end(&mut bytes)))
         .map_err(|e| Error::unreadable(path, e))?;
         let head = files::verified(&line)
-            .and_then(|_| serde_json::from_slice::<Head<N, Self>>(&line).ok());
+            .and_then(|_| serde_json::from_slice::<Head<N, PosteriorV1>>(&line).ok());
         let Some(Head {
-            note,
-            mut posterior,
-            ..
+            note, posterior, ..
         }) = head.filter(|head| {
             head.format == FORMAT && head.draws_hash == blake3::hash(&bytes).to_string()
         })
@@ -112,6 +135,7 @@ impl Posterior {
                     .in_file(path);
             return Err(error.remedy("run `groundswell estimate` on their study again"));
         };
+        let mut posterior = Self::from(posterior);
         posterior.draws = bytes
             .as_chunks()
             .0

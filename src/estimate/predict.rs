@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::Posterior;
 use super::sampler::lanes::{LANES, Lanes, vectorised};
+use super::{Posterior, Score};
 use crate::conjoint::choices::{Choice, Choices};
 use crate::conjoint::experiment::Coding;
 use crate::support::stats;
@@ -23,16 +22,6 @@ pub(crate) struct Prediction {
     pub log_chance: f64,
     pub none_probability: f64,
     pub chose_none: bool,
-}
-
-/// The share of choices predicted, and their mean log probability.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Score {
-    pub hit_rate: f64,
-    pub log_density: f64,
-    /// The log density of guessing.
-    pub chance: f64,
-    pub tasks: usize,
 }
 
 impl Score {

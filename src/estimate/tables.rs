@@ -7,19 +7,14 @@ use rayon::prelude::*;
 use super::{Measures, Posterior, clipped};
 use crate::Result;
 use crate::conjoint::experiment::Product;
-use crate::support::files;
 use crate::support::stats::{quantile, sorted};
 use crate::support::table::CsvFile;
 
-/// Respondents whose thresholds are summarised at a time.
-const BATCH: usize = 64;
+/// The thresholds of this many respondents are summarised at a time, which bounds the memory.
+const BATCH_SIZE: usize = 64;
 
-pub(crate) fn write_tables(
-    folder: &Path,
-    posterior: &Posterior,
-    measures: &Measures,
-    products: &[Product],
-) -> Result<()> {
+/// Writes a row for each population-level parameter, with its convergence diagnostics.
+pub(crate) fn write_parameters(path: &Path, posterior: &Posterior) -> Result<()> {
     let header = [
         "parameter",
         "term",
@@ -31,41 +26,55 @@ pub(crate) fn write_tables(
         "rhat",
         "ess_tail",
     ];
-    let mut file = CsvFile::create(&folder.join("parameters.csv"), header)?;
-    for own in &posterior.parameters {
-        let figures = [
-            own.mean,
-            own.sd,
-            own.q05,
-            own.q95,
-            own.ess_bulk,
-            own.rhat,
-            own.ess_tail,
-        ];
-        file.cell(&own.parameter)
-            .cell(&own.term)
-            .estimates(figures)
-            .end_row()?;
+    let mut file = CsvFile::create(path, header)?;
+    for parameter in &posterior.parameters {
+        file.cell(&parameter.parameter).cell(&parameter.term);
+        file.estimates([
+            parameter.mean,
+            parameter.sd,
+            parameter.q05,
+            parameter.q95,
+            parameter.ess_bulk,
+            parameter.rhat,
+            parameter.ess_tail,
+        ]);
+        file.end_row()?;
     }
-    file.finish()?;
+    file.finish()
+}
 
+/// Writes a row for each respondent, with the posterior mean of each part-worth.
+pub(crate) fn write_partworths(
+    path: &Path,
+    posterior: &Posterior,
+    measures: &Measures,
+) -> Result<()> {
     let terms = measures.coding.terms();
-    let header = std::iter::once("respondent").chain(terms.iter().map(|term| term.name.as_str()));
-    let mut file = CsvFile::create(&folder.join("partworths.csv"), header)?;
-    for (id, own) in posterior
-        .respondents
-        .iter()
-        .zip(posterior.means.chunks(posterior.size))
-    {
-        file.cell(id)
-            .estimates(terms.iter().map(|term| term.of(own)))
-            .end_row()?;
+    let mut header = vec!["respondent"];
+    for term in &terms {
+        header.push(&term.name);
     }
-    file.finish()?;
 
-    let path = folder.join("thresholds.csv");
-    if measures.products == 0 {
-        return files::remove(&path);
+    let mut file = CsvFile::create(path, header)?;
+    for (respondent, id) in posterior.respondents.iter().enumerate() {
+        let means = posterior.means_of(respondent);
+        file.cell(id);
+        file.estimates(terms.iter().map(|term| term.of(means)));
+        file.end_row()?;
+    }
+    file.finish()
+}
+
+/// Writes a row for each respondent and product. If the experiment has no thresholds, there is no
+/// file to write.
+pub(crate) fn write_thresholds(
+    path: &Path,
+    posterior: &Posterior,
+    measures: &Measures,
+    products: &[Product],
+) -> Result<()> {
+    if !measures.has_thresholds() {
+        return Ok(());
     }
     let header = [
         "respondent",
@@ -77,60 +86,90 @@ pub(crate) fn write_tables(
         "p_first_exposure",
         "point",
     ];
-    let mut file = CsvFile::create(&path, header)?;
-    for (batch, ids) in posterior.respondents.chunks(BATCH).enumerate() {
-        let rows: Vec<_> = (0..ids.len())
+    let mut file = CsvFile::create(path, header)?;
+
+    for (batch, ids) in posterior.respondents.chunks(BATCH_SIZE).enumerate() {
+        let first = batch * BATCH_SIZE;
+        let rows_by_respondent: Vec<Vec<ThresholdRow>> = (first..first + ids.len())
             .into_par_iter()
-            .map(|who| thresholds(posterior, measures, batch * BATCH + who))
+            .map(|respondent| threshold_rows(posterior, measures, respondent))
             .collect();
-        for (id, own) in ids.iter().zip(rows) {
-            for (product, figures) in products.iter().zip(own) {
-                file.cell(id)
-                    .cell(&product.name)
-                    .estimates(figures)
-                    .end_row()?;
+
+        for (id, rows) in ids.iter().zip(rows_by_respondent) {
+            for (product, row) in products.iter().zip(rows) {
+                file.cell(id).cell(&product.name);
+                file.estimates([
+                    row.median,
+                    row.low,
+                    row.high,
+                    row.p_never,
+                    row.p_first_exposure,
+                    row.point,
+                ]);
+                file.end_row()?;
             }
         }
     }
     file.finish()
 }
 
-/// One respondent's figures for each product.
-fn thresholds(posterior: &Posterior, measures: &Measures, who: usize) -> Vec<[f64; 6]> {
-    let mut draws = vec![0.0; posterior.joint_draws().len() * measures.products];
-    for (own, coefficients) in draws
-        .chunks_mut(measures.products)
-        .zip(posterior.draws_of(who))
-    {
-        measures.thresholds(coefficients, own);
+/// The posterior of one respondent's threshold for one product.
+struct ThresholdRow {
+    /// The median of the clipped threshold, which `low` and `high` surround with a 90% interval.
+    median: f64,
+    low: f64,
+    high: f64,
+    /// The probability that the threshold is above 1.
+    p_never: f64,
+    /// The probability that it is 0 or less.
+    p_first_exposure: f64,
+    /// The unclipped threshold from the posterior means, or NaN if peers put the respondent off.
+    point: f64,
+}
+
+impl ThresholdRow {
+    fn new(draws: &[f64], point: f64) -> Self {
+        let ordered = sorted(draws);
+        let reported: Vec<f64> = ordered.iter().copied().map(clipped).collect();
+        Self {
+            median: quantile(&reported, 0.5),
+            low: quantile(&reported, 0.05),
+            high: quantile(&reported, 0.95),
+            p_never: 1.0 - share_up_to(&ordered, 1.0),
+            p_first_exposure: share_up_to(&ordered, 0.0),
+            point,
+        }
     }
-    let means = &posterior.means[who * posterior.size..][..posterior.size];
-    let mut points = vec![f64::NAN; measures.products];
+}
+
+/// One respondent's row for each product.
+fn threshold_rows(
+    posterior: &Posterior,
+    measures: &Measures,
+    respondent: usize,
+) -> Vec<ThresholdRow> {
+    let products = measures.products;
+    let mut by_draw = vec![0.0; posterior.joint_draws().len() * products];
+    let draws = posterior.draws_of(respondent);
+    for (coefficients, thresholds) in draws.zip(by_draw.chunks_mut(products)) {
+        measures.thresholds(coefficients, thresholds);
+    }
+
+    let means = posterior.means_of(respondent);
+    let mut points = vec![f64::NAN; products];
     if measures.social(means) > 0.0 {
         measures.thresholds(means, &mut points);
     }
-    let describe = |(product, point): (usize, f64)| {
-        let ordered = sorted(
-            &draws[product..]
-                .iter()
-                .step_by(measures.products)
-                .copied()
-                .collect::<Vec<_>>(),
-        );
-        let share_up_to = |limit: f64| {
-            ordered.partition_point(|&threshold| threshold <= limit) as f64 / ordered.len() as f64
-        };
-        let reported: Vec<f64> = ordered.iter().copied().map(clipped).collect();
-        let [median, low, high] =
-            [0.5, 0.05, 0.95].map(|probability| quantile(&reported, probability));
-        [
-            median,
-            low,
-            high,
-            1.0 - share_up_to(1.0),
-            share_up_to(0.0),
-            point,
-        ]
-    };
-    points.into_iter().enumerate().map(describe).collect()
+
+    let mut rows = Vec::with_capacity(products);
+    for (product, point) in points.into_iter().enumerate() {
+        let draws: Vec<f64> = by_draw.chunks(products).map(|draw| draw[product]).collect();
+        rows.push(ThresholdRow::new(&draws, point));
+    }
+    rows
+}
+
+/// The share of values in rising order that are at most `limit`.
+fn share_up_to(ordered: &[f64], limit: f64) -> f64 {
+    ordered.partition_point(|&value| value <= limit) as f64 / ordered.len() as f64
 }

@@ -22,7 +22,6 @@ use lanes::{LANES, Lanes, Shared, vectorised};
 use likelihood::Block;
 pub(crate) use likelihood::Rivals;
 pub(super) use prior::Hyperprior;
-pub(crate) use prior::Prior;
 
 use crate::support::seed::{Draw, Stream};
 use crate::support::stats::Matrix;

@@ -2,22 +2,9 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::conjoint::experiment::Coding;
+use crate::estimate::Prior;
 use crate::support::stats::Matrix;
-
-/// The prior on the population's mean and covariance.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Prior {
-    /// Half-t spreads (Huang and Wand 2013), which can be small when respondents are alike.
-    #[default]
-    #[serde(alias = "default")]
-    HalfT,
-    Choicemodelr,
-    Bayesm,
-}
 
 /// The half-t's degrees of freedom. Six gives correlations the same prior as `choicemodelr` does.
 const HALF_T_FREEDOM: f64 = 6.0;

@@ -12,6 +12,7 @@ use crate::conjoint::persona::{Persona, Trait};
 use crate::mock::MockProfile;
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats;
+use crate::support::toml_file::TomlFile;
 
 const PEOPLE: &str = "threshold = { mean = 0.6, sd = 0.2 }";
 

@@ -1,0 +1,26 @@
+//! The kinds of evidence that a population's answers can be.
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+/// Where a population's answers came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Evidence {
+    #[strum(serialize = "mock")]
+    Mock,
+    #[strum(serialize = "model")]
+    Model,
+    #[strum(serialize = "human")]
+    Human,
+    /// A file whose study does not say who answered.
+    #[strum(serialize = "imported")]
+    Imported,
+}
+
+impl Evidence {
+    /// The word that users read.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
