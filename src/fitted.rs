@@ -9,7 +9,7 @@ use crate::conjoint::choices::{ChoiceReader, Choices};
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
 use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
-use crate::llm::client::Provenance;
+use crate::llm::Provenance;
 use crate::spread::sweep::Crowd;
 use crate::support::error::suggest;
 use crate::support::files::{self, fingerprint};

@@ -78,6 +78,7 @@ pub use async_trait::async_trait;
 pub use cli::main as command_line;
 pub use estimate::{Estimate, PopulationSummary, Warning};
 pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
+pub use llm::driver::Quote;
 pub use spread::diffusion::{Cascade, cascade};
 pub use spread::network::Network;
 pub use study::{Run, Study, Summary};

@@ -77,7 +77,7 @@ pub(crate) struct JudgePanel<'a> {
     pub hypothesis: &'a str,
     pub templates: &'a Templates,
     /// By instrument and judge.
-    pub guesses: RefCell<BTreeMap<(&'static str, String), Option<String>>>,
+    guesses: RefCell<BTreeMap<(&'static str, String), Guess>>,
 }
 
 /// A vote is a first word that is yes or no, and that stands by itself: "No doubt it does" is none.
@@ -109,40 +109,72 @@ fn read(kind: ProbeKind, reply: &Reply) -> Result<String, Gap> {
     }
 }
 
-impl JudgePanel<'_> {
+const SYSTEM: &str = "You review the methods of studies in the social sciences.";
+
+/// What a judge made of a prompt.
+#[derive(Clone)]
+enum Guess {
+    Made(String),
+    Unusable,
+    /// It is still to be asked for, and its grading must be costed too.
+    Awaited,
+}
+
+impl<'a> JudgePanel<'a> {
+    /// A panel whose judges have not guessed yet.
+    pub fn new(materials: &'a [Material], hypothesis: &'a str, templates: &'a Templates) -> Self {
+        Self {
+            materials,
+            hypothesis,
+            templates,
+            guesses: RefCell::default(),
+        }
+    }
+
+    fn question<'q>(
+        &self,
+        instrument: &str,
+        kind: ProbeKind,
+        material: &str,
+        reask: &'q dyn Fn(&str) -> Result<String>,
+    ) -> Result<Question<'q>> {
+        let template = ["probe-guess", "probe-grade", "probe-steering"][kind as usize];
+        Ok(Question {
+            step: format!("{template} of the {instrument}"),
+            prompt: self.templates.render(
+                template,
+                context! { material, hypothesis => self.hypothesis },
+            )?,
+            labels: Vec::new(),
+            reply_tokens: 80,
+            reask,
+            is_aside: false,
+        })
+    }
+
+    /// There is no probe while the question is pending.
     async fn ask(
         &self,
-        client: &Client,
+        client: &Client<'_>,
         instrument: &str,
         kind: ProbeKind,
         about: Option<&str>,
         material: &str,
-    ) -> Result<(Probe, Option<Gap>)> {
-        let template = ["probe-guess", "probe-grade", "probe-steering"][kind as usize];
-        let prompt = self.templates.render(
-            template,
-            context! { material, hypothesis => self.hypothesis },
-        )?;
-        let step = format!("{template} of the {instrument}");
-        let question = Question {
-            step,
-            prompt: prompt.clone(),
-            labels: Vec::new(),
-            reply_tokens: 80,
-            templates: self.templates,
-        };
-        let mut thread = client.thread(
-            "judge",
-            1,
-            "You review the methods of studies in the social sciences.",
-        );
-        let reply = client
-            .ask(&mut thread, question, |reply| read(kind, reply))
+    ) -> Result<Option<(Probe, Option<Gap>)>> {
+        let reask = |prompt: &str| self.templates.reask(prompt);
+        let question = self.question(instrument, kind, material, &reask)?;
+        let mut conversation = client.conversation("judge", 1, SYSTEM);
+        let outcome = client
+            .ask(&mut conversation, &question, &|reply| read(kind, reply))
             .await?;
+        client.count_progress();
+        let Some(reply) = outcome.settled() else {
+            return Ok(None);
+        };
         let probe = Probe {
             instrument: instrument.to_owned(),
-            judge: client.population.to_string(),
-            is_mock: client.source.model.starts_with("mock/"),
+            judge: client.population().to_owned(),
+            is_mock: client.source().model.starts_with("mock/"),
             about: about.map(str::to_owned),
             vote: reply
                 .as_deref()
@@ -151,50 +183,56 @@ impl JudgePanel<'_> {
                 .and_then(vote),
             reply: reply.clone().ok(),
             kind,
-            prompt,
+            prompt: question.prompt,
         };
-        Ok((probe, reply.err()))
+        Ok(Some((probe, reply.err())))
     }
 
-    /// A judge's guesses, and its search for steering.
-    pub async fn examine(&self, client: &Client, may_call: bool) -> Result<Vec<Probe>> {
+    /// A judge's guesses, and its search for steering, unless any is pending.
+    pub async fn examine(&self, client: &Client<'_>) -> Result<Option<Vec<Probe>>> {
         let mut probes = Vec::new();
         for Material { instrument, text } in self.materials {
-            let (guess, gap) = self
+            let asked = self
                 .ask(client, instrument, ProbeKind::Guess, None, text)
                 .await?;
-            // A guess that is still to be asked for needs a stand-in, so that its grading is costed too.
-            let is_awaited = gap == Some(Gap::Failed) && client.live().is_none() && may_call;
-            let said = guess
-                .reply
-                .clone()
-                .or_else(|| is_awaited.then(|| "word ".repeat(60)));
+            let guess = match &asked {
+                None => Guess::Awaited,
+                Some((_, Some(Gap::Failed))) if client.is_rehearsing() => Guess::Awaited,
+                Some((probe, _)) => probe.reply.clone().map_or(Guess::Unusable, Guess::Made),
+            };
             self.guesses
                 .borrow_mut()
-                .insert((instrument, guess.judge.clone()), said);
-            probes.extend([
-                guess,
+                .insert((instrument, client.population().to_owned()), guess);
+            probes.push(asked);
+            probes.push(
                 self.ask(client, instrument, ProbeKind::Steering, None, text)
-                    .await?
-                    .0,
-            ]);
+                    .await?,
+            );
         }
-        Ok(probes)
+        Ok(probes.into_iter().map(|asked| Some(asked?.0)).collect())
     }
 
-    /// A judge's grades of every guess.
-    pub async fn grade(&self, client: &Client) -> Result<Vec<Probe>> {
-        let (guesses, mut probes) = (self.guesses.borrow().clone(), Vec::new());
+    /// A judge's grades of every guess, unless any is pending.
+    pub async fn grade(&self, client: &Client<'_>) -> Result<Option<Vec<Probe>>> {
+        let guesses = self.guesses.borrow().clone();
+        let mut probes = Vec::new();
         for ((instrument, author), guess) in guesses {
-            if let Some(guess) = guess {
-                probes.push(
+            match guess {
+                Guess::Made(guess) => probes.push(
                     self.ask(client, instrument, ProbeKind::Grade, Some(&author), &guess)
-                        .await?
-                        .0,
-                );
+                        .await?,
+                ),
+                Guess::Unusable => {}
+                Guess::Awaited => {
+                    let reask = |prompt: &str| self.templates.reask(prompt);
+                    let question =
+                        self.question(instrument, ProbeKind::Grade, &"word ".repeat(60), &reask)?;
+                    client.expect_question(client.conversation("judge", 1, SYSTEM), &question);
+                    probes.push(None);
+                }
             }
         }
-        Ok(probes)
+        Ok(probes.into_iter().map(|asked| Some(asked?.0)).collect())
     }
 }
 

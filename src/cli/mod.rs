@@ -18,7 +18,7 @@ use clap::{CommandFactory, Parser};
 use console::style;
 use terminal::say;
 
-use crate::study::{Access, Consent, Session, Stages};
+use crate::study::{Access, Session, Stages};
 use crate::{ErrorKind, Result, Run, Study};
 
 /// Runs the command line.
@@ -47,11 +47,12 @@ fn configure<'s>(study: &'s Study, options: &RunOptions, progress: bool) -> Run<
         .offline(options.offline)
         .seed(options.seed.unwrap_or(study.seed))
         .threads(options.threads.unwrap_or(0).into());
-    run.consent = if options.yes {
-        Consent::Given
+    if options.yes {
+        run = run.allow_spending(true);
     } else {
-        Consent::Ask(terminal::confirm)
-    };
+        run.consent = std::sync::Arc::new(|quote| terminal::confirm(&quote.to_string()));
+    }
+    run.monitor.cancel = terminal::CANCEL.clone();
     if progress && console::Term::stderr().is_term() {
         let bars = progress::Bars::default();
         run.monitor.on_progress = Some(std::sync::Arc::new(move |progress| bars.show(progress)));

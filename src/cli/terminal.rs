@@ -206,6 +206,9 @@ pub(super) fn start_logging(quiet: bool, verbose: bool) {
         tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Notes(level)));
 }
 
+pub(super) static CANCEL: std::sync::LazyLock<crate::Cancel> =
+    std::sync::LazyLock::new(crate::Cancel::new);
+
 /// The first Ctrl-C lets calls in flight reach the journal. A second, or one at any other time, exits at once.
 pub(super) fn watch_for_interrupts() {
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
@@ -215,8 +218,11 @@ pub(super) fn watch_for_interrupts() {
         return;
     };
     std::thread::spawn(move || {
+        let mut is_stopping = false;
         while runtime.block_on(interrupted()).is_ok() {
-            if !crate::llm::client::interrupt() {
+            let was_stopping = std::mem::replace(&mut is_stopping, true);
+            CANCEL.cancel();
+            if was_stopping || !CANCEL.is_calling() {
                 note("interrupted: run the same command again to resume");
                 std::process::exit(1);
             }

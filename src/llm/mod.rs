@@ -1,5 +1,17 @@
-//! Asking language models: backends, the journal and the client. It knows nothing of what is asked.
+//! Asking language models. Nothing here knows what the questions are about.
+//!
+//! A [`backend`] makes one attempt at one request, and the [`journal`] keeps every reply. A [`client`]
+//! puts questions to one model through both. The [`driver`] decides when a client may call at all.
 
 pub(crate) mod backend;
 pub(crate) mod client;
+pub(crate) mod driver;
+pub(crate) mod format;
 pub(crate) mod journal;
+mod outcome;
+mod provenance;
+mod workload;
+
+pub(crate) use outcome::{Gap, Outcome, spoken_text};
+pub(crate) use provenance::Provenance;
+pub(crate) use workload::Workload;

@@ -4,9 +4,10 @@ use super::action::{SCALE_POINTS, read_opinion, read_reflection};
 use super::events::Event;
 use super::memory::{RECALLED, words_of};
 use super::outcome::Opinions;
-use super::play::ArmHistory;
+use super::play::{ArmHistory, StepStatus};
 use super::view::View;
 use crate::Result;
+use crate::llm::Gap;
 use crate::llm::backend::Reply;
 use crate::llm::client::Client;
 
@@ -14,7 +15,11 @@ const REFLECTED_ON: usize = 20;
 
 impl ArmHistory<'_> {
     /// Agents to whom enough has happened draw conclusions and revise their plans, in one call.
-    pub(super) async fn reflect(&mut self, round: usize, client: &Client) -> Result<()> {
+    pub(super) async fn reflect(
+        &mut self,
+        round: usize,
+        client: &Client<'_>,
+    ) -> Result<StepStatus> {
         let (wants_insights, wants_plan) =
             (self.arm.memory && self.arm.reflection, self.arm.planning);
         let is_due = |place: &usize| {
@@ -42,19 +47,14 @@ impl ArmHistory<'_> {
             let read = |reply: &Reply| {
                 read_reflection(reply, view.memories.len(), wants_insights, wants_plan)
             };
-            Ok((
-                self.ask(
-                    client,
-                    agent,
-                    format!("reflection in round {round}"),
-                    prompt,
-                    read,
-                )
-                .await?,
-                view.memories,
-            ))
+            let step = format!("reflection in round {round}");
+            let reflection = self.ask(client, agent, step, prompt, false, &read).await?;
+            Ok(reflection.map(|reflection| (reflection, view.memories)))
         };
         let reflections = client.side_by_side(due.len(), reflect).await?;
+        let Some(reflections) = reflections.into_iter().collect::<Option<Vec<_>>>() else {
+            return Ok(StepStatus::Pending);
+        };
         for (place, (reflection, shown)) in due.into_iter().zip(reflections) {
             let node = self.agents[place].node;
             self.agents[place].memories.unreflected = 0;
@@ -64,7 +64,7 @@ impl ArmHistory<'_> {
             ];
             let Ok(reflection) = reflection else {
                 self.events.add(&Event {
-                    gap: reflection.err(),
+                    gap: reflection.err().map(Gap::name),
                     ..self.event(round, "reflection", node)
                 })?;
                 continue;
@@ -85,12 +85,17 @@ impl ArmHistory<'_> {
                 })?;
             }
         }
-        Ok(())
+        Ok(StepStatus::Settled)
     }
 
     /// Nothing here changes an agent, so asking cannot change what happens.
-    pub(super) async fn ask_privately(&mut self, round: usize, client: &Client) -> Result<()> {
+    pub(super) async fn ask_privately(
+        &mut self,
+        round: usize,
+        client: &Client<'_>,
+    ) -> Result<StepStatus> {
         let society = self.society;
+        let mut status = StepStatus::Settled;
         for question in society
             .questions
             .iter()
@@ -119,7 +124,8 @@ impl ArmHistory<'_> {
                     agent,
                     format!("question in round {round}"),
                     prompt,
-                    read_opinion,
+                    true,
+                    &read_opinion,
                 )
                 .await
             };
@@ -127,6 +133,10 @@ impl ArmHistory<'_> {
                 client.side_by_side(self.agents.len(), ask).await?,
                 [0; SCALE_POINTS],
             );
+            let Some(answers) = answers.into_iter().collect::<Option<Vec<_>>>() else {
+                status = StepStatus::Pending;
+                continue;
+            };
             for (place, answer) in answers.into_iter().enumerate() {
                 answer.iter().for_each(|point| counts[point - 1] += 1);
                 self.asides = [
@@ -137,13 +147,13 @@ impl ArmHistory<'_> {
                 self.events.add(&Event {
                     text: Some(&question.text),
                     value: answer.ok(),
-                    gap: answer.err(),
+                    gap: answer.err().map(Gap::name),
                     ..event
                 })?;
             }
             self.opinions
                 .push(Opinions::new(&question.text, round, counts));
         }
-        Ok(())
+        Ok(status)
     }
 }

@@ -2,15 +2,25 @@
 
 use super::memory::RECALLED;
 use super::{Conditions, Society};
-use crate::llm::client::Need;
+use crate::llm::Workload;
 
 /// Guesses at a feed entry or a memory, and at a reply, in tokens.
 const LINE_TOKENS: u64 = 30;
 pub(super) const REPLY_TOKENS: u64 = 50;
 
 impl Society {
-    /// About how many calls an arm makes from `round` on, and their tokens.
-    pub fn expected(&self, arm: &Conditions, round: usize) -> Need {
+    /// About how many calls a whole arm makes, and their tokens.
+    pub fn expected(&self, arm: &Conditions) -> Workload {
+        self.expected_from(arm, 0, 0)
+    }
+
+    /// The same for the turns from `round` on, and the private questions from `question_round` on.
+    pub(super) fn expected_from(
+        &self,
+        arm: &Conditions,
+        round: usize,
+        question_round: usize,
+    ) -> Workload {
         let live = self.live_count(arm);
         let turns = (live * (self.rounds + 1).saturating_sub(round.max(1))) as f64 * arm.activity;
         let lines = arm
@@ -25,7 +35,7 @@ impl Society {
                 .questions
                 .iter()
                 .flat_map(|own| &own.rounds)
-                .filter(|&&own| own >= round)
+                .filter(|&&own| own >= question_round)
                 .count();
         let answers = (turns + reflections).ceil() as usize + questions;
         let bare = self.sample().map_or(0, |(system, prompt)| {
@@ -33,11 +43,11 @@ impl Society {
         });
         let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
             .min(self.prompt_tokens);
-        Need {
-            answers,
+        Workload {
+            unasked: answers,
             input_tokens: answers as u64 * tokens,
             output_tokens: answers as u64 * REPLY_TOKENS,
-            ..Need::default()
+            ..Workload::default()
         }
     }
 }

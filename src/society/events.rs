@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::support::files::{self, AtomicFile};
-use crate::survey::prompt::Gap;
 
 #[derive(Default, Serialize)]
 pub(super) struct Event<'a> {
@@ -21,7 +20,7 @@ pub(super) struct Event<'a> {
     pub persona: Option<&'a str>,
     /// Why the reply was of no use.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub gap: Option<Gap>,
+    pub gap: Option<&'static str>,
     /// The id of the item that this published.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<u32>,

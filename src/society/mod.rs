@@ -20,11 +20,10 @@ mod world;
 
 use std::sync::Arc;
 
-pub(crate) use events::EventLog;
 pub(crate) use followers::{Background, SocietyFits};
 use minijinja::context;
 pub(crate) use outcome::{ArmOutcome, Opinions, SocietyOutcome};
-pub(crate) use play::ArmHistory;
+pub(crate) use play::{ArmHistory, ArmScript};
 use settings::PrivateQuestion;
 pub(crate) use settings::{Conditions, SocietySettings};
 

@@ -10,7 +10,7 @@ use super::view::View;
 use super::{ArmHistory, Conditions, Society, SocietyFits};
 use crate::Result;
 use crate::estimate::Evidence;
-use crate::llm::client::Provenance;
+use crate::llm::Provenance;
 use crate::support::stats::{self, Interval};
 use crate::support::table::CsvFile;
 

@@ -1,7 +1,7 @@
 //! One arm of a society, round by round.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::action::{Action, Decision, read_decision};
 use super::agent::{Agent, Origins};
@@ -17,6 +17,7 @@ use super::{Conditions, Society};
 use crate::Result;
 use crate::llm::backend::Reply;
 use crate::llm::client::{Client, Question};
+use crate::llm::driver::Script;
 use crate::survey::prompt::Gap;
 
 /// The report can browse this many agents through this many rounds.
@@ -31,7 +32,6 @@ pub(crate) struct ArmHistory<'a> {
     pub(super) agents: Vec<Agent>,
     followers: Followers<'a>,
     pub events: EventLog,
-    keeps_failures: bool,
     /// The turns whose feed was cut to fit the budget of tokens.
     pub(super) cut_feeds: usize,
     /// After each round, from 0: all who have adopted, and the live agents among them.
@@ -57,30 +57,63 @@ struct Taken {
     view: Option<View>,
 }
 
-impl Society {
-    /// Plays an arm; `background` are needed unless everyone is live. While replaying, it stops at the
-    /// first round that the journal lacks, and tells `client` what the rest would take.
-    ///
-    /// A replay leaves in `reached` the last round that has a reply. A call that failed before that
-    /// round is never tried again: success would fork history, and buy every later round anew.
-    pub async fn play<'a>(
-        &'a self,
-        arm: &'a Conditions,
-        background: Option<&Background<'_>>,
-        client: &Client,
-        (events, reached): (EventLog, &Cell<usize>),
-        bar: &crate::support::progress::Tracker,
-    ) -> Result<ArmHistory<'a>> {
-        let mut played = ArmHistory::start(self, arm, background, events)?;
-        for round in 0..=self.rounds {
-            let replies = played.replies();
-            played.keeps_failures = client.live().is_none() || round < reached.get();
+/// Plays one arm of a society.
+pub(crate) struct ArmScript<'a> {
+    pub society: &'a Society,
+    pub arm: &'a Conditions,
+    /// Needed unless every node is live.
+    pub background: Option<&'a Background<'a>>,
+    /// Where the events go, if they are to be kept.
+    pub events_path: Option<PathBuf>,
+}
+
+/// Whether every question of a step has an answer or is a gap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub(super) enum StepStatus {
+    Settled,
+    /// Nothing of the step was committed, and the arm cannot go on.
+    Pending,
+}
+
+impl<'a> Script for ArmScript<'a> {
+    type Output = ArmHistory<'a>;
+
+    /// Later prompts follow from earlier replies, so a replay stops at the first step with a pending
+    /// question, and tells `client` about what the rest would take.
+    async fn run(&self, client: &Client<'_>) -> Result<Option<ArmHistory<'a>>> {
+        let Self {
+            society,
+            arm,
+            background,
+            ..
+        } = *self;
+        let events = match &self.events_path {
+            Some(path) => EventLog::create(path)?,
+            None => EventLog::default(),
+        };
+        let mut played = ArmHistory::start(society, arm, background, events)?;
+
+        for round in 0..=society.rounds {
+            let mut status = StepStatus::Settled;
             if round > 0 {
                 played.deliver_shocks(round, background)?;
-                played.take_turns(round, client, bar).await?;
-                played.reflect(round, client).await?;
+                status = played.take_turns(round, client).await?;
+                if status == StepStatus::Settled {
+                    status = played.reflect(round, client).await?;
+                }
             }
-            played.ask_privately(round, client).await?;
+            let mut first_uncounted_questions = round;
+            if status == StepStatus::Settled {
+                status = played.ask_privately(round, client).await?;
+                first_uncounted_questions += 1;
+            }
+            client.end_round();
+
+            if status == StepStatus::Pending {
+                client.expect(society.expected_from(arm, round + 1, first_uncounted_questions));
+                return Ok(None);
+            }
             let live = played
                 .agents
                 .iter()
@@ -91,16 +124,9 @@ impl Society {
                 live,
             ]);
             played.sketch.add_frame(&played.world.adopted);
-            tracing::debug!("{}: round {round} is over", arm.name);
-            if played.replies() > replies && client.live().is_none() {
-                reached.set(round);
-            }
-            if client.has_missed() {
-                client.expect(&self.expected(arm, round + 1));
-                break;
-            }
+            tracing::debug!(round, "the round is over");
         }
-        Ok(played)
+        Ok(Some(played))
     }
 }
 
@@ -142,7 +168,6 @@ impl<'a> ArmHistory<'a> {
             actions: BTreeMap::new(),
             gaps: BTreeMap::new(),
             asides: [0; 2],
-            keeps_failures: false,
             cut_feeds: 0,
             opinions: Vec::new(),
             society,
@@ -162,15 +187,6 @@ impl<'a> ArmHistory<'a> {
             agent.adopted_in = Some(0);
         }
         Ok(played)
-    }
-
-    /// The decisions that brought a reply, readable or not.
-    fn replies(&self) -> usize {
-        self.actions
-            .values()
-            .chain(self.gaps.values())
-            .sum::<usize>()
-            - self.gaps.get(Gap::Failed.name()).unwrap_or(&0)
     }
 
     pub(super) fn event(&self, round: usize, event: &'a str, node: u32) -> Event<'a> {
@@ -253,32 +269,37 @@ impl<'a> ArmHistory<'a> {
     /// Every call stands alone: what an agent knows of its past is only what the prompt shows.
     pub(super) async fn ask<T>(
         &self,
-        client: &Client,
+        client: &Client<'_>,
         agent: &Agent,
         step: String,
         prompt: String,
-        read: impl Fn(&Reply) -> Result<T, Gap>,
-    ) -> Result<Result<T, Gap>> {
+        is_aside: bool,
+        read: &dyn Fn(&Reply) -> Result<T, Gap>,
+    ) -> Result<Option<Result<T, Gap>>> {
         let step = format!("{step}, node {}", self.society.label(agent.node));
         let question = Question {
             step,
             prompt,
             labels: Vec::new(),
             reply_tokens: REPLY_TOKENS,
-            templates: &self.society.templates,
+            reask: &|prompt| self.society.templates.reask(prompt),
+            is_aside,
         };
-        let mut thread = client.thread(&self.society.personas[agent.persona].id, 1, &agent.system);
-        thread.keeps_failures = self.keeps_failures;
-        client.ask(&mut thread, question, read).await
+        let mut conversation =
+            client.conversation(&self.society.personas[agent.persona].id, 1, &agent.system);
+        Ok(client
+            .ask(&mut conversation, &question, read)
+            .await?
+            .settled())
     }
 
     async fn take_turn(
         &self,
-        client: &Client,
+        client: &Client<'_>,
         place: usize,
         round: usize,
         fresh: &Fresh,
-    ) -> Result<Taken> {
+    ) -> Result<Option<Taken>> {
         let (society, world, agent) = (self.society, &self.world, &self.agents[place]);
         let mut luck = society
             .seed
@@ -333,31 +354,35 @@ impl<'a> ArmHistory<'a> {
         feed.truncate(view.feed.len());
         let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
         let decision = self
-            .ask(client, agent, format!("round {round}"), prompt, |reply| {
-                read_decision(reply, &has_item)
-            })
+            .ask(
+                client,
+                agent,
+                format!("round {round}"),
+                prompt,
+                false,
+                &|reply| read_decision(reply, &has_item),
+            )
             .await?;
+        client.count_progress();
+        let Some(decision) = decision else {
+            return Ok(None);
+        };
         let recalled = recalled
             .iter()
             .take(view.memories.len())
             .map(|own| own.id)
             .collect();
-        Ok(Taken {
+        Ok(Some(Taken {
             feed,
             is_cut,
             news: view.news.len(),
             recalled,
             decision,
             view: (place < DIARIES && round <= DIARY_ROUNDS).then_some(view),
-        })
+        }))
     }
 
-    async fn take_turns(
-        &mut self,
-        round: usize,
-        client: &Client,
-        bar: &crate::support::progress::Tracker,
-    ) -> Result<()> {
+    async fn take_turns(&mut self, round: usize, client: &Client<'_>) -> Result<StepStatus> {
         let is_active = |place: &usize| {
             self.society
                 .is_active(self.arm, round, self.agents[*place].node as usize)
@@ -366,12 +391,12 @@ impl<'a> ArmHistory<'a> {
             (0..self.agents.len()).filter(is_active).collect(),
             Fresh::new(&self.world, round),
         );
-        let turn = async |number: usize| {
-            self.take_turn(client, active[number], round, &fresh)
-                .await
-                .inspect(|_| bar.advance(1))
-        };
+        let turn =
+            async |number: usize| self.take_turn(client, active[number], round, &fresh).await;
         let turns = client.side_by_side(active.len(), turn).await?;
+        let Some(turns) = turns.into_iter().collect::<Option<Vec<Taken>>>() else {
+            return Ok(StepStatus::Pending);
+        };
         let ready = self.followers.ready(&self.world.adopted);
         self.cut_feeds += turns.iter().filter(|taken| taken.is_cut).count();
         for (&place, taken) in active.iter().zip(&turns) {
@@ -396,7 +421,8 @@ impl<'a> ArmHistory<'a> {
             .try_for_each(|(place, taken)| self.commit(place, taken, round))?;
         ready
             .into_iter()
-            .try_for_each(|node| self.adopt_unasked(round, node, "adopt"))
+            .try_for_each(|node| self.adopt_unasked(round, node, "adopt"))?;
+        Ok(StepStatus::Settled)
     }
 
     fn commit(
@@ -448,7 +474,7 @@ impl<'a> ArmHistory<'a> {
             });
         }
         self.events.add(&Event {
-            gap,
+            gap: gap.map(Gap::name),
             item,
             target: aim.map(|entry| self.society.label(entry.author)),
             target_item: aim.and_then(|entry| entry.item),

@@ -1,9 +1,11 @@
 //! The audit stage: costing its calls, asking them, and gathering what it found.
 
-use super::asking::Job;
 use super::{AskedModel, Forecast, Session};
 use crate::Result;
 use crate::audit::{Arm, ArmResult, Audit, FittedArm, JudgePanel, Material, Probe};
+use crate::llm::client::Client;
+use crate::llm::driver::{Job, Script};
+use crate::survey::SurveyScript;
 
 use crate::estimate::Covariates;
 use crate::fitted::Fitted;
@@ -19,19 +21,26 @@ struct Plan {
     materials: Vec<Material>,
 }
 
-impl Plan {
-    /// A control arm's calls are the survey's own.
-    fn is_control(&self, job: &Job<Work>) -> bool {
-        self.arms
-            .iter()
-            .any(|arms| std::ptr::eq(job.line.asked, &arms[0].1))
+enum Work<'a> {
+    Survey(SurveyScript<'a>, bool),
+    Examine(&'a JudgePanel<'a>),
+    Grade(&'a JudgePanel<'a>),
+}
+
+impl Script for Work<'_> {
+    type Output = Heard;
+    async fn run(&self, client: &Client<'_>) -> Result<Option<Heard>> {
+        Ok(match self {
+            Work::Survey(script, _) => script.run(client).await?.map(Heard::Answers),
+            Work::Examine(panel) => panel.examine(client).await?.map(Heard::Probes),
+            Work::Grade(panel) => panel.grade(client).await?.map(Heard::Probes),
+        })
     }
 }
 
-enum Work {
-    Survey,
-    Examine,
-    Grade,
+/// A control arm's calls are the survey's own.
+fn is_control(job: &Job<Work>) -> bool {
+    matches!(job.script, Work::Survey(_, true))
 }
 
 enum Heard {
@@ -72,44 +81,42 @@ impl<'s> Session<'s> {
         })
     }
 
-    fn audit_jobs<'a>(&self, plan: &'a Plan) -> Result<Vec<Job<'a, Work>>>
-    where
-        's: 'a,
-    {
+    fn audit_jobs<'a>(
+        &'a self,
+        plan: &'a Plan,
+        panel: Option<&'a JudgePanel<'a>>,
+    ) -> Result<Vec<Job<'a, Work<'a>>>> {
         let mut jobs = Vec::new();
-        for (arm, asked) in plan
-            .arms
-            .iter()
-            .flatten()
-            .filter(|(arm, _)| arm.is_worth_asking)
-        {
-            let Job {
-                line, questions, ..
-            } = self.survey_job(asked, &arm.survey, self.may_call())?;
-            jobs.push(Job {
-                line,
-                questions,
-                label: format!("{}, {}", asked.name, arm.name),
-                work: Work::Survey,
-            });
+        for arms in &plan.arms {
+            for (index, (arm, asked)) in arms.iter().enumerate() {
+                if arm.is_worth_asking {
+                    let job = self.survey_job(asked, &arm.survey, self.may_call())?;
+                    jobs.push(Job {
+                        account: job.account,
+                        questions: job.questions,
+                        label: format!("{}, {}", asked.name, arm.name),
+                        script: Work::Survey(job.script, index == 0),
+                        keeps_transcript: false,
+                    });
+                }
+            }
         }
-        let (judges, materials) = (&self.study.judges, plan.materials.len());
+        let (Some(panel), Some(survey)) = (panel, &self.study.survey) else {
+            return Ok(jobs);
+        };
         for is_grading in [false, true] {
-            for (asked, survey) in judges.iter().zip(self.study.survey.iter().cycle()) {
-                let (work, verb, each) = if is_grading {
-                    (Work::Grade, "grading", judges.len())
+            for asked in &self.study.judges {
+                let (script, verb, each) = if is_grading {
+                    (Work::Grade(panel), "grading", self.study.judges.len())
                 } else {
-                    (Work::Examine, "probing", 2)
+                    (Work::Examine(panel), "probing", 2)
                 };
-                let (line, label) = (
-                    self.line(asked, survey, self.may_call())?,
-                    format!("{}, {verb}", asked.name),
-                );
                 jobs.push(Job {
-                    line,
-                    label,
-                    questions: each * materials,
-                    work,
+                    account: self.account(asked, survey, self.may_call())?,
+                    label: format!("{}, {verb}", asked.name),
+                    questions: each * plan.materials.len(),
+                    script,
+                    keeps_transcript: false,
                 });
             }
         }
@@ -121,28 +128,7 @@ impl<'s> Session<'s> {
             &self.study.survey.as_ref()?.templates,
             &self.study.audit.hypothesis,
         );
-        Some(JudgePanel {
-            materials: &plan.materials,
-            hypothesis,
-            templates,
-            guesses: Default::default(),
-        })
-    }
-
-    async fn hear(
-        &self,
-        job: &Job<'_, Work>,
-        panel: Option<&JudgePanel<'_>>,
-        bar: &crate::support::progress::Tracker,
-    ) -> Result<Heard> {
-        let client = &job.line.client;
-        Ok(match (&job.work, panel) {
-            (Work::Examine, Some(panel)) => {
-                Heard::Probes(panel.examine(client, self.may_call()).await?)
-            }
-            (Work::Grade, Some(panel)) => Heard::Probes(panel.grade(client).await?),
-            _ => Heard::Answers(job.line.survey.take(client, 1, bar).await?),
-        })
+        Some(JudgePanel::new(&plan.materials, hypothesis, templates))
     }
 
     /// One row for each population or judge.
@@ -151,22 +137,18 @@ impl<'s> Session<'s> {
         let (panel, mut rows) = (self.panel(&plan), Vec::<Forecast>::new());
 
         for job in self
-            .audit_jobs(&plan)?
+            .audit_jobs(&plan, panel.as_ref())?
             .into_iter()
-            .filter(|job| !plan.is_control(job))
+            .filter(|job| !is_control(job))
         {
-            self.require_price(job.line.asked)?;
-            self.runtime()?.block_on(self.hear(
-                &job,
-                panel.as_ref(),
-                &crate::support::progress::Monitor::default().track("", None),
-            ))?;
-            let label = format!("audit: {}", job.line.asked.name);
+            for asked in self.everyone_asked() {
+                self.require_price(asked)?;
+            }
             let row = Forecast::new(
-                label,
-                job.line.asked,
+                format!("audit: {}", job.account.population),
+                &job.account,
                 job.questions,
-                job.line.client.take_ledger().0,
+                self.driver()?.forecast(&job)?,
             );
             match rows.iter_mut().find(|own| own.label == row.label) {
                 Some(same) => same.add(&row),
@@ -237,19 +219,20 @@ impl<'s> Session<'s> {
 
     pub(super) fn audit(&self, fitted: &[Fitted]) -> Result<Audit> {
         let plan = self.audit_plan()?;
-        let (jobs, panel) = (self.audit_jobs(&plan)?, self.panel(&plan));
-        let heard = self.complete(&jobs, self.may_call(), async |job, bar| {
-            self.hear(job, panel.as_ref(), bar).await
-        })?;
+        let panel = self.panel(&plan);
+        let jobs = self.audit_jobs(&plan, panel.as_ref())?;
+        let heard = self
+            .driver()?
+            .complete(&jobs, Self::calls(self.may_call()))?;
         let (mut answers, mut probes) = (Vec::new(), Vec::new());
         let cost_usd = jobs
             .iter()
             .zip(&heard)
-            .filter(|(job, _)| !plan.is_control(job))
-            .map(|(_, (_, own))| own.cost_usd)
+            .filter(|(job, _)| !is_control(job))
+            .map(|(_, completed)| completed.provenance.cost_usd)
             .sum();
-        for (own, _) in heard {
-            match own {
+        for completed in heard {
+            match completed.output {
                 Heard::Answers(own) => answers.push(own),
                 Heard::Probes(own) => probes.extend(own),
             }

@@ -1,9 +1,10 @@
 //! What a study would ask, and what that would cost, without asking or writing anything.
 
-use super::asking::Line;
-use super::{AskedModel, Session};
+use super::Session;
 use crate::Result;
-use crate::llm::client::{Need, dollars};
+use crate::llm::Workload;
+use crate::llm::client::dollars;
+use crate::llm::driver::Account;
 
 /// One row of what `check` shows.
 pub(crate) struct Forecast {
@@ -12,27 +13,27 @@ pub(crate) struct Forecast {
     pub model: String,
     /// All the questions, and what the journal lacks of them.
     pub questions: usize,
-    pub need: Need,
+    pub need: Workload,
     pub cost_usd: Option<f64>,
     pub budget_usd: Option<f64>,
 }
 
 impl Forecast {
-    pub(crate) fn new(label: String, asked: &AskedModel, questions: usize, need: Need) -> Self {
+    pub(crate) fn new(label: String, asked: &Account, questions: usize, need: Workload) -> Self {
         Self {
             label,
-            population: asked.name.clone(),
-            model: asked.model.clone(),
+            population: asked.population.clone(),
+            model: asked.source.model.clone(),
             questions,
             cost_usd: asked.cost_of(&need),
-            budget_usd: asked.budget,
+            budget_usd: asked.budget_usd,
             need,
         }
     }
 
     pub(super) fn add(&mut self, other: &Self) {
         self.questions += other.questions;
-        self.need.add(&other.need);
+        self.need += other.need;
         self.cost_usd = self
             .cost_usd
             .zip(other.cost_usd)
@@ -46,16 +47,14 @@ impl Session<'_> {
         for (asked, survey) in self.asked().zip(self.study.survey.iter().cycle()) {
             self.require_price(asked)?;
             let job = self.survey_job(asked, survey, self.may_call())?;
-            budgets.extend(
-                asked
-                    .budget
-                    .map(|budget| (&asked.name, budget, self.spent(&job.line))),
-            );
+            if let Some(budget) = asked.budget {
+                budgets.push((&asked.name, budget, self.driver()?.spent(&job.account)));
+            }
             rows.push(Forecast::new(
-                job.label,
-                asked,
+                job.label.clone(),
+                &job.account,
                 job.questions,
-                self.survey_need(&job.line)?,
+                self.driver()?.forecast(&job)?,
             ));
         }
         if self.study.wants_audit {
@@ -78,14 +77,5 @@ impl Session<'_> {
             }
         }
         Ok(rows)
-    }
-
-    pub(crate) fn survey_need(&self, line: &Line) -> Result<Need> {
-        self.runtime()?.block_on(line.survey.take(
-            &line.client,
-            line.asked.repeats,
-            &crate::support::progress::Monitor::default().track("", None),
-        ))?;
-        Ok(line.client.take_ledger().0)
     }
 }

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::asking::Job;
 use super::{AskedModel, Origin, Population, Session};
 use crate::conjoint::choices::Choices;
 use crate::estimate::Warning;
 use crate::fitted::{Collection, folder_of};
-use crate::llm::client::Provenance;
+use crate::llm::Provenance;
+use crate::llm::driver::Job;
 use crate::llm::journal::Record;
 use crate::support::files;
+use crate::survey::SurveyScript;
 use crate::survey::quality::{self, Check, Sheets};
 use crate::survey::{Answers, Survey};
 use crate::{Error, Result};
@@ -35,55 +36,54 @@ impl<'s> Session<'s> {
     }
 
     pub(crate) fn survey_job<'a>(
-        &self,
+        &'a self,
         asked: &'a AskedModel,
         survey: &'a Survey,
         may_call: bool,
-    ) -> Result<Job<'a, ()>> {
-        let questions =
-            survey.personas.len() * survey.experiment.tasks * usize::from(asked.repeats);
+    ) -> Result<Job<'a, SurveyScript<'a>>> {
+        let script = SurveyScript {
+            survey,
+            repeats: asked.repeats,
+        };
         Ok(Job {
-            line: self.line(asked, survey, may_call)?,
+            account: self.account(asked, survey, may_call)?,
             label: asked.name.clone(),
-            questions,
-            work: (),
+            questions: script.questions(),
+            script,
+            keeps_transcript: false,
         })
     }
 
     pub(crate) fn take_surveys(
         &self,
-        jobs: &[Job<()>],
+        jobs: &[Job<SurveyScript>],
         may_call: bool,
-    ) -> Result<Vec<(Answers, Collection)>> {
-        let taken = self.complete(jobs, may_call, async |job, bar| {
-            job.line
-                .survey
-                .take(&job.line.client, job.line.asked.repeats, bar)
-                .await
-        })?;
-        let describe = |(job, (answers, provenance)): (&Job<()>, (Answers, _))| {
-            let outcomes = answers.outcomes(&job.line.survey.experiment);
-            (
-                answers,
-                Collection {
-                    model: Some(job.line.asked.model.clone()),
-                    outcomes,
-                    provenance,
-                },
-            )
-        };
-        Ok(jobs.iter().zip(taken).map(describe).collect())
+    ) -> Result<Vec<(Answers, Collection, Vec<Record>)>> {
+        let mut taken = Vec::new();
+        for (job, completed) in jobs
+            .iter()
+            .zip(self.driver()?.complete(jobs, Self::calls(may_call))?)
+        {
+            let outcomes = completed.output.outcomes(&job.script.survey.experiment);
+            let collection = Collection {
+                model: Some(job.account.source.model.clone()),
+                outcomes,
+                provenance: completed.provenance,
+            };
+            taken.push((completed.output, collection, completed.transcript));
+        }
+        Ok(taken)
     }
 
     fn survey_jobs<'a>(
-        &self,
+        &'a self,
         survey: Option<&'a Survey>,
         may_call: bool,
-    ) -> Result<Vec<Job<'a, ()>>>
+    ) -> Result<Vec<Job<'a, SurveyScript<'a>>>>
     where
         's: 'a,
     {
-        let jobs: Vec<Job<()>> = self
+        let jobs: Vec<Job<SurveyScript>> = self
             .asked()
             .zip(survey.into_iter().cycle())
             .map(|(asked, survey)| self.survey_job(asked, survey, may_call))
@@ -91,7 +91,7 @@ impl<'s> Session<'s> {
         for (place, job) in jobs.iter().enumerate() {
             if let Some(twin) = jobs[..place]
                 .iter()
-                .find(|other| other.line.client.source == job.line.client.source)
+                .find(|other| other.account.source == job.account.source)
             {
                 tracing::warn!(
                     "`{}` asks just what `{}` does, so they share their answers; use `repeats` to ask afresh",
@@ -116,14 +116,15 @@ impl<'s> Session<'s> {
             personas: Arc::new(whole.personas.iter().take(count).cloned().collect()),
             ..whole.clone()
         };
-        let jobs = self.survey_jobs(Some(&survey), self.may_call())?;
-        jobs.iter()
-            .for_each(|job| drop(job.line.client.keep_records()));
+        let mut jobs = self.survey_jobs(Some(&survey), self.may_call())?;
+        for job in &mut jobs {
+            job.keeps_transcript = true;
+        }
         let taken = self.take_surveys(&jobs, self.may_call())?;
-        let pilot = |(job, (_, collection)): (&Job<()>, _)| Pilot {
+        let pilot = |(job, (_, collection, records)): (&Job<SurveyScript>, _)| Pilot {
             population: job.label.clone(),
             collection,
-            records: job.line.client.keep_records(),
+            records,
         };
         Ok(jobs.iter().zip(taken).map(pilot).collect())
     }
@@ -172,7 +173,7 @@ impl<'s> Session<'s> {
                     }
                 }
                 Origin::Asked(_) => {
-                    let (answers, collection) =
+                    let (answers, collection, _) =
                         taken.next().expect("each asked population had a job");
                     answers.write(&folder.join("answers.csv"), experiment)?;
                     if answers.all().all(|answer| answer.outcome.is_err()) {

@@ -17,7 +17,6 @@ mod stale;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use asking::Consent;
 pub(crate) use check::Forecast;
 pub(crate) use collect::{Collected, Pilot};
 

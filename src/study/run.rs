@@ -1,15 +1,16 @@
 //! Running a study: its options, its output folder, and the order of its stages.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Collected, Consent, Study};
+use super::{Collected, Study};
 use crate::audit::Audit;
 use crate::estimate::PopulationSummary;
 use crate::fitted::Fitted;
 use crate::llm::backend::Backend;
+use crate::llm::driver::{Calls, Consent, Driver};
 use crate::llm::journal::Journal;
 use crate::society::SocietyOutcome;
 use crate::spread::sweep::Spread;
@@ -73,10 +74,7 @@ pub(crate) struct Session<'s> {
     pub run: &'s Run<'s>,
     pub out: PathBuf,
     pub seed: u64,
-    /// By population, what lost replies may have cost, which the journal does not show.
-    pub(super) forfeited: RefCell<BTreeMap<String, f64>>,
-    journal: OnceCell<Arc<Journal>>,
-    runtime: OnceCell<tokio::runtime::Runtime>,
+    driver: OnceCell<Driver>,
 }
 
 impl<'s> Run<'s> {
@@ -90,7 +88,7 @@ impl<'s> Run<'s> {
             seed,
             threads: 0,
             backends: BTreeMap::new(),
-            consent: Consent::Withheld,
+            consent: Arc::new(|_| false),
             monitor: Monitor::default(),
         }
     }
@@ -124,11 +122,7 @@ impl<'s> Run<'s> {
     /// Allows paid calls for populations that have no `budget_usd`.
     pub fn allow_spending(self, allow: bool) -> Self {
         Self {
-            consent: if allow {
-                Consent::Given
-            } else {
-                Consent::Withheld
-            },
+            consent: Arc::new(move |_| allow),
             ..self
         }
     }
@@ -171,15 +165,12 @@ impl<'s> Run<'s> {
             .build();
         pool.map_err(|error| Error::failure(format!("cannot start threads: {error}")))?
             .install(|| {
-                let (journal, runtime) = (OnceCell::new(), OnceCell::new());
                 work(&Session {
                     study: self.study,
                     run: self,
                     out: self.out.clone(),
                     seed: self.seed,
-                    forfeited: RefCell::default(),
-                    journal,
-                    runtime,
+                    driver: OnceCell::new(),
                 })
             })
     }
@@ -211,25 +202,30 @@ impl Session<'_> {
         !self.run.offline
     }
 
-    pub fn journal(&self) -> Result<Arc<Journal>> {
-        if let Some(journal) = self.journal.get() {
-            return Ok(journal.clone());
+    pub fn calls(may_call: bool) -> Calls {
+        if may_call {
+            Calls::Allowed
+        } else {
+            Calls::Forbidden
         }
-        let journal = Arc::new(Journal::open(&self.out.join("journal"))?);
-        Ok(self.journal.get_or_init(|| journal).clone())
     }
 
-    /// One thread is enough to keep thousands of calls in flight, and costs the least.
-    pub fn runtime(&self) -> Result<&tokio::runtime::Runtime> {
-        if let Some(runtime) = self.runtime.get() {
-            return Ok(runtime);
+    pub fn driver(&self) -> Result<&Driver> {
+        if let Some(driver) = self.driver.get() {
+            return Ok(driver);
         }
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build();
-        let runtime = runtime
-            .map_err(|error| Error::failure(format!("cannot start the runtime: {error}")))?;
-        Ok(self.runtime.get_or_init(|| runtime))
+        let journal = Journal::open(&self.out.join("journal"))?;
+        let names = self
+            .everyone_asked()
+            .map(|asked| asked.name.clone())
+            .collect();
+        let driver = Driver::new(
+            journal,
+            names,
+            self.run.consent.clone(),
+            self.run.monitor.clone(),
+        )?;
+        Ok(self.driver.get_or_init(|| driver))
     }
 
     pub fn elicit(&self) -> Result<Vec<Collected<'_>>> {

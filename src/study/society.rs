@@ -1,41 +1,16 @@
 //! The society stage: each arm through the journal, then beside its forecast.
 
-use std::cell::Cell;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::asking::Job;
 use super::{AskedModel, Forecast, Session};
 use crate::estimate::EstimateSettings;
 use crate::fitted::Fitted;
-use crate::llm::backend::{Backend, Fault, Price, Reply, Request};
-use crate::llm::client::{Client, Live, Question};
-use crate::llm::journal::Source;
-use crate::society::{
-    ArmOutcome, Background, Conditions, EventLog, Society, SocietyFits, SocietyOutcome,
-};
+use crate::llm::driver::{Job, Memo};
+use crate::society::{ArmOutcome, ArmScript, Background, Society, SocietyFits, SocietyOutcome};
 use crate::support::files::{self, fingerprint};
-use crate::survey::prompt::Gap;
 use crate::{Error, Result};
 
 const RESULT: &str = "society.json";
-
-/// An arm, and the last round that its replay found a reply in.
-type Stint<'s> = (&'s Conditions, Cell<usize>);
-
-/// Answers with text that is known already, so that it reaches the journal like any reply.
-struct Dictation(String);
-
-#[async_trait::async_trait]
-impl Backend for Dictation {
-    fn endpoint(&self) -> String {
-        "groundswell".to_owned()
-    }
-
-    async fn complete(&self, _: &Request) -> Result<Reply, Fault> {
-        Ok(Reply::new(&self.0))
-    }
-}
 
 impl<'s> Session<'s> {
     pub(crate) fn society_settings(&self) -> Result<&'s Society> {
@@ -50,25 +25,33 @@ impl<'s> Session<'s> {
         self.out.join("society")
     }
 
-    fn society_jobs(&self, society: &'s Society) -> Result<Vec<Job<'s, Stint<'s>>>> {
-        let (asked, survey) = (
-            self.live_population(society),
-            self.study
-                .survey
-                .as_ref()
-                .expect("a society's population is asked"),
-        );
-        let job = |arm: &'s Conditions| {
-            let questions =
-                ((society.live_count(arm) * society.rounds) as f64 * arm.activity) as usize;
-            Ok(Job {
-                line: self.line(asked, survey, self.may_call())?,
+    fn society_jobs<'a>(
+        &'a self,
+        society: &'s Society,
+        background: Option<&'a Background<'a>>,
+    ) -> Result<Vec<Job<'a, ArmScript<'a>>>> {
+        let survey = self
+            .study
+            .survey
+            .as_ref()
+            .expect("a society's population is asked");
+        let mut jobs = Vec::new();
+        for arm in &society.arms {
+            jobs.push(Job {
+                account: self.account(self.live_population(society), survey, self.may_call())?,
                 label: format!("society: {}", arm.name),
-                questions,
-                work: (arm, Cell::new(0)),
-            })
-        };
-        society.arms.iter().map(job).collect()
+                questions: ((society.live_count(arm) * society.rounds) as f64 * arm.activity)
+                    as usize,
+                script: ArmScript {
+                    society,
+                    arm,
+                    background,
+                    events_path: None,
+                },
+                keeps_transcript: false,
+            });
+        }
+        Ok(jobs)
     }
 
     fn live_population(&self, society: &Society) -> &'s AskedModel {
@@ -105,14 +88,7 @@ impl<'s> Session<'s> {
         {
             return Ok(None);
         }
-        let (drawn, journal) = (cast.baseline_thresholds(), self.journal()?);
-        let backend = Dictation(files::json(&drawn));
-        let source = Source {
-            endpoint: backend.endpoint(),
-            model: "thresholds".to_owned(),
-            settings: Default::default(),
-        };
-        let client = Client::new("(society)", source, 0, journal.clone());
+        let drawn = cast.baseline_thresholds();
         let (
             posterior,
             EstimateSettings {
@@ -131,54 +107,22 @@ impl<'s> Session<'s> {
             .flat_map(|own| covariates.iter().map(|column| own.get(column)));
         let model = (prior, holdout_tasks, traits.collect::<Vec<_>>(), imported);
         let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
-        let templates = &self
-            .study
-            .survey
-            .as_ref()
-            .expect("a society's population is asked")
-            .templates;
-        let ask = || {
-            let prompt = format!(
+        let memo = Memo {
+            population: "(society)",
+            kind: "thresholds",
+            subject: "baseline",
+            description: format!(
                 "Each respondent's threshold for {}, from the choices {inputs}",
                 society.product_text
-            );
-            let question = Question {
-                step: "thresholds".to_owned(),
-                prompt,
-                labels: Vec::new(),
-                reply_tokens: 0,
-                templates,
-            };
-            let read = |reply: &Reply| {
-                serde_json::from_str::<Vec<f64>>(&reply.text)
-                    .ok()
-                    .filter(|own| own.len() == drawn.len())
-                    .ok_or(Gap::Unreadable)
-            };
-            self.runtime()?.block_on(client.ask(
-                &mut client.thread("baseline", 1, ""),
-                question,
-                read,
-            ))
+            ),
         };
-        let mut thresholds = ask()?;
-        if thresholds.is_err() && may_write {
-            journal.prepare_to_write()?;
-            let limits = crate::llm::client::Limits {
-                requests_per_minute: None,
-                tokens_per_minute: None,
-                ..self.live_population(society).limits
-            };
-            client.go_live(Live::new(
-                Arc::new(backend),
-                limits,
-                Some(Price::default()),
-                None,
-                0.0,
-                Arc::default(),
-            ));
-            thresholds = ask()?;
+        let recalled = self.driver()?.recall(&memo)?;
+        if recalled.is_none() && may_write {
+            self.driver()?.remember(&memo, files::json(&drawn))?;
         }
+        let thresholds = recalled
+            .and_then(|text| serde_json::from_str::<Vec<f64>>(&text).ok())
+            .filter(|recalled| recalled.len() == drawn.len());
         Ok(Some(Background {
             cast,
             thresholds: thresholds.unwrap_or(drawn),
@@ -203,42 +147,24 @@ impl<'s> Session<'s> {
             .zip(fits)
             .map(|(cast, [_, baseline])| self.background(society, cast, baseline, false))
             .transpose()?;
-        let forecast = |Job {
-                            line,
-                            label,
-                            questions,
-                            work: (arm, reached),
-                        }: Job<Stint>| {
-            let need = match &background {
-                None => society.expected(arm, 0),
-                Some(background) => {
-                    let bar = crate::support::progress::Monitor::default().track("", None);
-                    self.runtime()?.block_on(society.play(
-                        arm,
-                        background.as_ref(),
-                        &line.client,
-                        (EventLog::default(), &reached),
-                        &bar,
-                    ))?;
-                    line.client.take_ledger().0
-                }
-            };
-            let label = if background.is_none() {
-                label + " (if all are new)"
+        let mut rows = Vec::new();
+        for job in self.society_jobs(society, background.as_ref().and_then(Option::as_ref))? {
+            let (label, need) = if background.is_some() {
+                (job.label.clone(), self.driver()?.forecast(&job)?)
             } else {
-                label
+                (
+                    format!("{} (if all are new)", job.label),
+                    society.expected(job.script.arm),
+                )
             };
-            Ok(Forecast::new(
+            rows.push(Forecast::new(
                 label,
-                line.asked,
-                questions.max(need.calls()),
+                &job.account,
+                job.questions.max(need.calls()),
                 need,
-            ))
-        };
-        self.society_jobs(society)?
-            .into_iter()
-            .map(forecast)
-            .collect()
+            ));
+        }
+        Ok(rows)
     }
 
     fn society_stamp(&self, society: &Society, fitted: &[Fitted]) -> String {
@@ -294,33 +220,20 @@ impl<'s> Session<'s> {
     pub(super) fn society(&self, fitted: &[Fitted]) -> Result<SocietyOutcome> {
         let (society, folder) = (self.society_settings()?, self.society_folder());
         let [live, baseline] = Self::society_fits(society, fitted);
-        let (measures, jobs) = (live.measures(), self.society_jobs(society)?);
+        let measures = live.measures();
         let cast = SocietyFits::new(society, &measures, live.crowd(), baseline.crowd())?;
         let background = self.background(society, &cast, baseline, self.may_call())?;
-        let events_of = |arm: &Conditions| {
-            let place = society
-                .arms
-                .iter()
-                .position(|own| own.name == arm.name)
-                .unwrap_or(0);
-            folder.join(if place == 0 {
+        let mut jobs = self.society_jobs(society, background.as_ref())?;
+        for (place, job) in jobs.iter_mut().enumerate() {
+            job.script.events_path = Some(folder.join(if place == 0 {
                 "events.jsonl".to_owned()
             } else {
                 format!("events-{place}.jsonl")
-            })
-        };
-        let played = self.complete(&jobs, self.may_call(), async |job, bar| {
-            let (arm, reached) = &job.work;
-            society
-                .play(
-                    arm,
-                    background.as_ref(),
-                    &job.line.client,
-                    (EventLog::create(&events_of(arm))?, reached),
-                    bar,
-                )
-                .await
-        })?;
+            }));
+        }
+        let played = self
+            .driver()?
+            .complete(&jobs, Self::calls(self.may_call()))?;
         self.remove_society()?;
         let _bar = self.run.monitor.track("forecasting", None);
         let outcome = SocietyOutcome {
@@ -333,7 +246,7 @@ impl<'s> Session<'s> {
             nodes: society.network.nodes(),
             arms: played
                 .into_iter()
-                .map(|(played, provenance)| ArmOutcome::new(played, &cast, provenance))
+                .map(|played| ArmOutcome::new(played.output, &cast, played.provenance))
                 .collect::<Result<_>>()?,
         };
         outcome.write_tables(&folder)?;

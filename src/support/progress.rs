@@ -72,6 +72,11 @@ impl Tracker {
         self.report(|progress| progress.detail = detail);
     }
 
+    /// Whether anyone hears the reports, so that they are worth wording.
+    pub fn is_watched(&self) -> bool {
+        self.monitor.on_progress.is_some()
+    }
+
     /// Fails once the run is cancelled. Long work calls this between its steps.
     pub fn check_cancelled(&self) -> Result<()> {
         self.monitor.cancel.check()

@@ -14,7 +14,8 @@ use minijinja::value::Serde;
 use crate::Result;
 use crate::conjoint::experiment::{Designer, Experiment, Memory, Task};
 use crate::conjoint::persona::Persona;
-use crate::llm::client::{Client, Question, dollars};
+use crate::llm::client::{Client, Question};
+use crate::llm::driver::Script;
 use crate::support::seed::Seed;
 use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
 
@@ -79,47 +80,40 @@ impl Survey {
         ))
     }
 
-    /// Puts the survey to every persona `repeats` times.
-    pub async fn take(
-        &self,
-        client: &Client,
-        repeats: u16,
-        bar: &crate::support::progress::Tracker,
-    ) -> Result<Answers> {
-        let sit = |place, repeat| self.sit(client, place, repeat, bar);
-        let sittings = client.repeated(self.personas.len(), repeats, sit).await?;
-        Ok(Answers {
-            personas: self.personas.clone(),
-            sittings,
-        })
-    }
-
-    async fn sit(
-        &self,
-        client: &Client,
-        place: usize,
-        repeat: u16,
-        bar: &crate::support::progress::Tracker,
-    ) -> Result<Sitting> {
+    /// One persona takes the survey once. There is no sitting while any of its tasks is pending.
+    async fn sit(&self, client: &Client<'_>, place: usize, repeat: u16) -> Result<Option<Sitting>> {
         let persona = &self.personas[place];
-        let opening = client.thread(&persona.id, repeat, &self.system(persona)?);
-        let (mut thread, tasks) = (opening.clone(), self.tasks_of(persona));
+        let opening = client.conversation(&persona.id, repeat, &self.system(persona)?);
+        let mut conversation = opening.clone();
+        let tasks = self.tasks_of(persona);
         let mut answers = Vec::with_capacity(tasks.len());
+        let mut is_pending = false;
+
         for task in tasks {
             if self.experiment.memory == Memory::None {
-                thread = opening.clone();
+                conversation = opening.clone();
             }
-            let (card, prompt) = self.show(persona, &task, client.source.settings.json)?;
+            let (card, prompt) = self.show(persona, &task, client.source().settings.json)?;
             let question = Question {
                 step: format!("task {}", task.id),
                 prompt,
                 labels: card.labels(),
                 reply_tokens: 2,
-                templates: &self.templates,
+                reask: &|prompt| self.templates.reask(prompt),
+                is_aside: false,
             };
-            let position = client
-                .ask(&mut thread, question, |reply| read_choice(reply, &card))
+            let outcome = client
+                .ask(&mut conversation, &question, &|reply| {
+                    read_choice(reply, &card)
+                })
                 .await?;
+            client.count_progress();
+
+            // Later prompts do not depend on this answer, so they can still be looked up and counted.
+            let Some(position) = outcome.settled() else {
+                is_pending = true;
+                continue;
+            };
             let pick = |position: usize| Pick {
                 option: card.0[position].option as u8,
                 position: position as u8,
@@ -129,15 +123,41 @@ impl Survey {
                 task,
                 outcome: position.map(pick),
             });
-            bar.advance(1);
-            if let Some(live) = client.live().filter(|live| live.spent() != Some(0.0)) {
-                bar.set_detail(format!("spent: {}", dollars(live.spent())));
-            }
         }
-        Ok(Sitting {
+
+        if is_pending {
+            return Ok(None);
+        }
+        Ok(Some(Sitting {
             persona: place,
             repeat,
             answers,
-        })
+        }))
+    }
+}
+
+/// Puts a survey to every persona `repeats` times.
+pub(crate) struct SurveyScript<'a> {
+    pub survey: &'a Survey,
+    pub repeats: u16,
+}
+
+impl SurveyScript<'_> {
+    /// The number of tasks that it sets.
+    pub fn questions(&self) -> usize {
+        self.survey.personas.len() * self.survey.experiment.tasks * usize::from(self.repeats)
+    }
+}
+
+impl Script for SurveyScript<'_> {
+    type Output = Answers;
+
+    async fn run(&self, client: &Client<'_>) -> Result<Option<Answers>> {
+        let personas = self.survey.personas.clone();
+        let sit = async |persona, repeat| self.survey.sit(client, persona, repeat).await;
+        let sittings = client.repeated(personas.len(), self.repeats, sit).await?;
+
+        let sittings: Option<Vec<Sitting>> = sittings.into_iter().collect();
+        Ok(sittings.map(|sittings| Answers { personas, sittings }))
     }
 }

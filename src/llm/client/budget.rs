@@ -1,134 +1,153 @@
 //! Money: what a population has spent, and what its calls in flight might still cost.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
 
 use tokio::sync::Notify;
 
-use super::locked;
 use crate::{Error, Result};
 
 /// An amount for people to read. An unknown price is never shown as zero.
 pub(crate) fn dollars(amount: Option<f64>) -> String {
-    match amount {
-        None => "unknown".to_owned(),
-        Some(amount) if amount > 0.0 && amount < 0.1 => format!("${amount:.4}"),
-        Some(amount) => format!("${:.2}", amount + 0.0),
+    let Some(amount) = amount else {
+        return "unknown".to_owned();
+    };
+    if amount > 0.0 && amount < 0.1 {
+        return format!("${amount:.4}");
     }
+    // Adding zero turns the -0.0 of an empty sum into 0.0.
+    format!("${:.2}", amount + 0.0)
 }
 
+/// All amounts are in US dollars.
 #[derive(Default)]
-struct Account {
+struct Balance {
     spent: f64,
     /// The part of `spent` that brought no reply, and so is in no journal.
     forfeited: f64,
     reserved: f64,
-    in_flight: usize,
+    calls_in_flight: usize,
     /// The most that a call has cost in this run, in case the server counts tokens otherwise than we do.
-    dearest: Option<f64>,
+    dearest_call: Option<f64>,
 }
 
-pub(super) struct Budget {
+/// Keeps a population's spending within its limit, if it has one.
+pub(in crate::llm) struct Budget {
     limit: Option<f64>,
-    account: Mutex<Account>,
+    balance: RefCell<Balance>,
     freed: Notify,
 }
 
-/// Money set aside for one call, until it is dropped.
+/// Money that is set aside for one call, until it is dropped.
 pub(super) struct Reservation<'b> {
     budget: &'b Budget,
     amount: f64,
 }
 
 impl Budget {
+    /// A budget of which earlier calls have used `spent`.
     pub fn new(limit: Option<f64>, spent: f64) -> Self {
         Self {
             limit,
-            account: Account {
+            balance: RefCell::new(Balance {
                 spent,
-                ..Account::default()
-            }
-            .into(),
+                ..Balance::default()
+            }),
             freed: Notify::new(),
         }
     }
 
-    pub fn set_spent(&self, spent: f64) {
-        locked(&self.account).spent = spent;
-    }
-
     pub fn spent(&self) -> f64 {
-        locked(&self.account).spent
+        self.balance.borrow().spent
     }
 
+    /// What lost replies may have cost.
     pub fn forfeited(&self) -> f64 {
-        locked(&self.account).forfeited
+        self.balance.borrow().forfeited
     }
 
-    /// Sets aside the most that a call could cost, waiting for calls in flight if they might leave enough.
-    pub async fn reserve(&self, most: f64) -> Result<Reservation<'_>> {
+    /// Sets aside the most that a call could cost. It waits for calls in flight, which may leave enough.
+    pub(super) async fn reserve(&self, highest_cost: f64) -> Result<Reservation<'_>> {
         loop {
             let freed = self.freed.notified();
-            {
-                let mut account = locked(&self.account);
-                let amount = most.max(account.dearest.unwrap_or(0.0));
-                let fits = self
-                    .limit
-                    .is_none_or(|limit| account.spent + account.reserved + amount <= limit);
-                // Under a budget the first call goes alone, to show what calls really cost.
-                if fits
-                    && (self.limit.is_none() || account.dearest.is_some() || account.in_flight == 0)
-                {
-                    account.reserved += amount;
-                    account.in_flight += 1;
-                    return Ok(Reservation {
-                        budget: self,
-                        amount,
-                    });
-                }
-                if account.in_flight == 0 {
-                    let (spent, limit, next) = (
-                        dollars(Some(account.spent)),
-                        dollars(self.limit),
-                        dollars(Some(amount)),
-                    );
-                    return Err(Error::failure(format!(
-                        "the budget stops here: {spent} of {limit} is spent, and a call can cost {next}"
-                    ))
-                    .remedy(
-                        "raise `budget_usd`, then run the same command again to resume; no answer is lost",
-                    ));
-                }
+            if let Some(reservation) = self.try_to_reserve(highest_cost)? {
+                return Ok(reservation);
             }
             freed.await;
         }
     }
+
+    fn try_to_reserve(&self, highest_cost: f64) -> Result<Option<Reservation<'_>>> {
+        let mut balance = self.balance.borrow_mut();
+        let amount = highest_cost.max(balance.dearest_call.unwrap_or(0.0));
+
+        if let Some(limit) = self.limit {
+            let fits = balance.spent + balance.reserved + amount <= limit;
+            if !fits && balance.calls_in_flight == 0 {
+                return Err(exhausted(balance.spent, limit, amount));
+            }
+
+            // The first call goes alone, to show what calls really cost.
+            let awaits_first_call = balance.dearest_call.is_none() && balance.calls_in_flight > 0;
+            if !fits || awaits_first_call {
+                return Ok(None);
+            }
+        }
+
+        balance.reserved += amount;
+        balance.calls_in_flight += 1;
+        Ok(Some(Reservation {
+            budget: self,
+            amount,
+        }))
+    }
+}
+
+fn exhausted(spent: f64, limit: f64, next_call: f64) -> Error {
+    let cause = format!(
+        "the budget stops here: {} of {} is spent, and a call can cost {}",
+        dollars(Some(spent)),
+        dollars(Some(limit)),
+        dollars(Some(next_call))
+    );
+    Error::failure(cause)
+        .remedy("raise `budget_usd`, then run the same command again to resume; no answer is lost")
 }
 
 impl Reservation<'_> {
+    /// Pays for a call that brought a reply.
     pub fn spend(self, cost: f64) {
-        let mut account = locked(&self.budget.account);
-        account.spent += cost;
-        account.dearest = Some(account.dearest.unwrap_or(0.0).max(cost));
+        let mut balance = self.budget.balance.borrow_mut();
+        balance.spent += cost;
+        balance.dearest_call = Some(balance.dearest_call.unwrap_or(0.0).max(cost));
     }
 
-    /// For a call that may be billed though its reply was lost. One that `ran_long` may have used every token.
-    pub fn forfeit(self, ran_long: bool) {
-        let mut account = locked(&self.budget.account);
-        let cost = account.dearest.filter(|_| !ran_long).unwrap_or(self.amount);
-        account.spent += cost;
-        account.forfeited += cost;
+    /// Counts a lost reply, which may be billed, at the cost of the dearest call so far.
+    pub fn forfeit_usual_cost(self) {
+        let dearest_call = self.budget.balance.borrow().dearest_call;
+        self.forfeit(dearest_call.unwrap_or(self.amount));
+    }
+
+    /// Counts a lost reply at the most that it could have cost.
+    pub fn forfeit_all(self) {
+        self.forfeit(self.amount);
+    }
+
+    fn forfeit(&self, cost: f64) {
+        let mut balance = self.budget.balance.borrow_mut();
+        balance.spent += cost;
+        balance.forfeited += cost;
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        let mut account = locked(&self.budget.account);
-        account.in_flight -= 1;
-        account.reserved = if account.in_flight == 0 {
-            0.0
-        } else {
-            account.reserved - self.amount
-        };
+        let mut balance = self.budget.balance.borrow_mut();
+        balance.calls_in_flight -= 1;
+        balance.reserved -= self.amount;
+        if balance.calls_in_flight == 0 {
+            // Rounding errors must not pile up.
+            balance.reserved = 0.0;
+        }
         self.budget.freed.notify_waiters();
     }
 }

@@ -1,416 +1,335 @@
 //! The one way to a model: through the journal, within the limits and the budget.
 //!
-//! A [`Client`] starts by replaying, when it only counts what the journal lacks. Once it goes live,
-//! it asks for what is missing.
-//!
-//! A cache key covers the source, the persona, the repeat, the system message, every prompt so far
-//! and the attempt, but not the earlier replies. So one lost record costs one call, and a change in
-//! how replies are read never cuts a conversation off from its later answers.
+//! A [`Client`] serves one pass over one job. Every question is looked up in the journal first. What
+//! happens when it is not there depends on the client's [`Reach`], which the driver chooses.
 
 mod budget;
+mod conversation;
+mod dispatcher;
 mod halt;
+mod health;
+mod ledger;
 mod limits;
-mod live;
+mod retry;
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 
+use futures_util::StreamExt;
+
+pub(super) use budget::Budget;
 pub(crate) use budget::dollars;
-pub(crate) use halt::{Halt, interrupt};
+use conversation::Attempt;
+pub(super) use conversation::Opener;
+pub(crate) use conversation::{Conversation, Question};
+pub(super) use dispatcher::{Dispatcher, milliseconds_since_1970};
+pub(super) use halt::Halt;
+pub(super) use ledger::Ledger;
 pub(crate) use limits::Limits;
-pub(crate) use live::Live;
-use serde::{Deserialize, Serialize};
 
+use super::backend::{Reply, message_tokens};
+use super::journal::{Journal, Key, Record, Source, StoredRecord};
+use super::{Gap, Outcome, Workload, spoken_text};
 use crate::Result;
-use crate::llm::backend::{Exchange, Reply, Request, message_tokens};
-use crate::llm::journal::{Journal, Key, Record, Source, StoredRecord};
-use crate::survey::prompt::{Gap, Templates, spoken_text};
+use crate::support::progress::Tracker;
 
-/// A lock whose data stays sound even if a holder panicked.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// A guess at the tokens that a model spends on reasoning before each reply.
+const REASONING_TOKENS: u64 = 500;
+
+/// How far a client may go for an answer.
+#[derive(Clone, Copy)]
+pub(super) enum Reach<'a> {
+    /// It reads the journal, and no call will follow, so a failed call stays a gap.
+    Journal,
+    /// It reads the journal, and counts the calls that a live pass would make.
+    Rehearsal,
+    /// It asks for what the journal lacks.
+    Live(&'a Dispatcher<'a>),
 }
 
-/// One persona's conversation so far.
-#[derive(Clone, Debug)]
-pub(crate) struct Thread {
-    respondent: Arc<str>,
-    repeat: u16,
-    system: Arc<str>,
-    history: Vec<Exchange>,
-    parent: Option<String>,
-    key: Key,
-    /// Whether a call that failed in an earlier run stays failed, because later answers build on that.
-    pub keeps_failures: bool,
+/// The journal, as one run sees it.
+pub(super) struct Cache {
+    pub journal: Journal,
+    /// Failed calls that this run does not try again, because results or later replies rest on them.
+    standing_failures: RefCell<HashSet<Key>>,
 }
 
-pub(crate) struct Question<'a> {
-    /// What is being asked, such as `task 3`.
-    pub step: String,
-    pub prompt: String,
-    pub labels: Vec<char>,
-    /// A guess at the tokens in the reply.
-    pub reply_tokens: u64,
-    pub templates: &'a Templates,
-}
-
-/// What the journal lacks.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Need {
-    pub answers: usize,
-    /// Calls that failed before, and would be tried again.
-    pub retries: usize,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    /// The first request that missed.
-    pub example: Option<Record>,
-}
-
-impl Need {
-    pub fn calls(&self) -> usize {
-        self.answers + self.retries
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.answers += other.answers;
-        self.retries += other.retries;
-        self.input_tokens += other.input_tokens;
-        self.output_tokens += other.output_tokens;
-    }
-}
-
-/// Where the replies that were used came from. It does not depend on the order in which they came.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Provenance {
-    /// The answers from each model that the server named.
-    pub served_models: BTreeMap<String, usize>,
-    /// Missing if any reply's price was unknown.
-    pub cost_usd: Option<f64>,
-}
-
-impl Provenance {
-    /// The served models in words, if the server named any.
-    pub fn served(&self) -> Option<String> {
-        (!self.served_models.is_empty())
-            .then(|| crate::support::words::listed(self.served_models.keys()))
-    }
-}
-
-#[derive(Default)]
-struct Ledger {
-    need: Need,
-    served_models: BTreeMap<String, usize>,
-    nano_usd: u128,
-    has_unpriced: bool,
-}
-
-pub(crate) struct Client {
-    pub population: Arc<str>,
-    pub source: Arc<Source>,
-    key: Key,
-    reasks: usize,
-    journal: Arc<Journal>,
-    live: OnceLock<Live>,
-    ledger: Mutex<Ledger>,
-    /// The records that were used, if someone wants to read them.
-    kept: Mutex<Option<Vec<Record>>>,
-}
-
-impl Client {
-    pub fn new(population: &str, source: Source, reasks: usize, journal: Arc<Journal>) -> Self {
-        let (key, source) = (Key::of(&source), Arc::new(source));
+impl Cache {
+    pub fn new(journal: Journal) -> Self {
         Self {
-            population: population.into(),
-            source,
-            key,
-            reasks,
             journal,
-            live: OnceLock::new(),
-            ledger: Mutex::default(),
-            kept: Mutex::default(),
+            standing_failures: RefCell::default(),
         }
     }
+}
 
-    pub fn go_live(&self, live: Live) {
-        self.live.get_or_init(|| live);
+/// Puts one population's questions to its model.
+pub(crate) struct Client<'a> {
+    pub(super) opener: Opener,
+    /// How often a question is asked again after a reply that cannot be read.
+    pub(super) reasks: usize,
+    pub(super) cache: &'a Cache,
+    pub(super) reach: Reach<'a>,
+    pub(super) halt: &'a Halt,
+    pub(super) tracker: Tracker,
+    pub(super) ledger: RefCell<Ledger>,
+}
+
+/// Turns a reply into an answer, or says why it holds none.
+type ReplyReader<'r, T> = &'r dyn Fn(&Reply) -> Result<T, Gap>;
+
+impl Client<'_> {
+    /// The name of the population that is asked.
+    pub fn population(&self) -> &str {
+        &self.opener.population
     }
 
-    pub fn live(&self) -> Option<&Live> {
-        self.live.get()
+    /// The model that answers, and its settings.
+    pub fn source(&self) -> &Source {
+        &self.opener.source
     }
 
-    /// What was lacking and what was used since this was last called.
-    pub fn take_ledger(&self) -> (Need, Provenance) {
-        let Ledger {
-            need,
-            served_models,
-            nano_usd,
-            has_unpriced,
-        } = std::mem::take(&mut *locked(&self.ledger));
-        (
-            need,
-            Provenance {
-                served_models,
-                cost_usd: (!has_unpriced).then_some(nano_usd as f64 / 1e9),
-            },
-        )
-    }
-
-    /// Whether replaying has met a question that was never asked.
-    pub fn has_missed(&self) -> bool {
-        locked(&self.ledger).need.answers > 0
-    }
-
-    /// Counts as lacking some calls that cannot be drafted until earlier ones are answered.
-    pub fn expect(&self, later: &Need) {
-        locked(&self.ledger).need.add(later);
-    }
-
-    /// Starts keeping the records that are used, and returns those kept so far.
-    pub fn keep_records(&self) -> Vec<Record> {
-        locked(&self.kept).replace(Vec::new()).unwrap_or_default()
-    }
-
-    /// Forgets the records kept so far.
-    pub fn keep_anew(&self) {
-        locked(&self.kept).iter_mut().for_each(Vec::clear);
-    }
-
-    pub fn thread(&self, respondent: &str, repeat: u16, system: &str) -> Thread {
-        let key = self
-            .key
-            .with(respondent)
-            .with(&repeat.to_string())
-            .with(system);
-        Thread {
-            respondent: respondent.into(),
-            repeat,
-            system: system.into(),
-            history: Vec::new(),
-            parent: None,
-            keeps_failures: false,
-            key,
-        }
+    /// A conversation in which nothing has been asked. `repeat` counts from 1.
+    pub fn conversation(&self, respondent: &str, repeat: u16, system: &str) -> Conversation {
+        self.opener.open(respondent, repeat, system)
     }
 
     /// Asks until `read` accepts a reply or the re-asks run out. Only an accepted exchange joins the
-    /// thread. While replaying, an answer that the journal lacks comes back as failed and is counted
-    /// in the [`Need`], which the caller must check before it uses anything.
+    /// conversation.
     pub async fn ask<T>(
         &self,
-        thread: &mut Thread,
-        question: Question<'_>,
-        read: impl Fn(&Reply) -> Result<T, Gap>,
-    ) -> Result<Result<T, Gap>> {
-        thread.key = thread.key.with(&question.step).with(&question.prompt);
-        let mut gap = Gap::Failed;
-        for attempt in 0..=self.reasks {
-            let prompt: Arc<str> = if attempt == 0 {
-                question.prompt.as_str().into()
-            } else {
-                question.templates.reask(&question.prompt)?.into()
+        conversation: &mut Conversation,
+        question: &Question<'_>,
+        read: ReplyReader<'_, T>,
+    ) -> Result<Outcome<T>> {
+        let is_readable = |reply: &Reply| read(reply).is_ok();
+        let mut attempt = conversation.pose(&question.step, &question.prompt);
+        let mut reasks = 0;
+
+        loop {
+            let fetched = self.fetch(conversation, question, &attempt, &is_readable);
+            let Some(StoredRecord { id, record }) = fetched.await? else {
+                self.count_unasked(conversation, question, attempt);
+                return Ok(Outcome::Pending);
             };
-            let key =
-                thread
-                    .key
-                    .with(&attempt.to_string())
-                    .with(if attempt == 0 { "" } else { &prompt });
-            let StoredRecord { id, record } = match self.journal.get(key)? {
-                Some(stored) if stored.record.reply.is_some() || thread.keeps_failures => stored,
-                // Results may rest on that failure already, and a replay must find what they did.
-                Some(stored) if self.journal.has_failed_since_opening(key) => stored,
-                earlier => {
-                    let (record, request) = self.draft(thread, &question, key, attempt, prompt);
-                    let Some(live) = self.live.get() else {
-                        self.note_miss(
-                            thread,
-                            &question,
-                            record,
-                            earlier.is_some(),
-                            request.tokens(),
-                        );
-                        return Ok(Err(Gap::Failed));
-                    };
-                    live.call(
-                        &self.journal,
-                        record,
-                        &request,
-                        earlier.is_some(),
-                        |reply| read(reply).is_ok(),
-                    )
-                    .await?
-                }
-            };
-            locked(&self.kept)
-                .iter_mut()
-                .for_each(|kept| kept.push(record.clone()));
-            let Some(reply) = &record.reply else {
-                return Ok(Err(Gap::Failed));
-            };
-            let answer = read(reply);
-            self.note_use(&record, reply, answer.is_ok());
-            // `accepted` is what the parser of the day made of it. Following it keeps a finished
-            // conversation finished, even if today's parser would have asked again.
-            if answer.is_ok() || record.accepted {
-                thread.history.push(Exchange {
-                    prompt: record.prompt.clone(),
-                    reply: spoken_text(reply).into(),
-                });
-                thread.parent = Some(id);
-                return Ok(answer);
+            if let Some(transcript) = &mut self.ledger.borrow_mut().transcript {
+                transcript.push(record.clone());
             }
-            gap = answer.err().unwrap_or(gap);
+            let Some(reply) = &record.reply else {
+                return Ok(Outcome::Gap(Gap::Failed));
+            };
+
+            let answer = read(reply);
+            self.ledger
+                .borrow_mut()
+                .add_reply(&record, reply, answer.is_ok());
+
+            // `accepted` is what the reader of the day made of the reply. Following it keeps a finished
+            // conversation finished, even if today's reader would have asked again.
+            let moves_on = answer.is_ok() || record.accepted;
+            if moves_on {
+                conversation.add_exchange(id, record.prompt.clone(), spoken_text(reply));
+            }
+            match answer {
+                Ok(answer) => return Ok(Outcome::Answer(answer)),
+                Err(gap) if moves_on || reasks == self.reasks => return Ok(Outcome::Gap(gap)),
+                Err(_) => {}
+            }
+
+            reasks += 1;
+            attempt = conversation.reask(reasks, &(question.reask)(&question.prompt)?);
         }
-        Ok(Err(gap))
     }
 
-    fn draft(
+    /// The record of `attempt`, from the journal or from a call. It is missing if the attempt is pending.
+    async fn fetch(
         &self,
-        thread: &Thread,
-        question: &Question,
-        key: Key,
-        attempt: usize,
-        prompt: Arc<str>,
-    ) -> (Record, Request) {
-        let Thread {
-            respondent,
-            repeat,
-            system,
-            history,
-            parent,
-            ..
-        } = thread.clone();
-        let record = Record {
-            format: Record::FORMAT,
-            key,
-            population: self.population.clone(),
-            respondent: respondent.clone(),
-            repeat,
-            step: question.step.clone(),
-            attempt,
-            source: self.source.clone(),
-            system: parent.is_none().then(|| system.clone()),
-            parent,
-            prompt: prompt.clone(),
-            reply: None,
-            error: None,
-            accepted: false,
-            cost_usd: None,
-            time: 0,
-            duration: 0,
-        };
-        (
-            record,
-            Request {
-                system,
-                history,
-                prompt,
-                labels: question.labels.clone(),
-                respondent,
-                seed: key.number(),
-                temperature: self.source.settings.temperature,
-                max_tokens: self.source.settings.token_limit(),
-                reasoning_effort: self.source.settings.reasoning_effort.clone(),
-                wants_json: self.source.settings.json,
-                extra: self.source.settings.extra.clone(),
-            },
-        )
+        conversation: &Conversation,
+        question: &Question<'_>,
+        attempt: &Attempt,
+        is_readable: &dyn Fn(&Reply) -> bool,
+    ) -> Result<Option<StoredRecord>> {
+        self.halt.check()?;
+        let stored = self.cache.journal.get(attempt.key)?;
+        if let Some(StoredRecord { record, .. }) = &stored
+            && (record.reply.is_some()
+                || self.cache.standing_failures.borrow().contains(&attempt.key))
+        {
+            return Ok(stored);
+        }
+
+        let has_failed_before = stored.is_some();
+        match self.reach {
+            Reach::Journal => Ok(stored),
+            Reach::Rehearsal => {
+                if has_failed_before {
+                    self.count_retry(conversation, question, attempt);
+                }
+                Ok(stored)
+            }
+            Reach::Live(dispatcher) => {
+                let call = dispatcher::Call {
+                    request: conversation.request(attempt, &question.labels),
+                    record: conversation.blank_record(attempt, &question.step),
+                    has_failed_before,
+                    is_readable,
+                };
+                // Boxed, so that a replay does not carry the state of a call through every question.
+                let stored = Box::pin(dispatcher.dispatch(call, &self.cache.journal)).await?;
+                if stored.record.reply.is_none() {
+                    self.cache
+                        .standing_failures
+                        .borrow_mut()
+                        .insert(attempt.key);
+                }
+                Ok(Some(stored))
+            }
+        }
     }
 
-    fn note_miss(
+    /// The tokens of one call for `attempt`.
+    fn tokens(
         &self,
-        thread: &mut Thread,
+        conversation: &Conversation,
         question: &Question,
-        record: Record,
-        failed_before: bool,
-        tokens: u64,
+        attempt: &Attempt,
+    ) -> Workload {
+        let mut output_tokens = message_tokens("") + question.reply_tokens;
+        if self.source().settings.reasons() {
+            output_tokens += REASONING_TOKENS;
+        }
+
+        Workload {
+            input_tokens: conversation.request(attempt, &question.labels).tokens(),
+            output_tokens,
+            ..Workload::default()
+        }
+    }
+
+    fn count_unasked(
+        &self,
+        conversation: &mut Conversation,
+        question: &Question,
+        attempt: Attempt,
     ) {
-        let need = &mut locked(&self.ledger).need;
-        let thinking = if self.source.settings.reasons() {
-            500
-        } else {
-            0
+        let mut ledger = self.ledger.borrow_mut();
+        ledger.add_pending(Workload {
+            unasked: 1,
+            ..self.tokens(conversation, question, &attempt)
+        });
+        if ledger.first_miss.is_none() {
+            ledger.first_miss = Some(Record {
+                system: Some(conversation.system.clone()),
+                ..conversation.blank_record(&attempt, &question.step)
+            });
+        }
+
+        conversation.add_unanswered(attempt);
+    }
+
+    fn count_retry(&self, conversation: &Conversation, question: &Question, attempt: &Attempt) {
+        let workload = Workload {
+            retries: 1,
+            ..self.tokens(conversation, question, attempt)
         };
-        need.input_tokens += tokens;
-        need.output_tokens += message_tokens("") + question.reply_tokens + thinking;
-        if failed_before {
-            need.retries += 1;
+
+        let mut ledger = self.ledger.borrow_mut();
+        if question.is_aside {
+            ledger.add_pending(workload);
         } else {
-            need.answers += 1;
-            // A stand-in for the exchange, so that later calls' tokens are counted in full.
-            thread.history.push(Exchange {
-                prompt: record.prompt.clone(),
-                reply: "".into(),
-            });
-            need.example.get_or_insert(Record {
-                system: Some(thread.system.clone()),
-                ..record
-            });
+            ledger.add_retryable(attempt.key, workload);
         }
     }
 
-    fn note_use(&self, record: &Record, reply: &Reply, is_answer: bool) {
-        let mut ledger = locked(&self.ledger);
-        ledger.nano_usd += (record.cost_usd.unwrap_or(0.0) * 1e9).round() as u128;
-        ledger.has_unpriced |= record.cost_usd.is_none();
-        if let Some(model) = reply.served_model.as_ref().filter(|_| is_answer) {
-            *ledger.served_models.entry(model.clone()).or_default() += 1;
+    /// Counts as pending some calls whose prompts cannot be written until others are answered.
+    pub fn expect(&self, later: Workload) {
+        self.ledger.borrow_mut().add_pending(later);
+    }
+
+    /// Counts as pending one question whose prompt can only be guessed at so far. It is never sent.
+    pub fn expect_question(&self, mut conversation: Conversation, question: &Question) {
+        let attempt = conversation.pose(&question.step, &question.prompt);
+        self.expect(Workload {
+            unasked: 1,
+            ..self.tokens(&conversation, question, &attempt)
+        });
+    }
+
+    /// Whether a live pass will follow and try failed calls again, so that such a gap may yet close.
+    pub fn is_rehearsing(&self) -> bool {
+        matches!(self.reach, Reach::Rehearsal)
+    }
+
+    /// Marks that all later prompts depend on the outcomes so far.
+    ///
+    /// Once a later round has a reply, a call that failed before it is never tried again. Its success
+    /// would change those prompts, and every later round would be bought anew.
+    pub fn end_round(&self) {
+        let built_on = self.ledger.borrow_mut().end_round();
+        self.cache.standing_failures.borrow_mut().extend(built_on);
+    }
+
+    /// Tells the run's owner that one more of the job's questions is dealt with.
+    pub fn count_progress(&self) {
+        self.tracker.advance(1);
+        if let Reach::Live(dispatcher) = self.reach
+            && self.tracker.is_watched()
+            && dispatcher.spent() != Some(0.0)
+        {
+            let spent = dollars(dispatcher.spent());
+            self.tracker.set_detail(format!("spent: {spent}"));
         }
     }
 
-    /// Runs `work` for each of `count` personas, side by side, and returns the results in order. After an
-    /// error it still waits for the calls in flight, so that their replies reach the journal.
-    pub async fn side_by_side<T, F>(
+    /// Runs `work` for each of `respondents` side by side, and returns the results in order.
+    pub async fn side_by_side<T>(
         &self,
-        count: usize,
-        work: impl Fn(usize) -> F,
-    ) -> Result<Vec<T>>
-    where
-        F: Future<Output = Result<T>>,
-    {
-        self.repeated(count, 1, |persona, _| work(persona)).await
+        respondents: usize,
+        work: impl AsyncFn(usize) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.repeated(respondents, 1, async |respondent, _| work(respondent).await)
+            .await
     }
 
-    /// The same `repeats` times for each persona. `work` gets the persona's place and the repeat, from 1.
-    pub async fn repeated<T, F>(
+    /// Runs `work` `repeats` times for each respondent, with its index and the repeat from 1.
+    ///
+    /// After an error it still waits for the calls in flight, so that their replies reach the journal.
+    pub async fn repeated<T>(
         &self,
-        personas: usize,
+        respondents: usize,
         repeats: u16,
-        work: impl Fn(usize, u16) -> F,
-    ) -> Result<Vec<T>>
-    where
-        F: Future<Output = Result<T>>,
-    {
-        use futures_util::StreamExt;
-        let (live, repeats) = (self.live.get(), usize::from(repeats));
-        live.iter().for_each(|live| live.expect_personas(personas));
-        let count = personas * repeats;
-        let has_failed = std::cell::Cell::new(false);
+        work: impl AsyncFn(usize, u16) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut width = 1;
+        if let Reach::Live(dispatcher) = self.reach {
+            dispatcher.expect_respondents(respondents);
+            width = dispatcher.conversations_at_once();
+        }
+
+        let repeats = usize::from(repeats);
+        let count = respondents * repeats;
+        let has_failed = Cell::new(false);
         let mut running = futures_util::stream::iter((0..count).take_while(|_| !has_failed.get()))
-            .map(|item| {
-                let job = work(item / repeats, (item % repeats + 1) as u16);
-                async move { (item, job.await) }
+            .map(async |index| {
+                let repeat = (index % repeats + 1) as u16;
+                (index, work(index / repeats, repeat).await)
             })
-            .buffer_unordered(live.map_or(1, Live::agents));
-        let (mut results, mut failure) = (Vec::with_capacity(count), None);
-        while let Some((item, result)) = running.next().await {
+            .buffer_unordered(width);
+
+        let mut results: Vec<Option<T>> = Vec::new();
+        results.resize_with(count, || None);
+        while let Some((index, result)) = running.next().await {
             match result {
-                Ok(value) => results.push((item, value)),
+                Ok(value) => results[index] = Some(value),
                 Err(error) => {
                     has_failed.set(true);
-                    live.iter()
-                        .for_each(|live| drop(live.halt.stop(error.clone())));
-                    failure.get_or_insert(error);
+                    self.halt.stop(error);
                 }
             }
         }
-        // The halt has the weightiest reason, and a stop that came with the very last calls.
-        live.map_or(Ok(()), |live| live.halt.check())?;
-        failure.map_or(Ok(()), Err)?;
-        results.sort_unstable_by_key(|(item, _)| *item);
-        Ok(results.into_iter().map(|(_, value)| value).collect())
+
+        // The halt holds the weightiest reason, and also a stop that came with the very last calls.
+        self.halt.check()?;
+        Ok(results.into_iter().flatten().collect())
     }
 }
-
-#[cfg(test)]
-mod tests;

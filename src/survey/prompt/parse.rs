@@ -5,6 +5,7 @@
 
 use super::{Card, Gap};
 use crate::llm::backend::{Finish, Reply};
+use crate::llm::spoken_text;
 
 /// Words that may stand before a label: "My final answer is option B", "I would go with B".
 const LEAD_IN: &str = "i i'd i'll i'm would will my the final answer choice selection response is be \
@@ -63,13 +64,6 @@ const NONE_PHRASES: [&str; 8] = [
     "none of these options",
     "neither",
 ];
-
-/// A reply without its reasoning; empty if the reasoning never ends.
-pub(crate) fn spoken_text(reply: &Reply) -> &str {
-    let after = |text, tag| str::rsplit_once(text, tag).map_or(text, |(_, rest)| rest);
-    let text = after(after(reply.text.as_str(), "</think>"), "</thinking>").trim();
-    if text.contains("<think") { "" } else { text }
-}
 
 /// The JSON object that is the whole of `text`, bare or in a code fence.
 pub(crate) fn json_object(text: &str) -> Option<serde_json::Map<String, serde_json::Value>> {

@@ -1,0 +1,165 @@
+//! A conversation, its questions, and the cache keys that follow from them.
+//!
+//! A key covers the source, the respondent, the repeat, the system message, every prompt so far and
+//! the attempt, but not the earlier replies. So one lost record costs one call, and a change in how
+//! replies are read never cuts a conversation off from its later answers. The order of these parts
+//! is frozen: another would make every user buy their answers again.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::llm::backend::{Exchange, Request};
+use crate::llm::journal::{Key, Record, Source};
+
+/// One question to a model.
+pub(crate) struct Question<'a> {
+    /// What is being asked, such as `task 3`.
+    pub step: String,
+    pub prompt: String,
+    /// The labels that a choice may name. It is empty if the question is not a choice.
+    pub labels: Vec<char>,
+    /// A guess at the tokens in the reply.
+    pub reply_tokens: u64,
+    /// Words the prompt for another attempt, after a reply that could not be read.
+    pub reask: &'a dyn Fn(&str) -> Result<String>,
+    /// Whether no later question depends on the answer, so that a failed call can always be retried.
+    pub is_aside: bool,
+}
+
+/// One respondent's exchanges with a model so far.
+#[derive(Clone, Debug)]
+pub(crate) struct Conversation {
+    population: Arc<str>,
+    source: Arc<Source>,
+    respondent: Arc<str>,
+    repeat: u16,
+    pub(super) system: Arc<str>,
+    history: Vec<Exchange>,
+    /// The id of the record that holds the last exchange.
+    parent: Option<String>,
+    /// Covers every question so far.
+    key: Key,
+}
+
+/// One try at the current question of a conversation.
+pub(in crate::llm) struct Attempt {
+    pub key: Key,
+    /// The first attempt is 0.
+    number: usize,
+    prompt: Arc<str>,
+}
+
+/// The start that all conversations of one population share.
+pub(in crate::llm) struct Opener {
+    pub population: Arc<str>,
+    pub source: Arc<Source>,
+    key: Key,
+}
+
+impl Opener {
+    pub fn new(population: &str, source: &Source) -> Self {
+        Self {
+            population: population.into(),
+            source: Arc::new(source.clone()),
+            key: Key::of(source),
+        }
+    }
+
+    /// A conversation in which nothing has been asked. `repeat` counts from 1.
+    pub fn open(&self, respondent: &str, repeat: u16, system: &str) -> Conversation {
+        Conversation {
+            population: self.population.clone(),
+            source: self.source.clone(),
+            respondent: respondent.into(),
+            repeat,
+            system: system.into(),
+            history: Vec::new(),
+            parent: None,
+            key: self
+                .key
+                .with(respondent)
+                .with(&repeat.to_string())
+                .with(system),
+        }
+    }
+}
+
+impl Conversation {
+    /// Moves on to a question, and returns the first attempt at it.
+    pub(in crate::llm) fn pose(&mut self, step: &str, prompt: &str) -> Attempt {
+        self.key = self.key.with(step).with(prompt);
+        Attempt {
+            key: self.key.with("0").with(""),
+            number: 0,
+            prompt: prompt.into(),
+        }
+    }
+
+    /// A later attempt at the current question, in the words of `prompt`.
+    pub(super) fn reask(&self, number: usize, prompt: &str) -> Attempt {
+        Attempt {
+            key: self.key.with(&number.to_string()).with(prompt),
+            number,
+            prompt: prompt.into(),
+        }
+    }
+
+    /// Adds the exchange in the record `id`, which later requests then show.
+    pub(super) fn add_exchange(&mut self, id: String, prompt: Arc<str>, reply: &str) {
+        self.history.push(Exchange {
+            prompt,
+            reply: reply.into(),
+        });
+        self.parent = Some(id);
+    }
+
+    /// Adds a question that is pending, so that the tokens of later requests are counted in full.
+    pub(super) fn add_unanswered(&mut self, attempt: Attempt) {
+        self.history.push(Exchange {
+            prompt: attempt.prompt,
+            reply: "".into(),
+        });
+    }
+
+    /// What a backend is sent for `attempt`.
+    pub(super) fn request(&self, attempt: &Attempt, labels: &[char]) -> Request {
+        let sampling = &self.source.settings;
+        Request {
+            system: self.system.clone(),
+            history: self.history.clone(),
+            prompt: attempt.prompt.clone(),
+            labels: labels.to_vec(),
+            respondent: self.respondent.clone(),
+            seed: attempt.key.number(),
+            temperature: sampling.temperature,
+            max_tokens: sampling.token_limit(),
+            reasoning_effort: sampling.reasoning_effort.clone(),
+            wants_json: sampling.json,
+            extra: sampling.extra.clone(),
+        }
+    }
+
+    /// The journal's record of `attempt`, before anything has come of it.
+    pub(in crate::llm) fn blank_record(&self, attempt: &Attempt, step: &str) -> Record {
+        let is_opening = self.parent.is_none();
+        Record {
+            format: Record::FORMAT,
+            key: attempt.key,
+            population: self.population.clone(),
+            respondent: self.respondent.clone(),
+            repeat: self.repeat,
+            step: step.to_owned(),
+            attempt: attempt.number,
+            source: self.source.clone(),
+            parent: self.parent.clone(),
+            system: is_opening.then(|| self.system.clone()),
+            prompt: attempt.prompt.clone(),
+            reply: None,
+            error: None,
+            accepted: false,
+            cost_usd: None,
+            time: 0,
+            duration: 0,
+        }
+    }
+}

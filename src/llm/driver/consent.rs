@@ -1,0 +1,71 @@
+//! Saying what pending calls will cost, and getting leave to spend it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Billing, PendingJob};
+use crate::llm::client::dollars;
+use crate::{Error, Result};
+
+/// The paid calls that a stage is about to make.
+///
+/// Its `Display` gives the likely cost in words.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Quote {
+    /// The number of calls, before any re-asks.
+    pub calls: usize,
+    /// Their likely cost in US dollars. It is missing if a model's price is unknown.
+    pub cost_usd: Option<f64>,
+}
+
+impl fmt::Display for Quote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "likely cost: {}", dollars(self.cost_usd))
+    }
+}
+
+/// Decides whether paid calls may be made without a budget.
+pub(crate) type Consent = Arc<dyn Fn(&Quote) -> bool + Send + Sync>;
+
+/// Announces the calls of each population, and fails unless all of them may be made.
+pub(super) fn obtain(consent: &Consent, pending: &[PendingJob]) -> Result<()> {
+    let mut quote = Quote {
+        calls: 0,
+        cost_usd: Some(0.0),
+    };
+    let mut needs_consent = false;
+
+    for jobs in pending.chunk_by(|a, b| a.account.population == b.account.population) {
+        let account = jobs[0].account;
+        let calls: usize = jobs.iter().map(|job| job.workload.calls()).sum();
+        let cost_usd: Option<f64> = jobs.iter().map(|job| account.cost_of(&job.workload)).sum();
+
+        let announcement = format!(
+            "{}: {calls} calls to {}",
+            account.population, account.source.model
+        );
+        if account.billing == Billing::Mock {
+            tracing::info!("{announcement}");
+        } else {
+            let endpoint = &account.source.endpoint;
+            tracing::info!(
+                "{announcement} at {endpoint}; likely cost: {}",
+                dollars(cost_usd)
+            );
+        }
+
+        if account.billing == Billing::Paid {
+            quote.calls += calls;
+            quote.cost_usd = quote.cost_usd.zip(cost_usd).map(|(sum, cost)| sum + cost);
+            needs_consent |= account.budget_usd.is_none();
+        }
+    }
+
+    if needs_consent && !consent(&quote) {
+        let cause = format!("these calls may cost money ({quote}), and no call was made");
+        return Err(Error::input(cause)
+            .remedy("confirm with --yes, or set `budget_usd` for each paid population"));
+    }
+    Ok(())
+}

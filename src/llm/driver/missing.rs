@@ -1,0 +1,36 @@
+//! What a user is told when answers are pending and no call may be made.
+
+use super::PendingJob;
+use crate::llm::journal::{self, Journal};
+use crate::{Error, Result};
+
+const MOST_JOBS_EXPLAINED: usize = 8;
+
+/// Says how many answers `journal` lacks, and how its nearest requests differ from those.
+pub(super) fn explain(journal: &Journal, pending: &[PendingJob]) -> Result<Error> {
+    let total: usize = pending.iter().map(|job| job.workload.unasked).sum();
+    let mut cause = format!("{total} answers are missing from the journal");
+
+    for job in pending.iter().take(MOST_JOBS_EXPLAINED) {
+        let reason = match &job.first_miss {
+            Some(wanted) => journal::nearest_difference(journal.folder(), wanted)?,
+            None => "they follow from other answers that are missing".to_owned(),
+        };
+        let population = &job.account.population;
+        cause += &format!(
+            "\n  {population}: {} missing; {reason}",
+            job.workload.unasked
+        );
+    }
+
+    let first_remedy = if journal.tallies().is_empty() {
+        "put the journal's .jsonl files in this folder"
+    } else {
+        "undo the change"
+    };
+    let remedy =
+        format!("{first_remedy}, or ask for the answers with `groundswell run`, without --offline");
+    Ok(Error::failure(cause)
+        .in_file(journal.folder())
+        .remedy(remedy))
+}

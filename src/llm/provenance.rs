@@ -1,0 +1,24 @@
+//! Where the replies behind a result came from.
+
+use std::collections::BTreeMap;
+
+use crate::support::words::listed;
+
+/// The models that answered, and what that cost. It does not depend on the order of the replies.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Provenance {
+    /// The number of answers from each model that the server named.
+    pub served_models: BTreeMap<String, usize>,
+    /// Missing if the price of any reply was unknown.
+    pub cost_usd: Option<f64>,
+}
+
+impl Provenance {
+    /// The served models in words, if the server named any.
+    pub fn served(&self) -> Option<String> {
+        if self.served_models.is_empty() {
+            return None;
+        }
+        Some(listed(self.served_models.keys()))
+    }
+}
