@@ -68,7 +68,7 @@ pub(crate) enum Origin {
 pub(crate) enum Answerer {
     Mock(Box<MockProfile>),
     /// The address is missing if it should come from a variable that is not set.
-    Server(Vendor, Option<Endpoint>),
+    Server(&'static Vendor, Option<Endpoint>),
     /// A backend that the calling program supplies.
     Custom,
 }
@@ -287,7 +287,7 @@ impl PopulationTable {
             "custom" => Ok(Answerer::Custom),
             _ => Vendor::named(prefix).and_then(|vendor| {
                 match Endpoint::resolve(vendor, self.base_url.as_deref(), &Endpoint::environment) {
-                    Ok(None) if vendor == Vendor::Compatible => Err(Endpoint::missing(vendor)),
+                    Ok(None) if vendor.needs_base_url() => Err(Endpoint::missing(vendor)),
                     Ok(endpoint) => Ok(Answerer::Server(vendor, endpoint)),
                     // The line is not quoted, since a faulty address may hold a password.
                     Err(error) => Err(file.blame(&at("base_url"), error).unquoted()),
@@ -389,7 +389,8 @@ impl PopulationTable {
                 .or(prices.of(model))
                 .or(is_mock.then(Price::default)),
         };
-        if asked.is_paid() && prefix != "openai-compatible" {
+        let is_hosted = matches!(asked.answerer, Answerer::Server(vendor, _) if vendor.is_hosted);
+        if asked.is_paid() && is_hosted {
             asked
                 .limits
                 .requests_per_minute

@@ -1,125 +1,129 @@
-//! One JSON POST, in whichever protocol the vendor speaks.
+//! The backend for every vendor: one JSON POST, in whichever protocol the vendor speaks.
+
+use std::time::Duration;
 
 use async_trait::async_trait;
+use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::classify::classify;
-use super::{
-    Backend, Endpoint, Fault, Finish, Reply, Request, Sampling, Vendor, anthropic, gemini, openai,
-};
+use super::response::ServerResponse;
+use super::vendors::KeyHeader;
+use super::{Backend, Endpoint, Fault, Reply, Request, Sampling, api_key};
 use crate::{Error, Result};
 
 const MAX_RESPONSE_BYTES: usize = 8 << 20;
-const CONNECT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(20);
-/// A shorter key is a placeholder, and blanking it out would mangle ordinary text.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// A shorter key is a placeholder, and redacting it would mangle ordinary text.
 const SHORTEST_SECRET: usize = 8;
 
+/// One model on a vendor's server, with one population's settings and key.
 pub(crate) struct HttpBackend {
     client: reqwest::Client,
     endpoint: Endpoint,
-    url: reqwest::Url,
+    url: Url,
     model: String,
     sampling: Sampling,
     key: Option<SecretString>,
+    /// The variable to name when the server wants a key and there is none.
     key_variable: String,
 }
 
 impl HttpBackend {
+    /// Reads the key from the environment and sets up a client. Nothing is sent yet.
     pub fn new(
         endpoint: Endpoint,
         population: &str,
         model: &str,
         sampling: Sampling,
     ) -> Result<Self> {
-        let key = endpoint.key(population, &Endpoint::environment)?;
-        let mut headers =
-            HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-        if endpoint.vendor == Vendor::Anthropic {
-            headers.insert(
-                "anthropic-version",
-                HeaderValue::from_static(anthropic::version(&sampling)),
-            );
-        }
+        let vendor = endpoint.vendor;
+        let key = api_key::find(&endpoint, population, &Endpoint::environment)?;
+
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.extend((vendor.protocol.headers)(&sampling));
         if let Some(key) = &key {
-            let (name, scheme) = match endpoint.vendor {
-                Vendor::Anthropic => (HeaderName::from_static("x-api-key"), ""),
-                Vendor::Gemini => (HeaderName::from_static("x-goog-api-key"), ""),
-                Vendor::Azure => (HeaderName::from_static("api-key"), ""),
-                _ => (AUTHORIZATION, "Bearer "),
-            };
-            let mut value = HeaderValue::try_from(format!("{scheme}{}", key.expose_secret()))
-                .map_err(|_| {
-                    Error::input(format!(
-                        "the key for `{population}` holds a character that no key has"
-                    ))
-                    .remedy("copy it again")
-                })?;
-            value.set_sensitive(true);
-            headers.insert(name, value);
+            insert_key(&mut headers, vendor.key_header, key, population)?;
         }
+
         let url = endpoint.url(model, &Endpoint::environment);
-        let mut client = reqwest::Client::builder()
-            .user_agent(concat!("groundswell/", env!("CARGO_PKG_VERSION")))
-            .default_headers(headers)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .redirect(reqwest::redirect::Policy::none());
-        if endpoint.is_loopback() {
-            client = client.no_proxy();
-            if url.scheme() == "http" {
-                // Plain loopback needs no certificates, and a bare machine may have none to load.
-                client = client.tls_certs_only([]);
-            }
-        }
-        let client = client
-            .build()
-            .map_err(|e| Error::failure(format!("cannot set up HTTP: {}", causes(&e))))?;
-        let key_variable = endpoint.key_variable(population);
         Ok(Self {
-            client,
+            client: build_client(&endpoint, &url, headers)?,
+            key_variable: api_key::variable(&endpoint, population),
             endpoint,
             url,
             model: model.to_owned(),
             sampling,
             key,
-            key_variable,
         })
     }
 
-    /// Adds what the status of a response says about its fault.
-    fn in_context(&self, fault: Fault, status: u16) -> Fault {
-        const CHECK: &str =
-            "check the model's name, and that the address ends as the server expects, often in /v1";
+    /// Reads the whole of a response's body, with the key redacted.
+    async fn read_body(&self, response: &mut reqwest::Response) -> Result<String, Fault> {
+        let mut bytes = Vec::new();
+        loop {
+            match response.chunk().await {
+                Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
+                Ok(None) => return Ok(self.redact(&String::from_utf8_lossy(&bytes))),
+                Err(error) => return Err(self.transport_fault(&error)),
+            }
+            if bytes.len() > MAX_RESPONSE_BYTES {
+                let megabytes = MAX_RESPONSE_BYTES >> 20;
+                let message = format!("the response is past the limit of {megabytes} MB");
+                return Err(Fault::Skip(message));
+            }
+        }
+    }
+
+    /// The fault of a call that ended without a whole response.
+    fn transport_fault(&self, error: &reqwest::Error) -> Fault {
+        let message = self.redact(&with_causes(error));
+        if error.is_connect() {
+            Fault::Unreachable(format!(
+                "the server cannot be reached; is it running? {message}"
+            ))
+        } else {
+            Fault::Lost(message, None)
+        }
+    }
+
+    /// Adds to a fault what the status of its response says about it.
+    fn explain(&self, fault: Fault, status: u16) -> Fault {
         match (fault, status) {
-            (Fault::Wait(message, after), 200..300) => Fault::Lost(message, after),
+            // A server that reports success may have billed the call.
+            (Fault::Wait(message, delay), 200..300) => Fault::Lost(message, delay),
             (Fault::Stop(message), 401 | 403) if self.key.is_none() => Fault::Stop(format!(
                 "{message} (no key was sent, since {} is not set)",
                 self.key_variable
             )),
-            (Fault::Stop(message), 404) => {
-                Fault::Stop(format!("{message} (at {}; {CHECK})", self.url.path()))
-            }
-            (other, _) => other,
+            (Fault::Stop(message), 404) => Fault::Stop(format!(
+                "{message} (at {}; check the model's name, and that the address ends as the \
+                 server expects, often in /v1)",
+                self.url.path()
+            )),
+            (fault, _) => fault,
         }
     }
 
-    /// Servers sometimes echo a key, most often in an error.
-    fn without_key(&self, text: &str) -> String {
-        let key = self.key.as_ref().map(ExposeSecret::expose_secret);
-        let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) else {
+    /// Removes the key from `text`. Servers sometimes echo it, most often in an error.
+    fn redact(&self, text: &str) -> String {
+        let Some(key) = &self.key else {
             return text.to_owned();
         };
-        // JSON may spell any of the key's characters as an escape, and writing it afresh undoes that.
-        let plain = text
-            .contains('\\')
-            .then(|| serde_json::from_str::<Value>(text).ok())
-            .flatten();
-        plain
-            .map(|json| json.to_string())
-            .as_deref()
-            .unwrap_or(text)
-            .replace(key, "[key]")
+        let key = key.expose_secret();
+        if key.len() < SHORTEST_SECRET {
+            return text.to_owned();
+        }
+
+        // JSON may spell any of the key's characters as an escape. Writing it afresh undoes that.
+        if text.contains('\\')
+            && let Ok(json) = serde_json::from_str::<Value>(text)
+        {
+            return json.to_string().replace(key, "[key]");
+        }
+        text.replace(key, "[key]")
     }
 }
 
@@ -131,99 +135,72 @@ impl Backend for HttpBackend {
 
     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
         let vendor = self.endpoint.vendor;
-        let body = body(vendor, &self.model, &self.sampling, request).to_string();
-        let lost = |error: reqwest::Error| {
-            let message = self.without_key(&causes(&error));
-            if error.is_connect() {
-                Fault::Unreachable(format!(
-                    "the server cannot be reached; is it running? {message}"
-                ))
-            } else {
-                Fault::Lost(message, None)
-            }
+        let body = vendor.body(&self.model, &self.sampling, request);
+
+        let post = self.client.post(self.url.clone()).body(body.to_string());
+        let mut response = match post.send().await {
+            Ok(response) => response,
+            Err(error) => return Err(self.transport_fault(&error)),
         };
-        let mut response = self
-            .client
-            .post(self.url.clone())
-            .body(body)
-            .send()
-            .await
-            .map_err(lost)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(lost)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_RESPONSE_BYTES {
-                return Err(Fault::Skip(format!(
-                    "the response is past the limit of {} MB",
-                    MAX_RESPONSE_BYTES >> 20
-                )));
-            }
-        }
-        let text = self.without_key(&String::from_utf8_lossy(&bytes));
+        let text = self.read_body(&mut response).await?;
+
         let status = response.status().as_u16();
-        interpret(vendor, status, response.headers(), &text)
-            .map_err(|fault| self.in_context(fault, status))
+        ServerResponse::new(status, response.headers(), &text)
+            .reply(vendor)
+            .map_err(|fault| self.explain(fault, status))
     }
 }
 
-pub(super) fn body(vendor: Vendor, model: &str, sampling: &Sampling, request: &Request) -> Value {
-    let mut body = match vendor {
-        Vendor::Anthropic => anthropic::body(model, sampling, request),
-        Vendor::Gemini => gemini::body(sampling, request),
-        _ => openai::body(vendor, model, sampling, request),
+/// Adds `key` to `headers` in the way that its vendor expects.
+fn insert_key(
+    headers: &mut HeaderMap,
+    header: KeyHeader,
+    key: &SecretString,
+    population: &str,
+) -> Result<()> {
+    let key = key.expose_secret();
+    let (name, text) = match header {
+        KeyHeader::Bearer => (AUTHORIZATION, format!("Bearer {key}")),
+        KeyHeader::Named(name) => (HeaderName::from_static(name), key.to_owned()),
     };
-    merge(&mut body, &sampling.extra);
-    body
+    let Ok(mut value) = HeaderValue::try_from(text) else {
+        let cause = format!("the key for `{population}` holds a character that no key has");
+        return Err(Error::input(cause).remedy("copy it again"));
+    };
+
+    value.set_sensitive(true);
+    headers.insert(name, value);
+    Ok(())
 }
 
-fn merge(target: &mut Value, extra: &serde_json::Map<String, Value>) {
-    for (key, value) in extra {
-        match (&mut target[key], value) {
-            (own @ Value::Object(_), Value::Object(more)) => merge(own, more),
-            (own, value) => *own = value.clone(),
+/// Builds a client that sends `headers` with every call and follows no redirect.
+fn build_client(endpoint: &Endpoint, url: &Url, headers: HeaderMap) -> Result<reqwest::Client> {
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("groundswell/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(reqwest::redirect::Policy::none());
+
+    if endpoint.is_loopback() {
+        builder = builder.no_proxy();
+        if url.scheme() == "http" {
+            // Plain loopback needs no certificates, and a bare machine may have none to load.
+            builder = builder.tls_certs_only([]);
         }
     }
+
+    builder
+        .build()
+        .map_err(|error| Error::failure(format!("cannot set up HTTP: {}", with_causes(&error))))
 }
 
-pub(super) fn interpret(
-    vendor: Vendor,
-    status: u16,
-    headers: &HeaderMap,
-    text: &str,
-) -> Result<Reply, Fault> {
-    let response: Value = serde_json::from_str(text).unwrap_or_default();
-    let reply = match vendor {
-        // Azure reports a blocked prompt as an error; the others report it as a refusal.
-        _ if status == 400 && response["error"]["code"] == "content_filter" => Some(Reply {
-            finish: Finish::Refused,
-            usage: Some(super::Usage::default()),
-            ..Reply::default()
-        }),
-        _ if !(200..300).contains(&status) || !response["error"].is_null() => None,
-        Vendor::Anthropic => anthropic::reply(&response),
-        Vendor::Gemini => gemini::reply(&response),
-        _ => openai::reply(&response),
-    };
-    let reply = reply.ok_or_else(|| classify(vendor, status, headers, text, &response))?;
-    Ok(Reply {
-        raw: serde_json::value::to_raw_value(&response).ok(),
-        ..reply
-    })
-}
-
-/// The text of a list of typed blocks, without the reasoning among them.
-pub(super) fn text_blocks(blocks: &[Value]) -> String {
-    blocks
-        .iter()
-        .filter(|block| block["type"] == "text")
-        .filter_map(|block| block["text"].as_str())
-        .collect()
-}
-
-fn causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
+/// An error's message, followed by those of its causes.
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut message = error.to_string();
+    let mut next = error.source();
+    while let Some(cause) = next {
+        message += &format!(": {cause}");
+        next = cause.source();
+    }
+    message
 }

@@ -1,0 +1,117 @@
+//! The Messages protocol.
+
+use reqwest::header::{HeaderMap, HeaderValue};
+use serde_json::{Value, json};
+
+use super::{Protocol, answer_schema, conversation, text_message, text_of_blocks, token_count};
+use crate::llm::backend::{Finish, Reply, Request, Sampling, Usage};
+
+/// The protocol, for a vendor's record.
+pub(crate) static PROTOCOL: Protocol = Protocol {
+    headers,
+    body,
+    reply,
+};
+
+const NEWER_VERSION: &str = "2026-10-21";
+const OLDER_VERSION: &str = "2023-06-01";
+
+fn headers(sampling: &Sampling) -> HeaderMap {
+    // The newer version rejects a temperature and its like.
+    let version = if controls_randomness(sampling) {
+        OLDER_VERSION
+    } else {
+        NEWER_VERSION
+    };
+
+    let mut headers = HeaderMap::new();
+    headers.insert("anthropic-version", HeaderValue::from_static(version));
+    headers
+}
+
+fn controls_randomness(sampling: &Sampling) -> bool {
+    let fields = ["temperature", "top_p", "top_k"];
+    sampling.temperature.is_some()
+        || fields
+            .iter()
+            .any(|&field| sampling.extra.contains_key(field))
+}
+
+fn body(model: &str, sampling: &Sampling, request: &Request) -> Value {
+    let mut body = json!({"model": model, "max_tokens": sampling.token_limit()});
+    body["messages"] = conversation(request, "assistant", text_message).into();
+    if !request.system.is_empty() {
+        body["system"] = (*request.system).into();
+    }
+    // Writing to the cache costs extra, and pays only when the next call continues this one.
+    if !request.history.is_empty() {
+        body["cache_control"] = json!({"type": "ephemeral"});
+    }
+
+    if let Some(temperature) = sampling.temperature {
+        body["temperature"] = temperature.into();
+    }
+    match sampling.reasoning_effort.as_deref() {
+        Some("none") => body["thinking"] = json!({"type": "disabled"}),
+        Some(effort) => {
+            body["thinking"] = json!({"type": "adaptive"});
+            body["output_config"]["effort"] = effort.into();
+        }
+        None => {}
+    }
+    if let Some(schema) = answer_schema(sampling, request) {
+        body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
+    }
+    body
+}
+
+fn reply(response: &Value) -> Option<Reply> {
+    let mut text = text_of_blocks(response["content"].as_array()?);
+    let reason = response["stop_reason"].as_str().unwrap_or("");
+    if reason == "schema_enforcement_failed" {
+        text.clear();
+    }
+
+    let finish = match reason {
+        "refusal" => Finish::Refused,
+        "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Finish::Truncated,
+        _ => Finish::Complete,
+    };
+    Some(Reply {
+        text,
+        finish,
+        served_model: response["model"].as_str().map(str::to_owned),
+        usage: usage(&response["usage"]),
+        ..Reply::default()
+    })
+}
+
+fn usage(counts: &Value) -> Option<Usage> {
+    // Unlike other protocols' counts of input, this one leaves out the cache.
+    let uncached = counts["input_tokens"].as_u64()?;
+    let cached = token_count(&counts["cache_read_input_tokens"]);
+    let cache_written = token_count(&counts["cache_creation_input_tokens"]);
+    Some(Usage {
+        input: uncached
+            .saturating_add(cached)
+            .saturating_add(cache_written),
+        cached,
+        cache_written,
+        output: token_count(&counts["output_tokens"]),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llm::backend::testing::every_setting;
+
+    #[test]
+    fn a_temperature_takes_the_older_version() {
+        let with_temperature = headers(&every_setting());
+        assert_eq!(with_temperature["anthropic-version"], "2023-06-01");
+
+        let without = headers(&Sampling::default());
+        assert_eq!(without["anthropic-version"], "2026-10-21");
+    }
+}

@@ -1,0 +1,61 @@
+//! What a backend is asked.
+
+use std::sync::Arc;
+
+/// One call to a model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Request {
+    /// The persona and the scenario.
+    pub system: Arc<str>,
+    /// The earlier prompts and replies of this conversation, oldest first.
+    pub history: Vec<Exchange>,
+    /// The message to answer.
+    pub prompt: Arc<str>,
+    /// The labels that a choice may name; empty when the prompt asks for something else.
+    pub labels: Vec<char>,
+    /// The id of the persona.
+    pub respondent: Arc<str>,
+    /// Differs for every call and repeats on every run, so a backend can seed its sampling with it.
+    pub seed: u64,
+    /// The population's `temperature`, if the study sets one.
+    pub temperature: Option<f64>,
+    /// The most tokens that the reply may take. A budget holds only if the backend keeps to it.
+    pub max_tokens: u64,
+    /// The population's `reasoning_effort`, if the study sets one.
+    pub reasoning_effort: Option<String>,
+    /// Whether the population has `answer_format = "json"`.
+    pub wants_json: bool,
+    /// The population's `extra` table.
+    pub extra: serde_json::Map<String, serde_json::Value>,
+}
+
+/// A prompt and the reply that it got.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The user's message.
+    pub prompt: Arc<str>,
+    /// The model's message.
+    pub reply: Arc<str>,
+}
+
+impl Request {
+    /// Estimates the input tokens.
+    pub(crate) fn tokens(&self) -> u64 {
+        let mut tokens = message_tokens(&self.system) + message_tokens(&self.prompt);
+        for exchange in &self.history {
+            tokens += message_tokens(&exchange.prompt) + message_tokens(&exchange.reply);
+        }
+        tokens
+    }
+}
+
+/// Estimates the tokens of one message.
+pub(crate) fn message_tokens(text: &str) -> u64 {
+    /// The tokens that mark where a message starts and ends.
+    const FRAMING_TOKENS: u64 = 4;
+
+    // English takes about four bytes a token. Three and a half errs on the high side.
+    text.len() as u64 * 2 / 7 + FRAMING_TOKENS
+}

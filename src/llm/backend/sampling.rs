@@ -1,0 +1,56 @@
+//! A population's settings for how its model replies.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Some models reason unasked, and reasoning counts against the limit, so this is roomy.
+const DEFAULT_TOKEN_LIMIT: u64 = 1_024;
+/// The default for a model that is asked to reason.
+const REASONING_TOKEN_LIMIT: u64 = 8_192;
+
+/// The value of a population's `answer_format`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum AnswerFormat {
+    Text,
+    Json,
+}
+
+/// The settings that can change a reply, and so belong to its cache key.
+///
+/// It holds only what the study sets, so that a new default never buys a survey again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Sampling {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    /// Whether choices are to be answered in JSON.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub json: bool,
+    /// Fields that are merged into the body of every request.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+impl Sampling {
+    /// Whether the model is asked to reason before it answers.
+    pub fn reasons(&self) -> bool {
+        !matches!(
+            self.reasoning_effort.as_deref(),
+            None | Some("none" | "minimal")
+        )
+    }
+
+    /// The most tokens that a reply may take, reasoning included.
+    pub fn token_limit(&self) -> u64 {
+        match self.max_tokens {
+            Some(limit) => limit,
+            None if self.reasons() => REASONING_TOKEN_LIMIT,
+            None => DEFAULT_TOKEN_LIMIT,
+        }
+    }
+}

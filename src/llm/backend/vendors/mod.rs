@@ -1,0 +1,150 @@
+//! The vendors that a study can name, a file for each.
+//!
+//! To add one, write a module that says how it differs from [`Vendor::DEFAULT`], and list it in
+//! [`VENDORS`]. No other code names a vendor.
+
+mod anthropic;
+mod azure;
+mod deepseek;
+mod gemini;
+mod ollama;
+mod openai;
+mod openai_compatible;
+mod openrouter;
+
+use reqwest::Url;
+use serde_json::{Map, Value};
+
+use super::endpoint::Variables;
+use super::protocols::{Protocol, chat_completions};
+use super::{Request, Sampling};
+use crate::support::error::suggest;
+use crate::{Error, Result};
+
+/// Every vendor, in the order in which an error lists them.
+static VENDORS: &[&Vendor] = &[
+    &openai::VENDOR,
+    &azure::VENDOR,
+    &anthropic::VENDOR,
+    &gemini::VENDOR,
+    &deepseek::VENDOR,
+    &openrouter::VENDOR,
+    &ollama::VENDOR,
+    &openai_compatible::VENDOR,
+];
+
+/// The prefixes of models that have no server.
+const SERVERLESS_PREFIXES: [&str; 2] = ["mock", "custom"];
+
+/// Everything that sets one vendor's server apart from the others.
+#[derive(Debug)]
+pub(crate) struct Vendor {
+    /// What stands before the slash in a population's `model`.
+    pub(super) prefix: &'static str,
+
+    /// The base URL of the vendor's own server, if it has one.
+    pub(super) address: Option<&'static str>,
+    /// The variables that give another address. The first that is set is used.
+    pub(super) address_variables: &'static [&'static str],
+    /// Turns the value of such a variable into a base URL.
+    pub(super) address_from_variable: fn(value: String) -> String,
+    /// Makes the URL that calls to a model are posted to.
+    pub(super) url: fn(base: &Url, model: &str, Variables) -> Url,
+
+    /// The variables that hold the key. The first that is set is used.
+    pub(super) key_variables: &'static [&'static str],
+    /// How the key is sent.
+    pub(super) key_header: KeyHeader,
+    /// Whether it is an error to have no key for a server on another machine.
+    pub(super) needs_key: bool,
+
+    /// The protocol that the server speaks.
+    pub(super) protocol: &'static Protocol,
+    /// Changes the protocol's request body where this vendor departs from it.
+    pub(super) adapt_body: fn(body: &mut Value),
+    /// Whether a 402 that says when to retry is a rate limit, and not an empty account.
+    pub(super) throttles_with_402: bool,
+    /// Whether a server on another machine is taken to be a service with a quota, so that calls to
+    /// it get a default rate limit.
+    pub is_hosted: bool,
+}
+
+/// The header that carries an API key.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum KeyHeader {
+    /// The key is sent as `Authorization: Bearer KEY`.
+    Bearer,
+    /// The key is the whole value of this header, whose name is in lower case.
+    Named(&'static str),
+}
+
+impl Vendor {
+    /// A hosted service that speaks chat completions to the letter and takes a bearer token.
+    pub(super) const DEFAULT: Self = Self {
+        prefix: "",
+        address: None,
+        address_variables: &[],
+        address_from_variable: std::convert::identity,
+        url: chat_completions::usual_url,
+        key_variables: &[],
+        key_header: KeyHeader::Bearer,
+        needs_key: true,
+        protocol: &chat_completions::PROTOCOL,
+        adapt_body: |_| {},
+        throttles_with_402: false,
+        is_hosted: true,
+    };
+
+    /// Finds the vendor with this prefix.
+    pub fn named(prefix: &str) -> Result<&'static Self> {
+        if let Some(vendor) = VENDORS.iter().find(|vendor| vendor.prefix == prefix) {
+            return Ok(vendor);
+        }
+
+        let mut known: Vec<&str> = VENDORS.iter().map(|vendor| vendor.prefix).collect();
+        known.extend(SERVERLESS_PREFIXES);
+        Err(Error::input(format!("there is no backend `{prefix}`")).remedy(suggest(prefix, known)))
+    }
+
+    /// Whether only a population's `base_url` can say where the server is.
+    pub fn needs_base_url(&self) -> bool {
+        self.address.is_none() && self.address_variables.is_empty()
+    }
+
+    /// Writes the body of a request. The population's `extra` table has the last word.
+    pub(super) fn body(&self, model: &str, sampling: &Sampling, request: &Request) -> Value {
+        let mut body = (self.protocol.body)(model, sampling, request);
+        (self.adapt_body)(&mut body);
+        merge(&mut body, &sampling.extra);
+        body
+    }
+}
+
+/// Copies `fields` into the object `target`. Where both hold an object, those are merged in turn.
+fn merge(target: &mut Value, fields: &Map<String, Value>) {
+    for (name, value) in fields {
+        let existing = &mut target[name];
+        if existing.is_object()
+            && let Some(nested) = value.as_object()
+        {
+            merge(existing, nested);
+        } else {
+            *existing = value.clone();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_vendor_has_a_prefix_of_its_own() {
+        let mut taken = SERVERLESS_PREFIXES.to_vec();
+        for vendor in VENDORS {
+            assert!(!vendor.prefix.is_empty(), "{vendor:?}");
+            assert!(!taken.contains(&vendor.prefix), "{}", vendor.prefix);
+            taken.push(vendor.prefix);
+        }
+    }
+}
