@@ -3,6 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+/// The most characters of a file's line that an error quotes.
+const MAX_EXCERPT_CHARS: usize = 160;
+/// The most characters of a name that are compared in search of a misspelling.
+const MAX_COMPARED_CHARS: usize = 100;
+/// The most characters of a remedy's list of known names.
+const MAX_LISTED_CHARS: usize = 400;
+/// The Jaro-Winkler similarity above which a name is taken for a misspelling of another.
+const MISSPELLING_SIMILARITY: f64 = 0.8;
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -12,7 +21,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A bad study, file or argument. The command line exits with 2.
     Input,
-    /// Anything else: a refusing server, a spent budget, a full disk. The command line exits with 1.
+    /// Anything else: a refusing server, a spent budget, a full disk. The command line exits
+    /// with 1.
     Failure,
     /// The run was stopped through its [`Cancel`](crate::Cancel). The command line exits with 1.
     Cancelled,
@@ -23,6 +33,7 @@ pub enum ErrorKind {
 #[error("{0}")]
 pub struct Error(Box<Details>);
 
+/// The contents of an [`Error`], which boxes them so that a `Result` stays small.
 #[derive(Clone, Debug)]
 struct Details {
     kind: ErrorKind,
@@ -45,60 +56,71 @@ impl Error {
         }))
     }
 
+    /// Reports a bad study, file or argument.
     pub(crate) fn input(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, cause.into())
     }
 
+    /// Reports a failure that is not the fault of the input.
     pub(crate) fn failure(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failure, cause.into())
     }
 
+    /// Reports that the run was interrupted.
     pub(crate) fn cancelled() -> Self {
         Self::new(ErrorKind::Cancelled, "interrupted".to_owned())
             .remedy("every answer so far is in the journal: run the same command again to resume")
     }
 
+    /// Reports that the file at `path` could not be read.
     pub(crate) fn unreadable(path: &Path, cause: impl fmt::Display) -> Self {
         Self::input(format!("cannot read this file: {cause}"))
             .in_file(path)
             .remedy("check the path and the file's permissions")
     }
 
+    /// Reports that the file or folder at `path` could not be written.
     pub(crate) fn unwritable(path: &Path, cause: impl fmt::Display) -> Self {
+        let remedy = "free some disk space, or copy the folder with its journal to where you can \
+                      write, and name that with --out";
         Self::failure(format!("cannot write here: {cause}"))
             .in_file(path)
-            .remedy("free some disk space, or copy the folder with its journal to where you can write, and name that with --out")
+            .remedy(remedy)
     }
 
     /// Names the file, unless a more specific one was named already.
     pub(crate) fn in_file(mut self, path: &Path) -> Self {
-        self.0.file.get_or_insert_with(|| path.to_owned());
-        self
-    }
-
-    pub(crate) fn at(mut self, path: &Path, line: usize) -> Self {
         if self.0.file.is_none() {
-            (self.0.file, self.0.line) = (Some(path.to_owned()), Some(line));
+            self.0.file = Some(path.to_owned());
         }
         self
     }
 
-    /// Points at a line of `text`, and quotes it.
+    /// Names the file and a line, counted from 1, unless a file was named already.
+    pub(crate) fn at(mut self, path: &Path, line: usize) -> Self {
+        if self.0.file.is_none() {
+            self.0.file = Some(path.to_owned());
+            self.0.line = Some(line);
+        }
+        self
+    }
+
+    /// Like [`Error::at`], and quotes that line of the file's `text`.
     pub(crate) fn quoting(mut self, path: &Path, text: &str, line: usize) -> Self {
         if self.0.file.is_none() {
-            self.0.excerpt = text
-                .lines()
-                .nth(line.saturating_sub(1))
-                .map(|text| clip(text, 160));
+            let quoted = text.lines().nth(line.saturating_sub(1));
+            self.0.excerpt = quoted.map(|quoted| clip(quoted, MAX_EXCERPT_CHARS));
         }
         self.at(path, line)
     }
 
+    /// Drops the quoted line, for when it may hold a secret.
     pub(crate) fn unquoted(mut self) -> Self {
         self.0.excerpt = None;
         self
     }
 
+    /// Says what the user can do about it, in place of any earlier remedy.
     pub(crate) fn remedy(mut self, remedy: impl Into<String>) -> Self {
         self.0.remedy = Some(remedy.into());
         self
@@ -112,12 +134,14 @@ impl Error {
 
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => write!(f, "{}:{line}: ", file.display())?,
-            (Some(file), None) => write!(f, "{}: ", file.display())?,
-            _ => {}
+        if let Some(file) = &self.file {
+            match self.line {
+                Some(line) => write!(f, "{}:{line}: ", file.display())?,
+                None => write!(f, "{}: ", file.display())?,
+            }
         }
         f.write_str(&self.cause)?;
+
         if let (Some(line), Some(excerpt)) = (self.line, &self.excerpt) {
             write!(f, "\n  line {line} | {excerpt}")?;
         }
@@ -128,33 +152,54 @@ impl fmt::Display for Details {
     }
 }
 
-/// At most `most` characters of `text` on one line, with nothing that a terminal would act on.
-pub(crate) fn clip(text: &str, most: usize) -> String {
-    let mut clipped: String = text
-        .chars()
-        .take(most)
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .collect();
-    if text.chars().nth(most).is_some() {
-        clipped.push('…');
+/// Returns the line of `text`, counted from 1, that holds the byte at `offset`.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    let before = text.bytes().take(offset);
+    1 + before.filter(|&byte| byte == b'\n').count()
+}
+
+/// Cuts `text` to `max_chars` characters on one line, with nothing that a terminal would act on.
+pub(crate) fn clip(text: &str, max_chars: usize) -> String {
+    let mut clipped = String::new();
+    for (index, c) in text.chars().enumerate() {
+        if index == max_chars {
+            clipped.push('…');
+            break;
+        }
+        clipped.push(if c.is_control() { ' ' } else { c });
     }
     clipped
 }
 
-/// A remedy for a misspelt name: the nearest known one, or else the list of them.
+/// Words a remedy for a misspelt name: the nearest known one, or else the list of them.
 pub(crate) fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -> String {
-    let known: Vec<String> = known
-        .into_iter()
-        .map(|name| name.as_ref().to_owned())
-        .collect();
-    let given = clip(given, 100).to_lowercase();
-    let likeness = |name: &String| strsim::jaro_winkler(&given, &clip(name, 100).to_lowercase());
-    match known
-        .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-    {
-        Some(nearest) if likeness(nearest) > 0.8 => format!("did you mean `{nearest}`?"),
-        Some(_) => format!("use one of: {}", clip(&known.join(", "), 400)),
-        None => "remove it".to_owned(),
+    let mut names = Vec::new();
+    for name in known {
+        names.push(name.as_ref().to_owned());
+    }
+    suggest_among(given, &names)
+}
+
+fn suggest_among(given: &str, known: &[String]) -> String {
+    if known.is_empty() {
+        return "remove it".to_owned();
+    }
+
+    let given = clip(given, MAX_COMPARED_CHARS).to_lowercase();
+    let mut nearest = &known[0];
+    let mut best_similarity = 0.0;
+    for name in known {
+        let comparable = clip(name, MAX_COMPARED_CHARS).to_lowercase();
+        let similarity = strsim::jaro_winkler(&given, &comparable);
+        if similarity >= best_similarity {
+            nearest = name;
+            best_similarity = similarity;
+        }
+    }
+
+    if best_similarity > MISSPELLING_SIMILARITY {
+        format!("did you mean `{nearest}`?")
+    } else {
+        format!("use one of: {}", clip(&known.join(", "), MAX_LISTED_CHARS))
     }
 }

@@ -6,6 +6,13 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+/// BLAKE3's context for the root of the tree. Every draw depends on this text.
+const ROOT_CONTEXT: &str = "groundswell seed 1";
+/// Opens the bytes of a number. It never occurs in UTF-8, so no number collides with a name.
+const NUMBER_TAG: u8 = 0xff;
+/// The random bits in a uniform draw. With one more for the added half, they fill an `f64`.
+const UNIFORM_BITS: u32 = 52;
+
 /// The generator behind every draw.
 pub(crate) type Stream = Xoshiro256PlusPlus;
 
@@ -14,79 +21,97 @@ pub(crate) type Stream = Xoshiro256PlusPlus;
 pub(crate) struct Seed([u8; 32]);
 
 impl Seed {
+    /// Returns the root of the tree for a user's seed.
     pub fn new(seed: u64) -> Self {
-        Self(blake3::derive_key(
-            "groundswell seed 1",
-            &seed.to_le_bytes(),
-        ))
+        Self(blake3::derive_key(ROOT_CONTEXT, &seed.to_le_bytes()))
     }
 
+    /// Returns the child of this node that has `name`.
     pub fn named(self, name: &str) -> Self {
-        Self(*blake3::keyed_hash(&self.0, name.as_bytes()).as_bytes())
+        self.child(name.as_bytes())
     }
 
+    /// Returns the child of this node that has `number`.
     pub fn numbered(self, number: usize) -> Self {
-        // 0xff is never UTF-8, so no number collides with a name.
-        let mut bytes = [0xff; 9];
-        bytes[1..].copy_from_slice(&(number as u64).to_le_bytes());
-        Self(*blake3::keyed_hash(&self.0, &bytes).as_bytes())
+        let mut key = [NUMBER_TAG; 1 + size_of::<u64>()];
+        key[1..].copy_from_slice(&(number as u64).to_le_bytes());
+        self.child(&key)
     }
 
+    fn child(self, key: &[u8]) -> Self {
+        Self(*blake3::keyed_hash(&self.0, key).as_bytes())
+    }
+
+    /// Starts this node's stream from its beginning.
     pub fn stream(self) -> Stream {
         Stream::from_seed(self.0)
     }
 }
 
-/// Draws whose algorithms are fixed here: designs decide which answers a journal holds, so they
-/// must not change with a dependency's version.
+/// Draws whose algorithms are fixed here.
+///
+/// Designs decide which answers a journal holds, so they must not change with a dependency's
+/// version.
 pub(crate) trait Draw {
-    /// Uniform on `0..count`.
+    /// Draws uniformly from `0..count`.
     fn below(&mut self, count: usize) -> usize;
-    /// Uniform on the open interval from 0 to 1.
+
+    /// Draws uniformly from the open interval between 0 and 1.
     fn uniform(&mut self) -> f64;
+
+    /// Draws from the standard normal distribution.
     fn normal(&mut self) -> f64;
 
+    /// Returns true with this probability.
     fn chance(&mut self, probability: f64) -> bool {
         self.uniform() < probability
     }
 
+    /// Shuffles `items` by Fisher and Yates's method.
     fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
     }
 
+    /// Returns `0..count` in a random order.
     fn permutation(&mut self, count: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..count).collect();
         self.shuffle(&mut order);
         order
     }
 
-    /// An index drawn in proportion to `weights`.
+    /// Draws an index in proportion to `weights`.
     fn weighted(&mut self, weights: &[f64]) -> usize {
-        let mut rest = self.uniform() * weights.iter().sum::<f64>();
-        let crossing = weights.iter().position(|weight| {
-            rest -= weight;
-            rest < 0.0
-        });
-        crossing.unwrap_or(weights.len() - 1)
+        let mut remaining = self.uniform() * weights.iter().sum::<f64>();
+        for (index, weight) in weights.iter().enumerate() {
+            remaining -= weight;
+            if remaining < 0.0 {
+                return index;
+            }
+        }
+        // Rounding can leave a little over.
+        weights.len() - 1
     }
 
+    /// Draws from the standard logistic distribution.
     fn logistic(&mut self) -> f64 {
-        let u = self.uniform();
-        libm::log(u / (1.0 - u))
+        let probability = self.uniform();
+        libm::log(probability / (1.0 - probability))
     }
 }
 
 impl Draw for Stream {
     #[inline]
     fn below(&mut self, count: usize) -> usize {
-        ((u128::from(self.random::<u64>()) * count as u128) >> 64) as usize
+        let scaled = u128::from(self.random::<u64>()) * count as u128;
+        (scaled >> u64::BITS) as usize
     }
 
     #[inline]
     fn uniform(&mut self) -> f64 {
-        ((self.random::<u64>() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+        let bits = self.random::<u64>() >> (u64::BITS - UNIFORM_BITS);
+        (bits as f64 + 0.5) / (1u64 << UNIFORM_BITS) as f64
     }
 
     #[inline]
@@ -97,29 +122,37 @@ impl Draw for Stream {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
+
+    fn first_draw(seed: Seed) -> usize {
+        seed.stream().below(1 << 40)
+    }
 
     #[test]
     fn streams_depend_on_the_whole_path() {
-        let first = |seed: Seed| seed.stream().below(1 << 40);
         let root = Seed::new(1);
-        assert_eq!(first(root.named("a")), first(Seed::new(1).named("a")));
-        assert_ne!(first(root.named("a").named("b")), first(root.named("ab")));
-        assert_ne!(first(root.named("1")), first(root.numbered(1)));
-        assert_ne!(first(root.named("a")), first(Seed::new(2).named("a")));
+        let draw = first_draw(root.named("a"));
+        assert_eq!(draw, first_draw(Seed::new(1).named("a")));
+        assert_ne!(draw, first_draw(Seed::new(2).named("a")));
+
+        let nested = root.named("a").named("b");
+        assert_ne!(first_draw(nested), first_draw(root.named("ab")));
+        assert_ne!(first_draw(root.named("1")), first_draw(root.numbered(1)));
     }
 
     #[test]
     fn every_order_of_three_is_equally_likely() {
         let mut stream = Seed::new(0).stream();
-        let mut counts = std::collections::BTreeMap::new();
+        let mut counts = BTreeMap::new();
         for _ in 0..60_000 {
             *counts.entry(stream.permutation(3)).or_insert(0) += 1;
         }
+
         assert_eq!(counts.len(), 6);
-        assert!(
-            counts.values().all(|count| (9_600..10_400).contains(count)),
-            "{counts:?}"
-        );
+        for count in counts.values() {
+            assert!((9_600..10_400).contains(count), "{counts:?}");
+        }
     }
 }

@@ -2,64 +2,69 @@
 
 use crate::support::stats::Interval;
 
-/// A whole number with commas between its thousands.
+/// Writes a whole number with commas between its thousands.
 pub(crate) fn count(number: usize) -> String {
-    match number {
-        ..1_000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
+    if number < 1_000 {
+        return number.to_string();
     }
+    format!("{},{:03}", count(number / 1_000), number % 1_000)
 }
 
-/// "1 task" or "1,200 tasks".
+/// Writes a number with its noun, as in "1 task" or "1,200 tasks".
 pub(crate) fn counted(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        count(number),
-        if number == 1 { "" } else { "s" }
-    )
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", count(number))
 }
 
+/// Writes a share as in "12.5%".
 pub(crate) fn per_cent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
+/// Writes a share with its interval, as in "12.5% (10.0 to 15.0)".
 pub(crate) fn per_cent_interval(share: Interval) -> String {
-    format!(
-        "{} ({:.1} to {:.1})",
-        per_cent(share.mean),
-        100.0 * share.low,
-        100.0 * share.high
-    )
+    let low = 100.0 * share.low;
+    let high = 100.0 * share.high;
+    format!("{} ({low:.1} to {high:.1})", per_cent(share.mean))
 }
 
+/// Puts a dash in place of a figure that is missing.
 pub(crate) fn or_dash(text: Option<String>) -> String {
     text.unwrap_or_else(|| "-".to_owned())
 }
 
-/// "a", "a and b", or "a, b and c".
+/// Joins items as in "a", "a and b" or "a, b and c".
 pub(crate) fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
-    let mut items: Vec<String> = items
-        .into_iter()
-        .map(|item| item.as_ref().to_owned())
-        .collect();
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
+    let mut texts = Vec::new();
+    for item in items {
+        texts.push(item.as_ref().to_owned());
+    }
+    join_with_and(&texts)
+}
+
+fn join_with_and(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} and {last}", others.join(", ")),
     }
 }
 
 /// A table of text, for the terminal or the report.
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct TextTable {
+    /// The name of each column.
     pub header: Vec<String>,
     /// How many of the first columns hold words; the rest hold figures.
     pub text_columns: usize,
+    /// The cells, row by row.
     pub rows: Vec<Vec<String>>,
     /// Whether the last column holds sentences.
     pub has_remarks: bool,
 }
 
 impl TextTable {
+    /// Makes a table whose first `text_columns` columns hold words.
     pub fn new(header: &[&str], text_columns: usize, rows: Vec<Vec<String>>) -> Self {
         Self {
             header: header.iter().map(|&name| name.to_owned()).collect(),
@@ -69,10 +74,9 @@ impl TextTable {
         }
     }
 
-    pub fn with_remarks(self) -> Self {
-        Self {
-            has_remarks: true,
-            ..self
-        }
+    /// Marks the last column as one of sentences.
+    pub fn with_remarks(mut self) -> Self {
+        self.has_remarks = true;
+        self
     }
 }

@@ -1,0 +1,170 @@
+//! TOML files of settings, with errors that point at the line.
+
+mod shorthand;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+pub(crate) use shorthand::{TextOr, one_or_many};
+use toml::de::{DeTable, DeValue};
+
+use crate::support::error::{line_at, suggest};
+use crate::support::files;
+use crate::{Error, Result};
+
+/// Rust's words in the parser's messages, each with what a user is told instead.
+const PLAIN_WORDS: [(&str, &str); 5] = [
+    ("usize", "a whole number, 0 or more"),
+    ("u64", "a whole number, 0 or more"),
+    ("u32", "a whole number, 0 or more"),
+    ("f64", "a number"),
+    ("a sequence", "a list in [brackets]"),
+];
+
+/// The text of a TOML file, kept so that a later check can point into it.
+///
+/// Methods name a setting by its dotted key, such as `populations.1.model`.
+#[derive(Clone, Debug)]
+pub(crate) struct TomlFile {
+    /// The path that errors name, and that other paths are relative to.
+    pub path: PathBuf,
+    /// The whole of the file.
+    pub text: String,
+}
+
+impl TomlFile {
+    /// Reads the file's text without parsing it.
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            text: files::read_settings(path)?,
+        })
+    }
+
+    /// Parses the whole file.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| self.parse_error(&error))
+    }
+
+    fn parse_error(&self, error: &toml::de::Error) -> Error {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = line_at(&self.text, offset);
+        let line_text = self.text.lines().nth(line - 1).unwrap_or("");
+        explain(error.message(), line_text).quoting(&self.path, &self.text, line)
+    }
+
+    /// Places `error` at `key`, or as near to it as the file goes.
+    pub fn blame(&self, key: &str, error: Error) -> Error {
+        let Ok(root) = DeTable::parse(&self.text) else {
+            return error.in_file(&self.path);
+        };
+        let root = DeValue::Table(root.into_inner());
+
+        let mut value = &root;
+        let mut offset = 0;
+        for segment in key.split('.') {
+            let child = match segment.parse::<usize>() {
+                Ok(index) => value.get(index),
+                Err(_) => value.get(segment),
+            };
+            let Some(child) = child else { break };
+            value = child.get_ref();
+            offset = child.span().start;
+        }
+        error.quoting(&self.path, &self.text, line_at(&self.text, offset))
+    }
+
+    /// Fails at `key` unless the condition `holds`.
+    pub fn require(&self, holds: bool, key: &str, cause: &str, remedy: &str) -> Result<()> {
+        if holds {
+            return Ok(());
+        }
+        Err(self.blame(key, Error::input(cause).remedy(remedy)))
+    }
+
+    /// Fails at `key` unless `value` lies from `low` to `high`.
+    pub fn within<T>(&self, key: &str, value: T, low: T, high: T) -> Result<()>
+    where
+        T: PartialOrd + Display,
+    {
+        if low <= value && value <= high {
+            return Ok(());
+        }
+        Err(self.range_error(key, &value, &low, &high))
+    }
+
+    fn range_error(
+        &self,
+        key: &str,
+        value: &dyn Display,
+        low: &dyn Display,
+        high: &dyn Display,
+    ) -> Error {
+        // An item of a list goes by the name of the list.
+        let name = key
+            .rsplit('.')
+            .find(|segment| segment.parse::<usize>().is_err())
+            .unwrap_or(key);
+        let error = Error::input(format!("`{name}` is {value}, which is out of range"))
+            .remedy(format!("use a value from {low} to {high}"));
+        self.blame(key, error)
+    }
+
+    /// Returns the folder that paths in this file are relative to.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Resolves the `relative` path that is given at `key`, and fails unless it leads to a file.
+    pub fn file(&self, key: &str, relative: &str) -> Result<PathBuf> {
+        let path = self.folder().join(relative);
+        if !path.is_file() {
+            let error = Error::input(format!("there is no file `{}`", path.display()))
+                .remedy("correct the path; it is relative to the folder of this file");
+            return Err(self.blame(key, error));
+        }
+        Ok(path)
+    }
+}
+
+/// Rewords the parser's message about `line` for someone who does not write Rust.
+fn explain(message: &str, line: &str) -> Error {
+    // Serde puts names in backticks, as in "unknown field `a`, expected `b` or `c`".
+    let opening = message.split('`').next().unwrap_or("");
+    let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+
+    match (opening, names.as_slice()) {
+        ("unknown field ", [key, known @ ..]) => {
+            Error::input(format!("unknown key `{key}`")).remedy(suggest(key, known))
+        }
+        ("unknown variant ", [value, known @ ..]) => {
+            Error::input(format!("unknown value `{value}`")).remedy(suggest(value, known))
+        }
+        ("missing field ", [key]) => {
+            let remedy = format!("add `{key} = …` to this table");
+            Error::input(format!("`{key}` is missing")).remedy(remedy)
+        }
+        _ => Error::input(in_plain_words(message)).remedy(syntax_remedy(line)),
+    }
+}
+
+fn in_plain_words(message: &str) -> String {
+    let mut message = message.to_owned();
+    for (jargon, plain) in PLAIN_WORDS {
+        message = message.replace(jargon, plain);
+    }
+    message
+}
+
+/// Guesses from the look of a line what is wrong with it.
+fn syntax_remedy(line: &str) -> &'static str {
+    if line.contains(['“', '”', '‘', '’']) {
+        "replace the curly quotes with straight ones"
+    } else if line.contains('\\') {
+        "write paths with / in place of \\, or put them in 'single quotes'"
+    } else {
+        "correct this line: text goes in \"quotes\", lists in [brackets], and numbers look \
+         like 0.25"
+    }
+}
