@@ -1,0 +1,18 @@
+//! Files: reading text in any common encoding, writing atomically, locking, and JSON with its
+//! hashes.
+
+mod json;
+mod lock;
+mod read;
+mod write;
+
+pub(crate) use json::{
+    checksummed, fingerprint, json, pretty_json, saved_json, short_hex, verified,
+};
+#[allow(deprecated)]
+pub(crate) use lock::lock;
+pub(crate) use lock::{lock_exclusive, lock_shared};
+pub(crate) use read::{
+    composed, decode, open, read_limited, read_prefix, read_settings, too_large,
+};
+pub(crate) use write::{AtomicFile, MAX_NAME_LENGTH, create_folder, is_sound_name, remove, write};
