@@ -1,12 +1,20 @@
 //! Dense matrices of a few dozen rows. Plain loops keep results the same on every processor.
+//!
+//! The benchmark in `benches/nuts` includes this file by its path, so it may use nothing of the
+//! crate but `dot`.
 
 use std::ops::{Index, IndexMut};
 
+use super::dot;
+
+/// A dense matrix, indexed by `(row, column)`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Matrix {
+    /// The number of rows.
     pub rows: usize,
+    /// The number of columns.
     pub columns: usize,
-    /// Row after row.
+    /// The cells, row after row.
     pub cells: Vec<f64>,
 }
 
@@ -26,15 +34,8 @@ impl IndexMut<(usize, usize)> for Matrix {
     }
 }
 
-#[inline(always)]
-fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
-    target
-        .iter_mut()
-        .zip(source)
-        .for_each(|(target, source)| *target += factor * source);
-}
-
 impl Matrix {
+    /// Makes a matrix of zeros.
     pub fn zeros(rows: usize, columns: usize) -> Self {
         Self {
             rows,
@@ -43,9 +44,12 @@ impl Matrix {
         }
     }
 
+    /// Makes a matrix by calling `cell(row, column)` for each cell, row after row.
     pub fn from_fn(rows: usize, columns: usize, mut cell: impl FnMut(usize, usize) -> f64) -> Self {
         let mut cells = Vec::with_capacity(rows * columns);
-        (0..rows).for_each(|row| cells.extend((0..columns).map(|column| cell(row, column))));
+        for row in 0..rows {
+            cells.extend((0..columns).map(|column| cell(row, column)));
+        }
         Self {
             rows,
             columns,
@@ -53,10 +57,16 @@ impl Matrix {
         }
     }
 
+    /// Makes the identity matrix with `size` rows.
     pub fn identity(size: usize) -> Self {
-        Self::from_fn(size, size, |row, column| f64::from(row == column))
+        let mut identity = Self::zeros(size, size);
+        for index in 0..size {
+            identity[(index, index)] = 1.0;
+        }
+        identity
     }
 
+    /// Returns the cells of one row.
     #[inline]
     pub fn row(&self, row: usize) -> &[f64] {
         &self.cells[row * self.columns..][..self.columns]
@@ -67,12 +77,14 @@ impl Matrix {
         &mut self.cells[row * self.columns..][..self.columns]
     }
 
+    /// Returns the transpose.
     pub fn transposed(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |row, column| self[(column, row)])
     }
 
+    /// Multiplies every cell by `factor`.
     pub fn scaled(mut self, factor: f64) -> Self {
-        self.cells.iter_mut().for_each(|cell| *cell *= factor);
+        scale(&mut self.cells, factor);
         self
     }
 
@@ -81,85 +93,143 @@ impl Matrix {
         add_scaled(&mut self.cells, factor, &other.cells);
     }
 
+    /// Returns the matrix product, with `other` on the right.
     pub fn times(&self, other: &Self) -> Self {
         let mut product = Self::zeros(self.rows, other.columns);
         for row in 0..self.rows {
             let target = product.row_mut(row);
-            for (inner, &factor) in self.row(row).iter().enumerate() {
+            for (other_row, &factor) in self.row(row).iter().enumerate() {
                 if factor != 0.0 {
-                    add_scaled(target, factor, other.row(inner));
+                    add_scaled(target, factor, other.row(other_row));
                 }
             }
         }
         product
     }
 
-    /// This matrix times its own transpose.
+    /// Returns this matrix times its transpose.
     pub fn gram(&self) -> Self {
         self.times(&self.transposed())
     }
 
-    /// The sum of the products of matching cells.
+    /// Returns the sum of the products of matching cells.
     pub fn inner(&self, other: &Self) -> f64 {
-        super::dot(&self.cells, &other.cells)
+        dot(&self.cells, &other.cells)
     }
 
-    /// The lower-triangular `L` with `L Lᵀ = self`, if this is positive definite.
+    /// Returns the lower-triangular `L` with `L Lᵀ = self`, if this is positive definite.
     pub fn cholesky(&self) -> Option<Self> {
         let mut lower = Self::zeros(self.rows, self.rows);
         for row in 0..self.rows {
-            for column in 0..=row {
-                let rest = self[(row, column)]
-                    - super::dot(&lower.row(row)[..column], &lower.row(column)[..column]);
-                lower[(row, column)] = if column < row {
-                    rest / lower[(column, column)]
-                } else if rest > 0.0 && rest.is_finite() {
-                    rest.sqrt()
-                } else {
-                    return None;
-                };
+            for column in 0..row {
+                let explained = dot(&lower.row(row)[..column], &lower.row(column)[..column]);
+                lower[(row, column)] = (self[(row, column)] - explained) / lower[(column, column)];
             }
+
+            let left = &lower.row(row)[..row];
+            let residual = self[(row, row)] - dot(left, left);
+            if residual <= 0.0 || !residual.is_finite() {
+                return None;
+            }
+            lower[(row, row)] = residual.sqrt();
         }
         Some(lower)
     }
 
-    /// The inverse and the log of the absolute determinant, by Gauss-Jordan with row pivoting.
+    /// Returns the inverse, unless this is singular.
+    pub fn inverted(&self) -> Option<Self> {
+        let (inverse, _) = self.inverted_with_log_determinant()?;
+        Some(inverse)
+    }
+
+    #[deprecated(note = "use `inverted`, or `inverted_with_log_determinant` for the pair")]
     pub fn inverse(&self) -> Option<(Self, f64)> {
+        self.inverted_with_log_determinant()
+    }
+
+    /// Returns the inverse and the log of the absolute determinant, unless this is singular.
+    ///
+    /// It is Gauss-Jordan elimination with row pivoting, in which each column of the inverse takes
+    /// the place of the column that was just eliminated.
+    pub fn inverted_with_log_determinant(&self) -> Option<(Self, f64)> {
         let size = self.rows;
-        let mut work = self.clone();
-        let (mut log_determinant, mut swaps) = (0.0, Vec::with_capacity(size));
+        let mut inverse = self.clone();
+        let mut log_determinant = 0.0;
+        let mut swaps = Vec::with_capacity(size);
         let mut pivot_row = vec![0.0; size];
+
         for step in 0..size {
-            let largest =
-                |&a: &usize, &b: &usize| work[(a, step)].abs().total_cmp(&work[(b, step)].abs());
-            let best = (step..size).max_by(largest)?;
-            swaps.push(best);
-            if best != step {
-                (0..size)
-                    .for_each(|column| work.cells.swap(step * size + column, best * size + column));
-            }
-            let pivot = std::mem::replace(&mut work[(step, step)], 1.0);
+            let largest = inverse.pivot_row_for(step);
+            inverse.swap_rows(step, largest);
+            swaps.push(largest);
+
+            let pivot = inverse[(step, step)];
             if !pivot.is_normal() {
                 return None;
             }
             log_determinant += libm::log(pivot.abs());
-            work.row_mut(step)
-                .iter_mut()
-                .for_each(|cell| *cell *= pivot.recip());
-            pivot_row.copy_from_slice(work.row(step));
+            inverse[(step, step)] = 1.0;
+            scale(inverse.row_mut(step), pivot.recip());
+
+            // The extra 1 in `pivot_row` clears this column as the inverse takes its place.
+            pivot_row.copy_from_slice(inverse.row(step));
             pivot_row[step] += 1.0;
-            for row in (0..size).filter(|&row| row != step) {
-                // The extra 1 in `pivot_row` clears this column as the inverse takes its place.
-                let factor = work[(row, step)];
-                if factor != 0.0 {
-                    add_scaled(work.row_mut(row), -factor, &pivot_row);
+            for row in 0..size {
+                let factor = inverse[(row, step)];
+                if row != step && factor != 0.0 {
+                    add_scaled(inverse.row_mut(row), -factor, &pivot_row);
                 }
             }
         }
+
+        // Swapping rows of a matrix swaps the same columns of its inverse.
         for (step, &other) in swaps.iter().enumerate().rev() {
-            (0..size).for_each(|row| work.cells.swap(row * size + step, row * size + other));
+            inverse.swap_columns(step, other);
         }
-        Some((work, log_determinant))
+        Some((inverse, log_determinant))
+    }
+
+    /// Finds the row, from the diagonal down, whose cell in `column` is largest in magnitude. Of
+    /// equals it takes the last.
+    fn pivot_row_for(&self, column: usize) -> usize {
+        let mut largest = column;
+        for row in column + 1..self.rows {
+            let magnitude = self[(row, column)].abs();
+            if magnitude.total_cmp(&self[(largest, column)].abs()).is_ge() {
+                largest = row;
+            }
+        }
+        largest
+    }
+
+    fn swap_rows(&mut self, a: usize, b: usize) {
+        if a == b {
+            return;
+        }
+        let width = self.columns;
+        for column in 0..width {
+            self.cells.swap(a * width + column, b * width + column);
+        }
+    }
+
+    fn swap_columns(&mut self, a: usize, b: usize) {
+        for row in 0..self.rows {
+            self.row_mut(row).swap(a, b);
+        }
+    }
+}
+
+#[inline(always)]
+fn scale(cells: &mut [f64], factor: f64) {
+    for cell in cells {
+        *cell *= factor;
+    }
+}
+
+#[inline(always)]
+fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
+    for (target, source) in target.iter_mut().zip(source) {
+        *target += factor * source;
     }
 }
 
@@ -167,22 +237,37 @@ impl Matrix {
 mod tests {
     use super::*;
 
-    #[test]
-    fn inverse_and_cholesky_undo_their_products() {
-        let matrix = Matrix {
+    /// The determinant is -25, and the 0 in the corner calls for pivoting.
+    fn asymmetric() -> Matrix {
+        Matrix {
             rows: 3,
             columns: 3,
-            cells: vec![0., 2., 1., 3., 1., 0., 1., 0., 4.],
-        };
-        let distance = |mut a: Matrix, b: &Matrix| {
-            a.add(-1.0, b);
-            a.inner(&a)
-        };
-        let (inverse, log_determinant) = matrix.inverse().unwrap();
-        assert!(distance(matrix.times(&inverse), &Matrix::identity(3)) < 1e-24);
+            cells: [[0.0, 2.0, 1.0], [3.0, 1.0, 0.0], [1.0, 0.0, 4.0]].concat(),
+        }
+    }
+
+    fn squared_distance(a: &Matrix, b: &Matrix) -> f64 {
+        let mut difference = a.clone();
+        difference.add(-1.0, b);
+        difference.inner(&difference)
+    }
+
+    #[test]
+    fn a_matrix_times_its_inverse_is_the_identity() {
+        let matrix = asymmetric();
+        let (inverse, log_determinant) = matrix.inverted_with_log_determinant().unwrap();
+        assert!(squared_distance(&matrix.times(&inverse), &Matrix::identity(3)) < 1e-24);
         assert!((log_determinant - 25f64.ln()).abs() < 1e-12);
-        assert!(distance(matrix.gram().cholesky().unwrap().gram(), &matrix.gram()) < 1e-24);
-        assert!(matrix.cholesky().is_none());
-        assert!(Matrix::zeros(2, 2).inverse().is_none());
+
+        assert!(Matrix::zeros(2, 2).inverted().is_none());
+    }
+
+    #[test]
+    fn the_cholesky_factor_multiplies_back_to_its_matrix() {
+        let positive_definite = asymmetric().gram();
+        let lower = positive_definite.cholesky().unwrap();
+        assert!(squared_distance(&lower.gram(), &positive_definite) < 1e-24);
+
+        assert!(asymmetric().cholesky().is_none());
     }
 }

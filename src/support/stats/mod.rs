@@ -1,173 +1,110 @@
 //! Small numerics: summaries, tests, convergence diagnostics and dense matrices.
 
 mod convergence;
+mod interval;
 mod matrix;
+mod normal;
 mod tails;
 
 pub(crate) use convergence::{Convergence, convergence};
+pub use interval::Interval;
 pub(crate) use matrix::Matrix;
-use serde::{Deserialize, Serialize};
+pub(crate) use normal::{Z_90, normal_cdf, normal_quantile};
 pub(crate) use tails::{binomial_tail, chi_square_tail, permutation_p};
 
-/// Half the width of a normal 90% interval, in standard deviations.
-pub(crate) const Z_90: f64 = 1.644_853_626_951_472;
-
-/// A mean with its central 90% interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Interval {
-    /// The mean of the draws.
-    pub mean: f64,
-    /// Their 5% quantile.
-    pub low: f64,
-    /// Their 95% quantile.
-    pub high: f64,
-}
-
-impl Interval {
-    pub(crate) fn of(draws: &[f64]) -> Self {
-        let ordered = sorted(draws);
-        Self {
-            mean: mean(draws),
-            low: quantile(&ordered, 0.05),
-            high: quantile(&ordered, 0.95),
-        }
-    }
-
-    pub(crate) fn excludes(&self, value: f64) -> bool {
-        value < self.low || self.high < value
-    }
-
-    /// A normal interval for the mean of independent values.
-    pub(crate) fn of_mean(values: &[f64]) -> Self {
-        let (mean, margin) = (mean(values), Z_90 * standard_error(values));
-        Self {
-            mean,
-            low: mean - margin,
-            high: mean + margin,
-        }
-    }
-}
-
-impl std::fmt::Display for Interval {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let digits = f.precision().unwrap_or(3);
-        let [mean, low, high] = [self.mean, self.low, self.high]
-            // A figure that rounds to nothing is not shown as negative.
-            .map(|own| {
-                if own.abs() < 0.5 / 10f64.powi(digits as i32) {
-                    0.0
-                } else {
-                    own
-                }
-            })
-            .map(|own| {
-                if f.sign_plus() {
-                    format!("{own:+.digits$}")
-                } else {
-                    format!("{own:.digits$}")
-                }
-            });
-        write!(f, "{mean} ({low} to {high})")
-    }
-}
-
+/// Returns the mean, which is NaN if there are no values.
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// The mean of whatever `values` yields, if it yields anything.
+/// Returns the mean of whatever `values` yields, if it yields anything.
 pub(crate) fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values
-        .into_iter()
-        .fold((0.0, 0u64), |(sum, n), value| (sum + value, n + 1));
-    (count > 0).then(|| sum / count as f64)
+    let mut sum = 0.0;
+    let mut count = 0u64;
+    for value in values {
+        sum += value;
+        count += 1;
+    }
+    if count == 0 {
+        None
+    } else {
+        Some(sum / count as f64)
+    }
 }
 
-/// The share of `flags` that are set, if there are any.
+/// Returns the share of `flags` that are set, if there are any.
 pub(crate) fn share(flags: impl IntoIterator<Item = bool>) -> Option<f64> {
     average(flags.into_iter().map(f64::from))
 }
 
-/// The sample variance; 0 for fewer than two values.
+/// Returns the sample variance, which is 0 for fewer than two values.
 pub(crate) fn variance(values: &[f64]) -> f64 {
+    if values.len() < 2 {
+        return 0.0;
+    }
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
-    if values.len() < 2 {
-        0.0
-    } else {
-        squares / (values.len() - 1) as f64
-    }
+    squares / (values.len() - 1) as f64
 }
 
-pub(crate) fn covariance(a: &[f64], b: &[f64]) -> f64 {
-    let (centre_a, centre_b) = (mean(a), mean(b));
-    a.iter()
-        .zip(b)
-        .map(|(a, b)| (a - centre_a) * (b - centre_b))
-        .sum::<f64>()
-        / (a.len() as f64 - 1.0)
+/// Returns the sample covariance of paired values.
+pub(crate) fn covariance(xs: &[f64], ys: &[f64]) -> f64 {
+    let mean_x = mean(xs);
+    let mean_y = mean(ys);
+    let products = xs.iter().zip(ys).map(|(x, y)| (x - mean_x) * (y - mean_y));
+    products.sum::<f64>() / (xs.len() as f64 - 1.0)
 }
 
+/// Returns the sample standard deviation.
 pub(crate) fn sd(values: &[f64]) -> f64 {
     variance(values).sqrt()
 }
 
+/// Returns the standard error of the mean of independent values.
 pub(crate) fn standard_error(values: &[f64]) -> f64 {
     (variance(values) / values.len() as f64).sqrt()
 }
 
+/// Returns a copy of `values` in rising order.
 pub(crate) fn sorted(values: &[f64]) -> Vec<f64> {
     let mut ordered = values.to_vec();
     ordered.sort_unstable_by(f64::total_cmp);
     ordered
 }
 
-/// The linearly interpolated quantile (R's type 7) of values in rising order.
+/// Returns the linearly interpolated quantile (R's type 7) of values in rising order.
 pub(crate) fn quantile(ordered: &[f64], probability: f64) -> f64 {
-    let Some(last) = ordered.len().checked_sub(1) else {
+    if ordered.is_empty() {
         return f64::NAN;
-    };
-    let place = probability * last as f64;
-    let (below, above) = (
-        ordered[place.floor() as usize],
-        ordered[place.ceil() as usize],
-    );
-    if below == above {
-        below
-    } else {
-        below + (above - below) * place.fract()
     }
+    let position = probability * (ordered.len() - 1) as f64;
+    let below = ordered[position.floor() as usize];
+    let above = ordered[position.ceil() as usize];
+
+    // Interpolating between two infinities would give NaN.
+    if below == above {
+        return below;
+    }
+    below + (above - below) * position.fract()
 }
 
+/// Returns the dot product, over the length of the shorter slice.
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 /// Turns utilities into logit choice probabilities.
-pub(crate) fn softmax(utilities: &mut [f64]) {
-    let top = utilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    utilities
-        .iter_mut()
-        .for_each(|utility| *utility = libm::exp(*utility - top));
-    let total: f64 = utilities.iter().sum();
-    utilities.iter_mut().for_each(|weight| *weight /= total);
-}
+pub(crate) fn softmax(values: &mut [f64]) {
+    // Subtracting the largest keeps the exponentials from overflowing.
+    let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    for value in values.iter_mut() {
+        *value = libm::exp(*value - largest);
+    }
 
-pub(crate) fn normal_cdf(z: f64) -> f64 {
-    0.5 * libm::erfc(-z / std::f64::consts::SQRT_2)
-}
-
-/// The inverse of [`normal_cdf`]: Abramowitz and Stegun's 26.2.23, polished by Halley's method.
-pub(crate) fn normal_quantile(probability: f64) -> f64 {
-    let tail = probability.min(1.0 - probability);
-    let t = (-2.0 * libm::log(tail)).sqrt();
-    let mut z = (2.515517 + t * (0.802853 + t * 0.010328))
-        / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)))
-        - t;
-    let step = (normal_cdf(z) - tail) * std::f64::consts::TAU.sqrt() * libm::exp(z * z / 2.0);
-    z -= step / (1.0 + z * step / 2.0);
-    if probability > 0.5 { -z } else { z }
+    let total: f64 = values.iter().sum();
+    for value in values {
+        *value /= total;
+    }
 }
 
 #[cfg(test)]
@@ -175,13 +112,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quantiles_match_tables() {
-        assert!((normal_quantile(0.975) - 1.959_963_985).abs() < 1e-8);
-        assert!((normal_quantile(1e-6) + 4.753_424_309).abs() < 1e-8);
+    fn quantiles_are_interpolated() {
         assert_eq!(quantile(&[1.0, 2.0, 4.0], 0.75), 3.0);
-        assert_eq!(
-            quantile(&[1.0, f64::INFINITY, f64::INFINITY], 0.9),
-            f64::INFINITY
-        );
+
+        let unbounded = [1.0, f64::INFINITY, f64::INFINITY];
+        assert_eq!(quantile(&unbounded, 0.9), f64::INFINITY);
     }
 }
