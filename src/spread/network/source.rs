@@ -74,7 +74,7 @@ impl ReadOptions {
                 vec![(String::new(), parse(path, &text, self)?)]
             }
             None if path.is_file() => tabular::read(path, Rows::open_spaced(path)?, self)?,
-            None => tabular::read(path, Rows::of_whole(path, whole, true)?, self)?,
+            None => tabular::read(path, Rows::of_spaced_pipe(path, &mut { whole })?, self)?,
         };
         if let Some(nodes) = &self.node_file {
             tabular::add_nodes(nodes, self, &mut builders)?;

@@ -1,9 +1,18 @@
 //! Numbers as people write them: decimal commas, thousands marks, per cents and currency signs.
 
+use super::Row;
+
+const CURRENCY_SIGNS: [char; 4] = ['$', '€', '£', '¥'];
+const MINUS_SIGNS: [char; 2] = ['-', '−'];
+/// The spaces and apostrophes that part thousands, whatever the decimal mark is.
+const THOUSANDS_GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
 /// Which mark a file uses for decimals. It settles only what a cell leaves open, such as `1,234`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Notation {
+    /// Decimals follow a point.
     Point,
+    /// Decimals follow a comma.
     Comma,
     /// No cell shows the mark; `1.234` is read the usual way and `1,234` is refused.
     Unseen,
@@ -11,6 +20,7 @@ pub(crate) enum Notation {
     Doubtful,
 }
 
+/// Why a cell cannot be read as a number. The message completes a sentence about the cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum NumberFault {
     #[error("is not a number")]
@@ -20,90 +30,146 @@ pub(crate) enum NumberFault {
 }
 
 impl Notation {
-    pub(super) fn detect<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
-        let (mut point, mut comma) = (false, false);
-        for cell in cells.filter(|cell| cell.contains(['.', ','])) {
-            let bare = Bare::of(cell);
-            let (with_point, with_comma) = (bare.read('.', ','), bare.read(',', '.'));
-            point |= with_point.is_some() && with_comma.is_none();
-            comma |= with_comma.is_some() && with_point.is_none();
+    /// Judges a file's notation from those cells of its `rows` that can be read in one way only.
+    pub(super) fn detect(rows: &[Row], separator: Option<u8>) -> Self {
+        let mut shows_point = false;
+        let mut shows_comma = false;
+        for cell in rows.iter().flat_map(Row::iter) {
+            if !cell.contains(['.', ',']) {
+                continue;
+            }
+            let numeral = Numeral::new(cell);
+            match (numeral.with_decimal_point(), numeral.with_decimal_comma()) {
+                (Some(_), None) => shows_point = true,
+                (None, Some(_)) => shows_comma = true,
+                _ => {}
+            }
         }
-        match (point, comma) {
-            (true, false) => Self::Point,
-            (false, true) => Self::Comma,
-            (false, false) if separator != b';' => Self::Unseen,
-            _ => Self::Doubtful,
+
+        if shows_point && shows_comma {
+            Self::Doubtful
+        } else if shows_point {
+            Self::Point
+        } else if shows_comma {
+            Self::Comma
+        } else if separator == Some(b';') {
+            Self::Doubtful
+        } else {
+            Self::Unseen
         }
     }
 
+    /// Reads a cell as a finite number.
     pub fn read(self, cell: &str) -> Result<f64, NumberFault> {
-        if (matches!(self, Self::Point | Self::Unseen) || !cell.contains('.'))
+        // Most cells are plain, and need no closer look unless a point might part thousands.
+        let trusts_points = matches!(self, Self::Point | Self::Unseen);
+        if (trusts_points || !cell.contains('.'))
             && let Ok(plain) = cell.parse::<f64>()
         {
-            return if plain.is_finite() {
-                Ok(plain)
-            } else {
-                Err(NumberFault::NotANumber)
+            if !plain.is_finite() {
+                return Err(NumberFault::NotANumber);
+            }
+            return Ok(plain);
+        }
+
+        let numeral = Numeral::new(cell);
+        let (with_point, with_comma) =
+            match (numeral.with_decimal_point(), numeral.with_decimal_comma()) {
+                (None, None) => return Err(NumberFault::NotANumber),
+                (Some(only), None) | (None, Some(only)) => return Ok(only),
+                (Some(with_point), Some(with_comma)) => (with_point, with_comma),
             };
+        if with_point == with_comma {
+            return Ok(with_point);
         }
-        let bare = Bare::of(cell);
-        match (bare.read('.', ','), bare.read(',', '.'), self) {
-            (None, None, _) => Err(NumberFault::NotANumber),
-            (Some(only), None, _) | (None, Some(only), _) => Ok(only),
-            (Some(a), Some(b), _) if a == b => Ok(a),
-            (Some(value), _, Self::Point) | (_, Some(value), Self::Comma) => Ok(value),
-            (Some(value), _, Self::Unseen) if cell.contains('.') => Ok(value),
-            _ => Err(NumberFault::Ambiguous),
+
+        match self {
+            Self::Point => Ok(with_point),
+            Self::Comma => Ok(with_comma),
+            Self::Unseen if cell.contains('.') => Ok(with_point),
+            Self::Unseen | Self::Doubtful => Err(NumberFault::Ambiguous),
         }
     }
 }
 
-/// A cell without its sign, currency and per cent mark.
-struct Bare<'a> {
+/// A cell, taken apart into its digits and what stands around them.
+struct Numeral<'a> {
+    /// The cell without its sign, currency and per cent mark.
     digits: &'a str,
-    negative: bool,
-    percent: bool,
+    is_negative: bool,
+    is_per_cent: bool,
 }
 
-impl<'a> Bare<'a> {
-    fn of(cell: &'a str) -> Self {
-        let decoration = |c: char| c.is_whitespace() || "$€£¥".contains(c);
-        let unsigned = cell.trim_matches(decoration);
-        let digits = unsigned.strip_prefix(['-', '−', '+']).unwrap_or(unsigned);
+impl<'a> Numeral<'a> {
+    fn new(cell: &'a str) -> Self {
+        let signed = cell.trim_matches(is_decoration);
+        let unsigned = signed
+            .strip_prefix(MINUS_SIGNS)
+            .or(signed.strip_prefix('+'))
+            .unwrap_or(signed);
+        let digits = unsigned.strip_suffix('%').unwrap_or(unsigned);
         Self {
-            digits: digits
-                .strip_suffix('%')
-                .unwrap_or(digits)
-                .trim_matches(decoration),
-            negative: unsigned.starts_with(['-', '−']),
-            percent: digits.ends_with('%'),
+            digits: digits.trim_matches(is_decoration),
+            is_negative: signed.starts_with(MINUS_SIGNS),
+            is_per_cent: unsigned.ends_with('%'),
         }
     }
 
-    fn read(&self, decimal: char, thousands: char) -> Option<f64> {
-        let (whole, fraction) = self.digits.split_once(decimal).unwrap_or((self.digits, ""));
-        let groups: Vec<&str> = whole
-            .split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
-            .collect();
-        let well_grouped = groups.len() == 1
-            || ((1..=3).contains(&groups[0].len())
-                && !groups[0].starts_with('0')
-                && groups[1..].iter().all(|group| group.len() == 3));
-        if !well_grouped
-            || !self
-                .digits
-                .starts_with(|c: char| c.is_ascii_digit() || c == decimal)
-        {
+    fn with_decimal_point(&self) -> Option<f64> {
+        self.value('.', ',')
+    }
+
+    fn with_decimal_comma(&self) -> Option<f64> {
+        self.value(',', '.')
+    }
+
+    fn value(&self, decimal_mark: char, thousands_mark: char) -> Option<f64> {
+        let first = self.digits.chars().next()?;
+        if !first.is_ascii_digit() && first != decimal_mark {
             return None;
         }
-        // Shifting the exponent gives `7%` exactly the value of `0.07`; dividing might not.
-        let exponent = if self.percent { "e-2" } else { "" };
-        let point = if fraction.is_empty() { "" } else { "." };
-        let value: f64 = format!("{}{point}{fraction}{exponent}", groups.concat())
-            .parse()
-            .ok()?;
-        value
-            .is_finite()
-            .then_some(if self.negative { -value } else { value })
+
+        let (whole, fraction) = self
+            .digits
+            .split_once(decimal_mark)
+            .unwrap_or((self.digits, ""));
+        let groups: Vec<&str> = whole
+            .split(|c| c == thousands_mark || THOUSANDS_GAPS.contains(&c))
+            .collect();
+        if groups.len() > 1 && !are_thousands(&groups) {
+            return None;
+        }
+
+        let mut plain = groups.concat();
+        if !fraction.is_empty() {
+            plain.push('.');
+            plain.push_str(fraction);
+        }
+        if self.is_per_cent {
+            // Shifting the exponent gives `7%` exactly the value of `0.07`; dividing might not.
+            plain.push_str("e-2");
+        }
+
+        let magnitude: f64 = plain.parse().ok()?;
+        if !magnitude.is_finite() {
+            return None;
+        }
+        Some(if self.is_negative {
+            -magnitude
+        } else {
+            magnitude
+        })
     }
+}
+
+fn is_decoration(c: char) -> bool {
+    c.is_whitespace() || CURRENCY_SIGNS.contains(&c)
+}
+
+/// Whether groups of digits look like those of `12,345,678`.
+fn are_thousands(groups: &[&str]) -> bool {
+    let leading = groups[0];
+    (1..=3).contains(&leading.len())
+        && !leading.starts_with('0')
+        && groups[1..].iter().all(|group| group.len() == 3)
 }

@@ -6,34 +6,47 @@ use std::path::Path;
 use crate::Result;
 use crate::support::files::AtomicFile;
 
+/// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// A spreadsheet shows a cell that starts with this as text.
+const GUARD: char = '\'';
+/// A cell with one of these is quoted. Semicolons and tabs part cells in some locales.
+const NEEDS_QUOTES: [char; 6] = [',', '"', '\n', '\r', ';', '\t'];
 
 /// Whether a spreadsheet would run `text`, or it could be mistaken for text that was guarded.
 fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
+    text.trim_start_matches(GUARD).starts_with(FORMULA_STARTS)
         && !text.parse::<f64>().is_ok_and(f64::is_finite)
 }
 
 /// Undoes the guard, so that our own files import again.
 pub(super) fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'')
-        .filter(|rest| needs_guard(rest))
-        .unwrap_or(cell)
+    match cell.strip_prefix(GUARD) {
+        Some(text) if needs_guard(text) => text,
+        _ => cell,
+    }
 }
 
 /// A value that can stand in a CSV file.
 pub(crate) trait Cell {
+    /// Appends this value to `line`, without a separator.
     fn append_to(&self, line: &mut String);
 }
 
 impl Cell for str {
     fn append_to(&self, line: &mut String) {
-        let guard = if needs_guard(self) { "'" } else { "" };
-        // Semicolons and tabs part cells in some locales, so they are quoted too.
-        if self.contains([',', '"', '\n', '\r', ';', '\t']) {
-            line.extend(["\"", guard, &self.replace('"', "\"\""), "\""]);
+        let is_quoted = self.contains(NEEDS_QUOTES);
+        if is_quoted {
+            line.push('"');
+        }
+        if needs_guard(self) {
+            line.push(GUARD);
+        }
+        if is_quoted {
+            line.push_str(&self.replace('"', "\"\""));
+            line.push('"');
         } else {
-            line.extend([guard, self]);
+            line.push_str(self);
         }
     }
 }
@@ -56,10 +69,11 @@ impl Cell for bool {
     }
 }
 
-/// Written in full, so that it reads back the same; empty if it is not a number.
+/// A number is written in full, so that it reads back the same. NaN leaves the cell empty.
 impl Cell for f64 {
     fn append_to(&self, line: &mut String) {
         if !self.is_nan() {
+            // Adding 0 turns -0 into 0.
             let _ = write!(line, "{}", self + 0.0);
         }
     }
@@ -67,7 +81,9 @@ impl Cell for f64 {
 
 impl<T: Cell> Cell for Option<T> {
     fn append_to(&self, line: &mut String) {
-        self.iter().for_each(|value| value.append_to(line));
+        if let Some(value) = self {
+            value.append_to(line);
+        }
     }
 }
 
@@ -77,7 +93,7 @@ impl<T: Cell + ?Sized> Cell for &T {
     }
 }
 
-/// An estimate rounded to seven significant digits, which is more than its error leaves.
+/// Rounds an estimate to seven significant digits, which is more than its error leaves.
 pub(crate) fn decimal(value: f64) -> f64 {
     format!("{value:.6e}").parse().unwrap_or(value)
 }
@@ -85,10 +101,12 @@ pub(crate) fn decimal(value: f64) -> f64 {
 /// A CSV file that is written row by row and appears when it is whole.
 pub(crate) struct CsvFile {
     file: AtomicFile,
+    /// The row so far, with a comma after each cell.
     line: String,
 }
 
 impl CsvFile {
+    /// Starts the file at `path` with its header.
     pub fn create<S: Cell>(path: &Path, header: impl IntoIterator<Item = S>) -> Result<Self> {
         let mut csv = Self {
             file: AtomicFile::create(path)?,
@@ -98,22 +116,32 @@ impl CsvFile {
         Ok(csv)
     }
 
+    /// Adds a cell to the current row.
     pub fn cell(&mut self, value: impl Cell) -> &mut Self {
         value.append_to(&mut self.line);
         self.line.push(',');
         self
     }
 
+    /// Adds a cell for each of `values`.
     pub fn cells<C: Cell>(&mut self, values: impl IntoIterator<Item = C>) -> &mut Self {
-        values.into_iter().fold(self, |csv, value| csv.cell(value))
+        for value in values {
+            self.cell(value);
+        }
+        self
     }
 
     /// Adds estimates, rounded by [`decimal`].
     pub fn estimates(&mut self, values: impl IntoIterator<Item = f64>) -> &mut Self {
-        self.cells(values.into_iter().map(decimal))
+        for value in values {
+            self.cell(decimal(value));
+        }
+        self
     }
 
+    /// Writes the current row, and starts another.
     pub fn end_row(&mut self) -> Result<()> {
+        // The line break takes the place of the last comma.
         self.line.pop();
         self.line.push('\n');
         self.file.write(self.line.as_bytes())?;
@@ -121,6 +149,7 @@ impl CsvFile {
         Ok(())
     }
 
+    /// Makes the file appear under its name.
     pub fn finish(self) -> Result<()> {
         self.file.finish()
     }
