@@ -13,7 +13,7 @@ use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval};
 use crate::support::toml_file::TomlFile;
 use crate::support::words::per_cent;
-use crate::survey::prompt::{NonePosition, PEERS_SHOWN, Peers};
+use crate::survey::prompt::{NonePosition, PeerWording, share_shown_by_messages};
 use crate::survey::quality::{self, Check, Sheets, Status, Verdict};
 use crate::survey::{Answers, Survey};
 
@@ -28,7 +28,7 @@ const UNEVEN_GAPS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum BuiltIn {
+pub(crate) enum BuiltInArm {
     Paraphrase,
     AttributeOrder,
     NonePosition,
@@ -44,19 +44,19 @@ pub(crate) enum BuiltIn {
 /// An arm of the user's own.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Custom {
+pub(crate) struct CustomArm {
     pub name: String,
-    scenario: Option<String>,
-    question: Option<String>,
-    none: Option<String>,
-    order: Option<Order>,
-    memory: Option<Memory>,
-    temperature: Option<f64>,
+    pub scenario: Option<String>,
+    pub question: Option<String>,
+    pub none: Option<String>,
+    pub order: Option<Order>,
+    pub memory: Option<Memory>,
+    pub temperature: Option<f64>,
     /// A folder of templates that replace the study's.
-    prompts: Option<String>,
+    pub prompts: Option<String>,
 }
 
-impl BuiltIn {
+impl BuiltInArm {
     pub const ALL: [Self; 10] = [
         Self::Paraphrase,
         Self::AttributeOrder,
@@ -104,15 +104,15 @@ impl BuiltIn {
                     1.0
                 })
             }
-            Self::Count => shown.peers = Peers::Count,
+            Self::Count => shown.peers = PeerWording::Count,
             Self::Disclosure => shown.disclose_randomisation = true,
-            Self::Messages => shown.peers = Peers::Messages,
+            Self::Messages => shown.peers = PeerWording::Messages,
         }
         Ok(())
     }
 }
 
-impl Custom {
+impl CustomArm {
     fn change(
         &self,
         Arm {
@@ -231,14 +231,18 @@ impl Arm {
         for persona in self.survey.personas.iter().take(10) {
             texts.push(self.survey.system(persona)?);
             for task in self.survey.tasks_of(persona) {
-                texts.push(self.survey.show(persona, &task, self.sampling.json)?.1);
+                texts.push(self.survey.prompt(
+                    &task,
+                    &self.survey.card(persona, &task),
+                    self.sampling.json,
+                )?);
             }
         }
-        Ok(crate::support::files::fingerprint(&(
-            texts,
+        Ok(super::format::requests_hash(
+            &texts,
             self.survey.experiment.memory,
             &self.sampling,
-        )))
+        ))
     }
 
     /// The choices to fit, and the checks that only this arm allows.
@@ -248,7 +252,7 @@ impl Arm {
             .shuffle_labels
             .then(|| quality::label_bias(&Sheets::asked(experiment, &answers)));
         let mut choices = answers.into_choices();
-        if shown.peers == Peers::Messages {
+        if shown.peers == PeerWording::Messages {
             // Ten peers can show only tenths, and the fit must use the share that was seen.
             let tasks = choices
                 .respondents
@@ -259,11 +263,17 @@ impl Arm {
                 .flat_map(|task| task.cells.chunks_mut(experiment.width()))
                 .filter_map(<[f64]>::last_mut)
             {
-                *share = (*share * PEERS_SHOWN as f64).round() / PEERS_SHOWN as f64;
+                *share = share_shown_by_messages(*share);
             }
         }
         (choices, checks.into_iter().collect())
     }
+}
+
+/// What one arm was told.
+pub(crate) struct ArmAnswers {
+    pub choices: Choices,
+    pub checks: Vec<Check>,
 }
 
 /// An arm after the asking.

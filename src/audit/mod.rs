@@ -2,6 +2,7 @@
 
 mod arms;
 mod card;
+pub(crate) mod format;
 mod observed;
 mod probes;
 mod scorecard;
@@ -38,8 +39,8 @@ pub(crate) struct Audit {
     pub cost_usd: Option<f64>,
     pub cards: Vec<PimmurCard>,
     pub probes: Vec<Probe>,
-    pub worlds: Vec<worlds::World>,
+    pub worlds: Vec<worlds::SyntheticResult>,
     pub interventions: Vec<Intervention>,
-    pub observed: Vec<observed::Scored>,
+    pub observed: Vec<observed::ObservedResult>,
     pub scorecard: Vec<scorecard::ValidityLevel>,
 }

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Intervention;
-use super::observed::Scored;
+use super::observed::ObservedResult;
 use crate::compare::{Comparison, SMALL_GROUP};
 use crate::spread::network::NetworkStatistics;
 use crate::support::stats;
@@ -24,7 +24,7 @@ pub(crate) struct ScorecardEvidence<'a> {
     /// Each other population against people.
     pub comparisons: &'a [Comparison],
     pub simulated_networks: Vec<NetworkStatistics>,
-    pub observed: &'a [Scored],
+    pub observed: &'a [ObservedResult],
     /// The baseline's.
     pub intervention: Option<&'a Intervention>,
     pub observed_spillover: Option<f64>,
@@ -84,12 +84,14 @@ fn shape(networks: &[NetworkStatistics]) -> Option<String> {
     ))
 }
 
-fn diffusion(own: &Scored) -> Option<String> {
+fn diffusion(own: &ObservedResult) -> Option<String> {
     let gain = own.network_gain?;
-    let through = own
-        .threshold_gains
-        .iter()
-        .map(|(name, gain)| format!("{gain:+.4} through the thresholds of {name}"));
+    let through = own.threshold_gains.iter().map(
+        |super::observed::ThresholdGain {
+             population: name,
+             gain,
+         }| format!("{gain:+.4} through the thresholds of {name}"),
+    );
     let gains = std::iter::once(format!("{gain:+.4} by itself")).chain(through);
     Some(format!(
         "For {}, exposure changes each person's held-out log likelihood by {}.",
@@ -99,7 +101,7 @@ fn diffusion(own: &Scored) -> Option<String> {
 }
 
 pub(crate) fn scorecard(given: &ScorecardEvidence) -> Vec<ValidityLevel> {
-    let formation = |own: &Scored| {
+    let formation = |own: &ObservedResult| {
         let (simulated, observed) = (shape(&given.simulated_networks)?, shape(&own.networks)?);
         Some(format!(
             "The simulated networks have {simulated}; those of {} have {observed}.",

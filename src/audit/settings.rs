@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::arms::{BuiltIn, Custom};
+use super::arms::{BuiltInArm, CustomArm};
 use super::observed::ObservedSource;
-use super::worlds::WorldSettings;
+use super::worlds::SyntheticSettings;
 use crate::Result;
 use crate::support::toml_file::TomlFile;
 
@@ -17,11 +17,11 @@ pub(crate) struct AuditSettings {
     pub populations: Option<Vec<String>>,
     /// The size of the subsample.
     pub personas: usize,
-    pub arms: Vec<BuiltIn>,
-    pub custom: Vec<Custom>,
+    pub arms: Vec<BuiltInArm>,
+    pub custom: Vec<CustomArm>,
     /// What the study is meant to find, which the judges are told and the agents are not.
     pub hypothesis: String,
-    pub worlds: Option<WorldSettings>,
+    pub worlds: Option<SyntheticSettings>,
     #[serde(skip_serializing)]
     pub observed: Vec<ObservedSource>,
     /// The further adopters that one seed brought in a real, randomised trial.
@@ -33,7 +33,7 @@ impl Default for AuditSettings {
         Self {
             populations: None,
             personas: 60,
-            arms: BuiltIn::ALL.to_vec(),
+            arms: BuiltInArm::ALL.to_vec(),
             custom: Vec::new(),
             hypothesis:
                 "People adopt something once a large enough share of their peers has adopted it."

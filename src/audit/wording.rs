@@ -1,6 +1,6 @@
 //! An audit as titled tables, the same in the terminal and in the report.
 
-use super::worlds::World;
+use super::worlds::SyntheticResult;
 use super::{ArmResult, Audit, PimmurCard, arms};
 use crate::conjoint::experiment::percent;
 use crate::support::words::{TextTable, listed, or_dash};
@@ -49,7 +49,7 @@ impl Audit {
 
     /// What the made-up worlds show, in a sentence.
     pub fn worlds_finding(&self) -> Option<String> {
-        let describe = |own: &World| {
+        let describe = |own: &SyntheticResult| {
             format!(
                 "{:.2} against {:.2} with {}",
                 own.naive.mean, own.true_effect, own.name

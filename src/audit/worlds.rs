@@ -17,16 +17,16 @@ const DISTRICT: usize = 25;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
-pub(crate) struct WorldSettings {
-    people: usize,
+pub(crate) struct SyntheticSettings {
+    pub people: usize,
     /// What the one cause at work in a world adds to the chance of acting.
-    strength: f64,
+    pub strength: f64,
     /// The share of ties that stay within a type or a district.
-    sorting: f64,
+    pub sorting: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct World {
+pub(crate) struct SyntheticResult {
     pub name: String,
     pub naive: Interval,
     /// The same regression when the first act is assigned by a coin.
@@ -93,7 +93,7 @@ impl Town {
     }
 }
 
-impl Default for WorldSettings {
+impl Default for SyntheticSettings {
     fn default() -> Self {
         Self {
             people: 1_000,
@@ -103,7 +103,7 @@ impl Default for WorldSettings {
     }
 }
 
-impl WorldSettings {
+impl SyntheticSettings {
     pub(super) fn validate(&self, file: &TomlFile) -> Result<()> {
         file.within("audit.worlds.people", self.people, 4 * DISTRICT, 100_000)?;
         file.within("audit.worlds.strength", self.strength, 0.0, 1.0)?;
@@ -144,7 +144,7 @@ impl WorldSettings {
         }
     }
 
-    pub fn run(&self, seed: Seed) -> Vec<World> {
+    pub fn run(&self, seed: Seed) -> Vec<SyntheticResult> {
         let causes = [
             ("influence only", Cause::Influence),
             ("homophily only", Cause::Homophily),
@@ -163,7 +163,7 @@ impl WorldSettings {
             };
             let (naive, randomised) = (slopes(false), slopes(true));
             // Where no one takes the first act, there is no association to show.
-            naive.mean.is_finite().then(|| World {
+            naive.mean.is_finite().then(|| SyntheticResult {
                 name: name.to_owned(),
                 naive,
                 randomised,
@@ -184,7 +184,7 @@ mod tests {
 
     #[test]
     fn association_is_not_influence_and_a_coin_tells_them_apart() {
-        let worlds = WorldSettings::default().run(Seed::new(1));
+        let worlds = SyntheticSettings::default().run(Seed::new(1));
         let truths: Vec<f64> = worlds
             .iter()
             .map(|world| (world.true_effect * 1e6).round() / 1e6)

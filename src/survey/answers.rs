@@ -4,29 +4,75 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::prompt::Card;
 use crate::Result;
 use crate::conjoint::choices::{Choice, Choices, Respondent};
 use crate::conjoint::experiment::{Experiment, Task};
 use crate::conjoint::persona::Persona;
+use crate::llm::Gap;
 use crate::support::table::CsvFile;
-use crate::survey::prompt::Gap;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Pick {
-    /// The option's place in the design, and on the card, from 0.
-    pub option: u8,
-    pub position: u8,
-    pub label: u8,
+const COLUMNS: [&str; 7] = [
+    "respondent",
+    "repeat",
+    "task",
+    "outcome",
+    "label",
+    "alternative",
+    "position",
+];
+
+/// All that one population answered.
+#[derive(Debug)]
+pub(crate) struct Answers {
+    pub personas: Arc<Vec<Persona>>,
+    /// These are ordered by persona and then by repeat.
+    pub sittings: Vec<Sitting>,
 }
 
-#[derive(Clone, Debug)]
+/// One persona taking the survey once.
+#[derive(Debug)]
+pub(crate) struct Sitting {
+    /// The persona's index in [`Answers::personas`].
+    pub persona: usize,
+    /// The first repeat is 1.
+    pub repeat: u16,
+    pub answers: Vec<Answer>,
+}
+
+/// One task, and what came of it.
+#[derive(Debug)]
 pub(crate) struct Answer {
     pub task: Task,
     pub outcome: Result<Pick, Gap>,
 }
 
+/// The option that was chosen. The fields are bytes because there can be millions of picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pick {
+    /// The option's index in the design.
+    pub option: u8,
+    /// Where it stood on the card, from 0.
+    pub position: u8,
+    /// Its letter, in ASCII.
+    pub label: u8,
+}
+
+impl Pick {
+    /// Picks the option at `position` on `card`.
+    pub(super) fn at(card: &Card, position: usize) -> Self {
+        let shown = &card.options[position];
+        Self {
+            option: shown.option as u8,
+            position: position as u8,
+            label: shown.label as u8,
+        }
+    }
+}
+
 impl Answer {
-    pub fn outcome_name(&self, experiment: &Experiment) -> &'static str {
+    /// Returns the name of the outcome in results.
+    fn outcome_name(&self, experiment: &Experiment) -> &'static str {
         match self.outcome {
             Ok(pick) if experiment.is_none(&self.task, pick.option.into()) => "none",
             Ok(_) => "chose",
@@ -35,65 +81,38 @@ impl Answer {
     }
 }
 
-/// One persona taking the survey once.
-#[derive(Clone, Debug)]
-pub(crate) struct Sitting {
-    /// The persona's place in the list.
-    pub persona: usize,
-    pub repeat: u16,
-    pub answers: Vec<Answer>,
-}
-
-/// A population's sittings, by persona and then by repeat.
-#[derive(Clone, Debug)]
-pub(crate) struct Answers {
-    pub personas: Arc<Vec<Persona>>,
-    pub sittings: Vec<Sitting>,
-}
-
 impl Answers {
+    /// Iterates over the answers of every sitting.
     pub fn all(&self) -> impl Iterator<Item = &Answer> + Clone {
         self.sittings.iter().flat_map(|sitting| &sitting.answers)
     }
 
-    /// How many tasks had each outcome.
+    /// Counts the tasks that had each outcome.
     pub fn outcomes(&self, experiment: &Experiment) -> BTreeMap<String, usize> {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        self.all()
-            .for_each(|answer| *counts.entry(answer.outcome_name(experiment)).or_default() += 1);
+        let mut counts = BTreeMap::new();
+        for answer in self.all() {
+            let name = answer.outcome_name(experiment);
+            if let Some(count) = counts.get_mut(name) {
+                *count += 1;
+            } else {
+                counts.insert(name.to_owned(), 1);
+            }
+        }
         counts
-            .into_iter()
-            .map(|(name, count)| (name.to_owned(), count))
-            .collect()
     }
 
+    /// Writes a table with a row for each task. Alternatives and positions count from 1 there.
     pub fn write(&self, path: &Path, experiment: &Experiment) -> Result<()> {
-        let mut file = CsvFile::create(
-            path,
-            [
-                "respondent",
-                "repeat",
-                "task",
-                "outcome",
-                "label",
-                "alternative",
-                "position",
-            ],
-        )?;
-        for Sitting {
-            persona,
-            repeat,
-            answers,
-        } in &self.sittings
-        {
-            for answer in answers {
+        let mut file = CsvFile::create(path, COLUMNS)?;
+        for sitting in &self.sittings {
+            for answer in &sitting.answers {
                 let pick = answer.outcome.ok();
-                file.cell(&self.personas[*persona].id)
-                    .cell(usize::from(*repeat))
-                    .cell(&*answer.task.id);
-                file.cell(answer.outcome_name(experiment))
-                    .cell(pick.map(|pick| char::from(pick.label).to_string()));
-                file.cell(pick.map(|pick| usize::from(pick.option) + 1))
+                file.cell(&self.personas[sitting.persona].id)
+                    .cell(usize::from(sitting.repeat))
+                    .cell(&*answer.task.id)
+                    .cell(answer.outcome_name(experiment))
+                    .cell(pick.map(|pick| char::from(pick.label).to_string()))
+                    .cell(pick.map(|pick| usize::from(pick.option) + 1))
                     .cell(pick.map(|pick| usize::from(pick.position) + 1));
                 file.end_row()?;
             }
@@ -101,30 +120,28 @@ impl Answers {
         file.finish()
     }
 
+    /// Turns the answers into choices to fit. Each persona is one respondent, whatever the repeats.
     pub fn into_choices(self) -> Choices {
-        let mut respondents: Vec<Respondent> = Vec::with_capacity(self.personas.len());
-        for Sitting {
-            persona,
-            repeat,
-            answers,
-        } in self.sittings
-        {
-            if respondents.len() == persona {
-                let choices = Vec::with_capacity(answers.len());
+        let mut respondents = Vec::with_capacity(self.personas.len());
+        for sitting in self.sittings {
+            let is_first_sitting = respondents.len() == sitting.persona;
+            if is_first_sitting {
                 respondents.push(Respondent {
-                    id: self.personas[persona].id.clone(),
-                    choices,
+                    id: self.personas[sitting.persona].id.clone(),
+                    choices: Vec::with_capacity(sitting.answers.len()),
                     gaps: 0,
                 });
             }
-            for Answer { task, outcome } in answers {
-                match outcome {
-                    Ok(pick) => respondents[persona].choices.push(Choice {
-                        task,
-                        repeat,
+
+            let respondent = &mut respondents[sitting.persona];
+            for answer in sitting.answers {
+                match answer.outcome {
+                    Ok(pick) => respondent.choices.push(Choice {
+                        task: answer.task,
+                        repeat: sitting.repeat,
                         picked: pick.option.into(),
                     }),
-                    Err(_) => respondents[persona].gaps += 1,
+                    Err(_) => respondent.gaps += 1,
                 }
             }
         }

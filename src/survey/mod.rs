@@ -1,31 +1,25 @@
-//! Persona agents taking the survey: personas side by side, each one's tasks in order.
+//! Persona agents taking the survey.
+//!
+//! A [`Survey`] decides what each persona is shown, and a [`SurveyScript`] puts it to a model. The
+//! [`Answers`] that come back are checked by [`quality`] and become choices to fit.
 
 mod answers;
+pub(crate) mod format;
 pub(crate) mod prompt;
 pub(crate) mod quality;
+mod script;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use answers::{Answer, Answers, Pick, Sitting};
-use minijinja::context;
-use minijinja::value::Serde;
+pub(crate) use answers::Answers;
+pub(crate) use script::SurveyScript;
 
 use crate::Result;
-use crate::conjoint::experiment::{Designer, Experiment, Memory, Task};
+use crate::conjoint::experiment::{Designer, Experiment, Task};
 use crate::conjoint::persona::Persona;
-use crate::llm::client::{Client, Question};
-use crate::llm::driver::Script;
 use crate::support::seed::Seed;
-use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
-
-/// Where each persona's tasks come from.
-#[derive(Clone, Debug)]
-pub(crate) enum Tasks {
-    Designed(Designer),
-    /// The tasks that each persona's human counterpart saw.
-    Copied(Arc<HashMap<String, Vec<Task>>>),
-}
+use prompt::{Card, Presentation, Templates};
 
 /// Everything that decides what personas are shown.
 #[derive(Clone, Debug)]
@@ -37,7 +31,22 @@ pub(crate) struct Survey {
     pub presentation: Presentation,
 }
 
+/// Where each persona's tasks come from.
+#[derive(Clone, Debug)]
+pub(crate) enum Tasks {
+    Designed(Designer),
+    /// The tasks that each persona's human counterpart saw, by the id that they share.
+    Copied(Arc<HashMap<String, Vec<Task>>>),
+}
+
+/// An example of what a model is sent.
+pub(crate) struct SampleMessages {
+    pub system: String,
+    pub prompt: String,
+}
+
 impl Survey {
+    /// Returns the tasks of `persona`, in the order in which they are asked.
     pub fn tasks_of(&self, persona: &Persona) -> Vec<Task> {
         match &self.tasks {
             Tasks::Designed(designer) => designer.tasks(&persona.id),
@@ -45,119 +54,50 @@ impl Survey {
         }
     }
 
+    /// Renders the system message, which says who the model is to be.
     pub fn system(&self, persona: &Persona) -> Result<String> {
-        let persona = if self.presentation.hide_persona {
+        let description = if self.presentation.hide_persona {
             String::new()
         } else {
             self.templates.persona(persona)?
         };
-        let (scenario, disclosed) = (
+
+        let variables = format::system_variables(
+            &description,
             self.experiment.scenario.trim(),
             self.presentation.disclose_randomisation,
         );
-        self.templates
-            .render("system", context! { persona, scenario, disclosed })
+        self.templates.render("system", variables)
     }
 
-    /// The options as shown, and the prompt that shows them.
-    pub fn show(&self, persona: &Persona, task: &Task, json: bool) -> Result<(Card, String)> {
+    /// Lays out the options of `task` as `persona` sees them.
+    pub fn card(&self, persona: &Persona, task: &Task) -> Card {
         let seed = Seed::new(self.experiment.seed)
             .named("order")
             .named(&persona.id)
             .named(&task.id);
-        let card = Card::new(&self.experiment, task, self.presentation, seed);
-        let values = context! { question => Serde(&self.experiment.question), options => Serde(&card.0), task => &*task.id, json };
-        let prompt = self.templates.render("task", values)?;
-        Ok((card, prompt))
+        Card::new(&self.experiment, task, self.presentation, seed)
     }
 
-    /// The system message and the first task of the first persona.
-    pub fn sample(&self, json: bool) -> Result<(String, String)> {
+    /// Renders the prompt that shows the `card` of `task`.
+    pub fn prompt(&self, task: &Task, card: &Card, wants_json: bool) -> Result<String> {
+        let variables = format::task_variables(&self.experiment, task, card, wants_json);
+        self.templates.render("task", variables)
+    }
+
+    /// Renders the system message and the first task of the first persona.
+    pub fn sample_messages(&self, wants_json: bool) -> Result<SampleMessages> {
         let persona = &self.personas[0];
-        Ok((
-            self.system(persona)?,
-            self.show(persona, &self.tasks_of(persona)[0], json)?.1,
-        ))
+        let system = self.system(persona)?;
+
+        let task = &self.tasks_of(persona)[0];
+        let prompt = self.prompt(task, &self.card(persona, task), wants_json)?;
+        Ok(SampleMessages { system, prompt })
     }
 
-    /// One persona takes the survey once. There is no sitting while any of its tasks is pending.
-    async fn sit(&self, client: &Client<'_>, place: usize, repeat: u16) -> Result<Option<Sitting>> {
-        let persona = &self.personas[place];
-        let opening = client.conversation(&persona.id, repeat, &self.system(persona)?);
-        let mut conversation = opening.clone();
-        let tasks = self.tasks_of(persona);
-        let mut answers = Vec::with_capacity(tasks.len());
-        let mut is_pending = false;
-
-        for task in tasks {
-            if self.experiment.memory == Memory::None {
-                conversation = opening.clone();
-            }
-            let (card, prompt) = self.show(persona, &task, client.source().settings.json)?;
-            let question = Question {
-                step: format!("task {}", task.id),
-                prompt,
-                labels: card.labels(),
-                reply_tokens: 2,
-                reask: &|prompt| self.templates.reask(prompt),
-                is_aside: false,
-            };
-            let outcome = client
-                .ask(&mut conversation, &question, &|reply| {
-                    read_choice(reply, &card)
-                })
-                .await?;
-            client.count_progress();
-
-            // Later prompts do not depend on this answer, so they can still be looked up and counted.
-            let Some(position) = outcome.settled() else {
-                is_pending = true;
-                continue;
-            };
-            let pick = |position: usize| Pick {
-                option: card.0[position].option as u8,
-                position: position as u8,
-                label: card.0[position].label as u8,
-            };
-            answers.push(Answer {
-                task,
-                outcome: position.map(pick),
-            });
-        }
-
-        if is_pending {
-            return Ok(None);
-        }
-        Ok(Some(Sitting {
-            persona: place,
-            repeat,
-            answers,
-        }))
-    }
-}
-
-/// Puts a survey to every persona `repeats` times.
-pub(crate) struct SurveyScript<'a> {
-    pub survey: &'a Survey,
-    pub repeats: u16,
-}
-
-impl SurveyScript<'_> {
-    /// The number of tasks that it sets.
-    pub fn questions(&self) -> usize {
-        self.survey.personas.len() * self.survey.experiment.tasks * usize::from(self.repeats)
-    }
-}
-
-impl Script for SurveyScript<'_> {
-    type Output = Answers;
-
-    async fn run(&self, client: &Client<'_>) -> Result<Option<Answers>> {
-        let personas = self.survey.personas.clone();
-        let sit = async |persona, repeat| self.survey.sit(client, persona, repeat).await;
-        let sittings = client.repeated(personas.len(), self.repeats, sit).await?;
-
-        let sittings: Option<Vec<Sitting>> = sittings.into_iter().collect();
-        Ok(sittings.map(|sittings| Answers { personas, sittings }))
+    #[deprecated(note = "use `sample_messages`")]
+    pub fn sample(&self, wants_json: bool) -> Result<(String, String)> {
+        let SampleMessages { system, prompt } = self.sample_messages(wants_json)?;
+        Ok((system, prompt))
     }
 }

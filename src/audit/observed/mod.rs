@@ -20,20 +20,20 @@ const FEWEST_ADOPTIONS: usize = 30;
 #[derive(Clone, Debug)]
 pub(crate) struct Observed {
     pub name: String,
-    communities: Vec<Community>,
+    pub(super) communities: Vec<Community>,
     periods: usize,
 }
 
 #[derive(Clone, Debug)]
-struct Community {
-    network: Network,
+pub(super) struct Community {
+    pub network: Network,
     /// Those who influence each node.
     sources: Vec<Vec<u32>>,
-    times: Vec<Option<usize>>,
+    pub times: Vec<Option<usize>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Scored {
+pub(crate) struct ObservedResult {
     pub name: String,
     pub people: usize,
     pub adopters: usize,
@@ -41,12 +41,32 @@ pub(crate) struct Scored {
     /// The held-out log likelihood that exposure adds for each person, over a hazard that knows no ties.
     pub network_gain: Option<Interval>,
     /// The same when exposure acts through each population's thresholds.
-    pub threshold_gains: Vec<(String, Interval)>,
+    pub threshold_gains: Vec<ThresholdGain>,
     pub network_predicts: Verdict,
     /// Adopters' mean exposure when they adopted, and its range with times shuffled within communities.
     pub exposure_threshold: Option<f64>,
     pub shuffled_threshold: Option<Interval>,
     pub thresholds_beat_chance: Verdict,
+}
+
+/// The held-out gain when exposure acts through one population's thresholds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "(String, Interval)", from = "(String, Interval)")]
+pub(crate) struct ThresholdGain {
+    pub population: String,
+    pub gain: Interval,
+}
+
+impl From<ThresholdGain> for (String, Interval) {
+    fn from(gain: ThresholdGain) -> Self {
+        (gain.population, gain.gain)
+    }
+}
+
+impl From<(String, Interval)> for ThresholdGain {
+    fn from((population, gain): (String, Interval)) -> Self {
+        Self { population, gain }
+    }
 }
 
 impl Community {
@@ -88,12 +108,7 @@ impl Community {
 
 impl Observed {
     pub fn fingerprint(&self) -> String {
-        let parts: Vec<_> = self
-            .communities
-            .iter()
-            .map(|own| (own.network.fingerprint(), &own.times))
-            .collect();
-        crate::support::files::fingerprint(&(&self.name, parts))
+        super::format::observed_hash(self)
     }
 
     fn risks(&self) -> Vec<Vec<Risk>> {
@@ -110,7 +125,7 @@ impl Observed {
     }
 
     /// `populations` gives, for each, the share whose threshold an exposure would meet.
-    pub fn score(&self, populations: &[(&str, &dyn Fn(f64) -> f64)], seed: Seed) -> Scored {
+    pub fn score(&self, populations: &[(&str, &dyn Fn(f64) -> f64)], seed: Seed) -> ObservedResult {
         let mut times: Vec<_> = self
             .communities
             .iter()
@@ -125,7 +140,7 @@ impl Observed {
         let too_few = Status::NotTested.because(format!(
             "It needs {FEWEST_ADOPTIONS} adoptions after the first period, by people with ties, and there are {later} at most."
         ));
-        let mut scored = Scored {
+        let mut scored = ObservedResult {
             name: self.name.clone(),
             people: times.iter().map(Vec::len).sum(),
             adopters: times.iter().flatten().flatten().count(),
@@ -168,7 +183,10 @@ impl Observed {
         scored.network_gain = Some(gain);
         scored.threshold_gains = populations
             .iter()
-            .map(|(name, effect)| ((*name).to_owned(), Interval::of_mean(&gains(effect))))
+            .map(|(name, effect)| ThresholdGain {
+                population: (*name).to_owned(),
+                gain: Interval::of_mean(&gains(effect)),
+            })
             .collect();
 
         let mut stream = seed.named("shuffles").stream();
@@ -187,7 +205,7 @@ impl Observed {
             "Adopters' mean exposure, {threshold:.3}, {verb} {null} with times shuffled within communities ({}).",
             p_value(p)
         ));
-        Scored {
+        ObservedResult {
             shuffled_threshold: Some(null),
             ..scored
         }

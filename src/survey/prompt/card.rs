@@ -1,169 +1,211 @@
 //! A task as a persona sees it: options in a shuffled order, each under a label.
 
-use serde::{Deserialize, Serialize};
-
 use crate::conjoint::experiment::{Experiment, Order, Task, percent};
-use crate::support::seed::{Draw, Seed};
+use crate::support::seed::{Draw, Seed, Stream};
 
-/// The number of peers who speak when the social signal is given as messages.
-pub(crate) const PEERS_SHOWN: usize = 10;
-
-/// How the social signal is worded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Peers {
-    #[default]
-    Percent,
-    Count,
-    Messages,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum NonePosition {
-    First,
-    Last,
-    Shuffled,
-}
-
-/// The ways of showing a survey that an audit varies. The default is the study as written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub(crate) struct Presentation {
-    pub reverse_attributes: bool,
-    pub none_position: Option<NonePosition>,
-    pub shuffle_labels: bool,
-    pub hide_persona: bool,
-    pub disclose_randomisation: bool,
-    pub peers: Peers,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Feature {
-    name: String,
-    value: String,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Shown {
-    pub label: char,
-    pub text: String,
-    pub is_none: bool,
-    pub(super) features: Vec<Feature>,
-    /// The option's place in the design.
-    #[serde(skip)]
-    pub option: usize,
-}
-
-/// The options of one task, in the order shown.
-#[derive(Clone, Debug)]
-pub(crate) struct Card(pub Vec<Shown>);
-
-/// Invented first names for peers who speak.
-const PEER_NAMES: [&str; PEERS_SHOWN] = [
+/// Invented first names for the peers who speak when the social signal is given as messages.
+const PEER_NAMES: [&str; 10] = [
     "Alex", "Sam", "Jo", "Kim", "Lee", "Pat", "Robin", "Chris", "Dana", "Max",
 ];
 
+/// The ways of showing a survey that an audit varies. The default is the study as written.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Presentation {
+    pub reverse_attributes: bool,
+    /// Where the none option is put. Without this, it is ordered like any other option.
+    pub none_position: Option<NonePosition>,
+    /// Whether labels are shuffled apart from the positions, so that the first need not be A.
+    pub shuffle_labels: bool,
+    pub hide_persona: bool,
+    /// Whether the system message says that every level was set by chance.
+    pub disclose_randomisation: bool,
+    pub peers: PeerWording,
+}
+
+/// The end of the card at which the none option stands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum NonePosition {
+    First,
+    Last,
+}
+
+/// How the social signal is worded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PeerWording {
+    /// As in "45%".
+    #[default]
+    Percent,
+    /// As in "45 of 100".
+    Count,
+    /// Ten named peers each say whether they have adopted.
+    Messages,
+}
+
+/// The options of one task, in the order shown.
+pub(crate) struct Card {
+    pub options: Vec<ShownOption>,
+}
+
+/// One option on a card.
+pub(crate) struct ShownOption {
+    pub label: char,
+    /// The whole option in one line.
+    pub text: String,
+    pub is_none: bool,
+    /// The parts of `text`. The none option has no features.
+    pub features: Vec<Feature>,
+    /// The option's index in the design.
+    pub option: usize,
+}
+
+/// The level of one attribute, or the social signal, in words.
+pub(crate) struct Feature {
+    pub name: String,
+    pub value: String,
+}
+
 impl Card {
-    /// `seed` belongs to this persona and task.
+    /// Lays out `task`. The `seed` belongs to this persona and task.
     pub fn new(
         experiment: &Experiment,
         task: &Task,
         presentation: Presentation,
         seed: Seed,
     ) -> Self {
-        let (count, mut stream) = (experiment.options(task), seed.stream());
-        let shuffled = stream.permutation(count);
-        let is_fixed = experiment.order == Order::Fixed
-            && presentation.none_position != Some(NonePosition::Shuffled);
-        let mut order = if is_fixed {
-            (0..count).collect()
-        } else {
-            shuffled
-        };
-        match presentation.none_position {
-            Some(NonePosition::First) => {
-                order.sort_by_key(|&option| !experiment.is_none(task, option))
-            }
-            Some(NonePosition::Last) => {
-                order.sort_by_key(|&option| experiment.is_none(task, option))
-            }
-            _ => {}
-        }
-        let mut labels: Vec<char> = ('A'..='Z').take(count).collect();
+        let mut stream = seed.stream();
+        let order = option_order(experiment, task, presentation.none_position, &mut stream);
+        let mut labels: Vec<char> = ('A'..='Z').take(order.len()).collect();
         if presentation.shuffle_labels {
             stream.shuffle(&mut labels);
         }
-        let show = |(option, label): (usize, char)| {
-            let Some(cells) = experiment.profiles(task).nth(option) else {
-                let text = one_line(experiment.none.as_deref().unwrap_or(""));
-                return Shown {
-                    label,
-                    text,
-                    is_none: true,
-                    features: Vec::new(),
-                    option,
-                };
+
+        let mut options = Vec::with_capacity(order.len());
+        for (option, label) in order.into_iter().zip(labels) {
+            let profile = experiment.profiles(task).nth(option);
+            let mut features = Vec::new();
+            let text = if let Some(cells) = profile {
+                features = describe_profile(experiment, cells, presentation, &mut stream);
+                one_line(&join_features(&features))
+            } else {
+                one_line(experiment.none.as_deref().unwrap_or(""))
             };
-            let mut features: Vec<Feature> = (experiment.attributes.iter().zip(cells))
-                .map(|(attribute, &cell)| Feature {
-                    name: attribute.label(),
-                    value: attribute.text(cell),
-                })
-                .collect();
-            if let (Some(social), Some(&share)) = (&experiment.social, cells.last()) {
-                let value = match presentation.peers {
-                    Peers::Percent => percent(share),
-                    Peers::Count => format!("{} of 100", (share * 100.0).round()),
-                    Peers::Messages => messages(share, &mut stream),
-                };
-                features.push(Feature {
-                    name: social.label(),
-                    value,
-                });
-            }
-            if presentation.reverse_attributes {
-                features.reverse();
-            }
-            let parts: Vec<String> = features
-                .iter()
-                .map(|own| format!("{}: {}", own.name, own.value))
-                .collect();
-            Shown {
+
+            options.push(ShownOption {
                 label,
-                text: one_line(&parts.join("; ")),
-                is_none: false,
+                text,
+                is_none: profile.is_none(),
                 features,
                 option,
-            }
-        };
-        Self(order.into_iter().zip(labels).map(show).collect())
+            });
+        }
+        Self { options }
     }
 
+    /// Returns the labels in the order shown.
     pub fn labels(&self) -> Vec<char> {
-        self.0.iter().map(|shown| shown.label).collect()
+        self.options.iter().map(|shown| shown.label).collect()
     }
+}
+
+/// Returns the design's index of the option in each position.
+fn option_order(
+    experiment: &Experiment,
+    task: &Task,
+    none_position: Option<NonePosition>,
+    stream: &mut Stream,
+) -> Vec<usize> {
+    // This is drawn even for a fixed order, since later draws must not depend on that setting.
+    let mut order = stream.permutation(experiment.options(task));
+    if experiment.order == Order::Fixed {
+        order = (0..order.len()).collect();
+    }
+
+    if let Some(end) = none_position
+        && let Some(position) = order
+            .iter()
+            .position(|&option| experiment.is_none(task, option))
+    {
+        let none = order.remove(position);
+        match end {
+            NonePosition::First => order.insert(0, none),
+            NonePosition::Last => order.push(none),
+        }
+    }
+    order
+}
+
+/// Words the `cells` of one alternative: its attributes, and then the social signal.
+fn describe_profile(
+    experiment: &Experiment,
+    cells: &[f64],
+    presentation: Presentation,
+    stream: &mut Stream,
+) -> Vec<Feature> {
+    let mut features = Vec::with_capacity(cells.len());
+    for (attribute, &cell) in experiment.attributes.iter().zip(cells) {
+        features.push(Feature {
+            name: attribute.label(),
+            value: attribute.text(cell),
+        });
+    }
+
+    if let Some(social) = &experiment.social
+        && let Some(&share) = cells.last()
+    {
+        let value = match presentation.peers {
+            PeerWording::Percent => percent(share),
+            PeerWording::Count => format!("{} of 100", (share * 100.0).round()),
+            PeerWording::Messages => peer_messages(share, stream),
+        };
+        features.push(Feature {
+            name: social.label(),
+            value,
+        });
+    }
+
+    if presentation.reverse_attributes {
+        features.reverse();
+    }
+    features
+}
+
+/// Returns text such as "colour: red; size: small".
+fn join_features(features: &[Feature]) -> String {
+    let mut text = String::new();
+    for feature in features {
+        if !text.is_empty() {
+            text.push_str("; ");
+        }
+        text.push_str(&feature.name);
+        text.push_str(": ");
+        text.push_str(&feature.value);
+    }
+    text
 }
 
 fn one_line(text: &str) -> String {
     text.trim().replace('\n', " ")
 }
 
-fn messages(share: f64, stream: &mut impl Draw) -> String {
-    let adopters = (share * PEERS_SHOWN as f64).round() as usize;
-    let said = |(name, rank): (&&str, usize)| {
-        format!(
-            "{name} writes \"{}\"",
-            if rank < adopters {
-                "I am in"
-            } else {
-                "I am not in"
-            }
-        )
-    };
-    PEER_NAMES
-        .iter()
-        .zip(stream.permutation(PEERS_SHOWN))
-        .map(said)
-        .collect::<Vec<_>>()
-        .join(", ")
+/// Returns the share nearest to `share` that the messages of ten peers can show.
+pub(crate) fn share_shown_by_messages(share: f64) -> f64 {
+    let peers = PEER_NAMES.len() as f64;
+    (share * peers).round() / peers
+}
+
+/// Has each peer say whether they have adopted. The adopters are drawn at random.
+fn peer_messages(share: f64, stream: &mut Stream) -> String {
+    let adopters = (share * PEER_NAMES.len() as f64).round() as usize;
+    let ranks = stream.permutation(PEER_NAMES.len());
+
+    let mut messages = Vec::with_capacity(PEER_NAMES.len());
+    for (name, rank) in PEER_NAMES.iter().zip(ranks) {
+        let words = if rank < adopters {
+            "I am in"
+        } else {
+            "I am not in"
+        };
+        messages.push(format!("{name} writes \"{words}\""));
+    }
+    messages.join(", ")
 }

@@ -5,7 +5,8 @@ mod parse;
 mod templates;
 
 pub(crate) use crate::llm::{Gap, spoken_text};
-pub(crate) use card::{Card, NonePosition, PEERS_SHOWN, Peers, Presentation};
+pub(crate) use card::{Card, NonePosition, PeerWording, Presentation, share_shown_by_messages};
+pub(super) use card::{Feature, ShownOption};
 pub(crate) use parse::{json_object, read_choice};
 pub(crate) use templates::Templates;
 

@@ -109,7 +109,8 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
     let says = |marks: &[&str]| marks.iter().any(|mark| lower.contains(mark));
     // A model that will not choose may well say "None", and that is not the none option.
     let declines = |place: usize| {
-        card.0[place].is_none && (says(&DISCLAIMERS) || withdraws(&lower, &card.0[place].text))
+        card.options[place].is_none
+            && (says(&DISCLAIMERS) || withdraws(&lower, &card.options[place].text))
     };
     found.filter(|&place| !declines(place)).ok_or_else(|| {
         match (is_cut, says(&DISCLAIMERS) || says(&REFUSALS)) {
@@ -234,7 +235,7 @@ impl<'c> Prose<'c> {
 
     fn place_of(&self, label: &str) -> Option<usize> {
         self.card
-            .0
+            .options
             .iter()
             .position(|shown| label.chars().eq([shown.label]))
     }
@@ -280,7 +281,8 @@ impl<'c> Prose<'c> {
         let may_head = is_bare
             && opening.rest.is_empty()
             && (!opening.lead_in.is_empty() || self.text.starts_with('#'));
-        let may_turn_down = !self.card.0[opening.place].is_none && !opening.label.gap.contains('.');
+        let may_turn_down =
+            !self.card.options[opening.place].is_none && !opening.label.gap.contains('.');
         if may_head
             && later
                 .iter()
@@ -362,15 +364,16 @@ impl<'c> Prose<'c> {
     /// Whether what follows the label on its line leaves the choice as it is.
     fn rest_agrees(&self, opening: &Opening) -> bool {
         let rest = phrase(opening.rest);
-        let copies = |place: usize| phrase(&words(&self.card.0[place].text)).starts_with(&rest);
+        let copies =
+            |place: usize| phrase(&words(&self.card.options[place].text)).starts_with(&rest);
         if copies(opening.place) {
             return true;
         }
-        if self.card.0[opening.place].is_none && self.none(opening.rest).is_some() {
+        if self.card.options[opening.place].is_none && self.none(opening.rest).is_some() {
             return true;
         }
         // "no ads" may be a copy of the option's own features.
-        let own = words(&self.card.0[opening.place].text);
+        let own = words(&self.card.options[opening.place].text);
         let is_copied = |at: usize| {
             opening
                 .rest
@@ -383,7 +386,7 @@ impl<'c> Prose<'c> {
             .enumerate()
             .any(|(at, word)| word.is_in(DOUBTS) && !is_copied(at));
         !doubts
-            && !(0..self.card.0.len()).any(copies)
+            && !(0..self.card.options.len()).any(copies)
             && !self.misdescribes(opening.rest, &own)
             && self
                 .mentions(opening.rest)
@@ -395,7 +398,7 @@ impl<'c> Prose<'c> {
     fn misdescribes(&self, said: &[Word], own: &[Word]) -> bool {
         let all: Vec<Word> = self
             .card
-            .0
+            .options
             .iter()
             .flat_map(|shown| words(&shown.text))
             .collect();
@@ -453,8 +456,8 @@ impl<'c> Prose<'c> {
 
     /// The none option, if `line` says just that.
     fn none(&self, line: &[Word]) -> Option<usize> {
-        let place = self.card.0.iter().position(|shown| shown.is_none)?;
-        let own = phrase(&words(&self.card.0[place].text));
+        let place = self.card.options.iter().position(|shown| shown.is_none)?;
+        let own = phrase(&words(&self.card.options[place].text));
         let says_none = |clause: &[Word]| {
             let start = clause
                 .iter()

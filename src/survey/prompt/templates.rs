@@ -3,31 +3,41 @@
 //! Prompts are part of every cache key, so a bundled template's output must never change.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
-use serde::Serialize;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
 use crate::conjoint::persona::Persona;
 use crate::support::error::suggest;
 use crate::support::toml_file::TomlFile;
+use crate::survey::format;
 use crate::{Error, Result};
 
+// A study may come from a colleague, so its templates run within limits.
+const MAX_INSTRUCTIONS: u64 = 200_000;
+const MAX_RECURSION: usize = 50;
+const MAX_PROMPT_MEGABYTES: usize = 1;
+const MAX_PROMPT_BYTES: usize = MAX_PROMPT_MEGABYTES << 20;
+
+/// Pairs each name with the text of that template in the `prompts` folder.
 macro_rules! bundled {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../../prompts/", $name, ".jinja")))),*] };
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../prompts/", $name, ".jinja")))),*]
+    };
 }
 
-const MAX_INSTRUCTIONS: u64 = 200_000;
-const MAX_PROMPT_BYTES: usize = 1 << 20;
-
+/// A full set of compiled templates.
 #[derive(Clone, Debug)]
 pub(crate) struct Templates {
     environment: Environment<'static>,
+    /// The file behind each template, so that an error can quote it.
     sources: BTreeMap<&'static str, TomlFile>,
 }
 
 impl Templates {
+    /// The name and text of every bundled template.
     pub const BUNDLED: &[(&str, &str)] = bundled![
         "persona",
         "system",
@@ -44,8 +54,13 @@ impl Templates {
         "society-question",
     ];
 
+    /// The templates that a survey uses.
     pub const SURVEY: [&str; 4] = ["persona", "system", "task", "reask"];
+
+    /// The templates that an audit's judges are asked with.
     pub const PROBES: [&str; 3] = ["probe-guess", "probe-grade", "probe-steering"];
+
+    /// The templates that only a society uses.
     pub const SOCIETY: [&str; 4] = [
         "society-system",
         "society-turn",
@@ -53,53 +68,32 @@ impl Templates {
         "society-question",
     ];
 
+    /// Compiles the bundled templates.
     pub fn bundled() -> Result<Self> {
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_auto_escape_callback(|_| AutoEscape::None);
-        environment.set_fuel(Some(MAX_INSTRUCTIONS));
-        environment.set_recursion_limit(50);
-        let syntax = minijinja::syntax::SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .build();
-        environment.set_syntax(syntax.map_err(|error| Error::failure(error.to_string()))?);
         let mut templates = Self {
-            environment,
+            environment: empty_environment()?,
             sources: BTreeMap::new(),
         };
         for &(name, text) in Self::BUNDLED {
-            templates.set(
-                name,
-                TomlFile {
-                    path: format!("the bundled {name}.jinja").into(),
-                    text: text.to_owned(),
-                },
-            )?;
+            let source = TomlFile {
+                path: format!("the bundled {name}.jinja").into(),
+                text: text.to_owned(),
+            };
+            templates.set(name, source)?;
         }
         Ok(templates)
     }
 
-    /// Replaces each template for which `folder` has a file.
+    /// Replaces each template for which `folder` has a file. The folder need not exist.
     pub fn overridden_from(mut self, folder: &Path) -> Result<Self> {
-        let mut paths: Vec<_> = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        paths.sort();
-        for path in paths.iter().filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == "jinja")
-        }) {
+        for path in template_files(folder) {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let Some(&name) = self.sources.keys().find(|name| **name == stem) else {
-                let error = Error::input("no prompt has this name").in_file(path);
-                return Err(error.remedy(suggest(&stem, self.sources.keys())));
+                return Err(Error::input("no prompt has this name")
+                    .in_file(&path)
+                    .remedy(suggest(&stem, self.sources.keys())));
             };
-            self.set(name, TomlFile::read(path)?)?;
+            self.set(name, TomlFile::read(&path)?)?;
         }
         Ok(self)
     }
@@ -114,12 +108,12 @@ impl Templates {
     fn set(&mut self, name: &'static str, source: TomlFile) -> Result<()> {
         self.environment
             .add_template_owned(name, source.text.clone())
-            .map_err(|error| located(&source, &error))?;
+            .map_err(|error| template_error(&source, &error))?;
         self.sources.insert(name, source);
         Ok(())
     }
 
-    /// The text of these templates, for stamping results.
+    /// Returns the text of these templates, for stamping results.
     pub fn texts(&self, names: &[&str]) -> Vec<&str> {
         names
             .iter()
@@ -127,57 +121,84 @@ impl Templates {
             .collect()
     }
 
-    /// Values go in as data, so braces in a persona's text are never run.
-    pub fn render(&self, name: &str, values: impl Into<minijinja::Value>) -> Result<String> {
+    /// Renders the template `name`. Variables go in as data, so braces in them are never run.
+    pub fn render(&self, name: &str, variables: Value) -> Result<String> {
         let source = &self.sources[name];
         let text = self
             .environment
             .get_template(name)
-            .and_then(|template| template.render(values));
-        let text = text.map_err(|error| located(source, &error))?;
+            .and_then(|template| template.render(variables))
+            .map_err(|error| template_error(source, &error))?;
+
         if text.len() > MAX_PROMPT_BYTES {
-            let error = Error::input(format!(
-                "this prompt is past the limit of {} MB",
-                MAX_PROMPT_BYTES >> 20
-            ));
-            return Err(error
+            let cause = format!("this prompt is past the limit of {MAX_PROMPT_MEGABYTES} MB");
+            return Err(Error::input(cause)
                 .in_file(&source.path)
                 .remedy("shorten the template, or the persona's text"));
         }
         Ok(text.trim().to_owned())
     }
 
-    pub fn render_value(&self, name: &str, values: &impl Serialize) -> Result<String> {
-        self.render(name, Serde(values))
+    /// Renders the template `name`, whose variables are the fields of a frozen type.
+    pub fn render_value(&self, name: &str, variables: &impl serde::Serialize) -> Result<String> {
+        self.render(name, Serde(variables).into())
     }
 
-    /// A persona in prose.
+    /// Describes a persona in prose.
     pub fn persona(&self, persona: &Persona) -> Result<String> {
-        let by_column: BTreeMap<&str, &str> = persona
-            .traits
-            .iter()
-            .map(|own| (&*own.column, &*own.value))
-            .collect();
-        let values = context! {
-            id => persona.id.as_str(), traits => Serde(&persona.traits), persona => Serde(by_column), text => Serde(&persona.text),
-        };
-        self.render("persona", values)
+        self.render("persona", format::persona_variables(persona))
     }
 
+    /// Words `prompt` for another attempt, after a reply that could not be read.
     pub fn reask(&self, prompt: &str) -> Result<String> {
-        self.render("reask", context! { prompt })
+        self.render("reask", format::reask_variables(prompt))
     }
 }
 
-fn located(source: &TomlFile, error: &minijinja::Error) -> Error {
-    let cause = format!(
-        "{}{}",
-        error.kind(),
-        error
-            .detail()
-            .map_or(String::new(), |detail| format!(": {detail}"))
-    );
-    Error::input(cause).quoting(&source.path, &source.text, error.line().unwrap_or(1)).remedy(
-        "correct the template; its first line lists what it may use, and a trait that can be missing needs `is defined`",
-    )
+/// Returns an environment for plain text, in which an unknown variable is an error.
+fn empty_environment() -> Result<Environment<'static>> {
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .build()
+        .map_err(|error| Error::failure(error.to_string()))?;
+
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_fuel(Some(MAX_INSTRUCTIONS));
+    environment.set_recursion_limit(MAX_RECURSION);
+    Ok(environment)
+}
+
+/// Returns the templates in `folder`, sorted so that the same fault is always reported first.
+fn template_files(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if path.extension().unwrap_or_default() == "jinja" {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    paths
+}
+
+/// Turns an error of the template engine into one that quotes the line at fault.
+fn template_error(source: &TomlFile, error: &minijinja::Error) -> Error {
+    let cause = match error.detail() {
+        Some(detail) => format!("{}: {detail}", error.kind()),
+        None => error.kind().to_string(),
+    };
+    let remedy = "correct the template; its first line lists what it may use, and a trait that can \
+                  be missing needs `is defined`";
+
+    Error::input(cause)
+        .quoting(&source.path, &source.text, error.line().unwrap_or(1))
+        .remedy(remedy)
 }

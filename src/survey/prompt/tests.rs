@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::card::Shown;
+use super::card::ShownOption;
 use super::*;
 use crate::conjoint::experiment::{Designer, Order};
 use crate::llm::backend::{Finish, Reply};
@@ -13,14 +13,16 @@ fn card() -> Card {
         "price: free; mobile",
         "I would not use any of these.",
     ];
-    let shown = |(option, text): (usize, &str)| Shown {
+    let shown = |(option, text): (usize, &str)| ShownOption {
         label: (b'A' + option as u8).into(),
         text: text.to_owned(),
         is_none: option == 3,
         features: Vec::new(),
         option,
     };
-    Card(texts.into_iter().enumerate().map(shown).collect())
+    Card {
+        options: texts.into_iter().enumerate().map(shown).collect(),
+    }
 }
 
 fn read(text: &str, finish: Finish) -> Result<char, Gap> {
@@ -31,7 +33,7 @@ fn read(text: &str, finish: Finish) -> Result<char, Gap> {
         },
         &card(),
     )
-    .map(|place| card().0[place].label)
+    .map(|place| card().options[place].label)
 }
 
 fn assert_all(expected: Result<char, Gap>, replies: &[&str]) {
@@ -188,7 +190,7 @@ fn refusals_and_truncation_are_their_own_gaps() {
 #[test]
 fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
     let mut card = card();
-    card.0[3].text = "I cannot take part in this scheme.".to_owned();
+    card.options[3].text = "I cannot take part in this scheme.".to_owned();
     let read = |text| read_choice(&Reply::new(text), &card);
     assert_eq!(read("D: I cannot take part in this scheme"), Ok(3));
     assert_eq!(
@@ -218,7 +220,7 @@ fn real_replies_of_a_small_model_are_never_read_wrongly() {
             .unwrap()
             .lines()
             .filter_map(|line| line.split_once(": "));
-        card.0
+        card.options
             .iter_mut()
             .zip(options)
             .for_each(|(shown, (_, text))| shown.text = text.to_owned());
@@ -238,7 +240,7 @@ fn real_replies_of_a_small_model_are_never_read_wrongly() {
             },
             &card,
         )
-        .map_or('-', |place| card.0[place].label);
+        .map_or('-', |place| card.options[place].label);
         assert!(
             label == meant || (is_cut && label == '-'),
             "{label} from {text:?}"
@@ -256,7 +258,13 @@ fn every_option_takes_every_place_unless_the_order_is_fixed() {
     let orders = |experiment: &_| -> std::collections::BTreeSet<Vec<usize>> {
         let card = |seed| Card::new(experiment, &task, Presentation::default(), Seed::new(seed));
         (0..400)
-            .map(|seed| card(seed).0.iter().map(|shown| shown.option).collect())
+            .map(|seed| {
+                card(seed)
+                    .options
+                    .iter()
+                    .map(|shown| shown.option)
+                    .collect()
+            })
             .collect()
     };
     assert_eq!(orders(&experiment).len(), 24);

@@ -33,7 +33,7 @@ fn correlation(everyone: &[Vec<Vec<f64>>], length: impl Fn(&[f64]) -> f64) -> (f
 }
 
 pub(super) fn matter(sheets: &Sheets, pooled: &Pooled) -> Verdict {
-    let score = |(task, pick): &(&_, crate::survey::Pick)| {
+    let score = |(task, pick): &(&_, crate::survey::answers::Pick)| {
         pooled.surprises(task).1.swap_remove(pick.option.into())
     };
     let everyone: Vec<Vec<Vec<f64>>> = sheets

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::{Experiment, Order, Task};
 use crate::conjoint::persona::Persona;
-use crate::survey::{Answers, Pick};
+use crate::survey::answers::{Answers, Pick};
 
 /// A larger population is judged on evenly spaced respondents, which is ample for every check.
 const MAX_RESPONDENTS: usize = 3_000;
