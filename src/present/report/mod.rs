@@ -1,36 +1,63 @@
 //! Saved results as one self-contained page, with each figure beside it as SVG and CSV.
+//!
+//! Each of the `sections` turns results into blocks, `draw` makes the figures among them, and
+//! `page` lays the blocks out as HTML.
 
 mod draw;
 mod page;
+mod populations;
 mod sections;
 
 use std::path::Path;
 
-use draw::{Colour, FIGURES};
-use page::{Block, Section};
-use sections::{audit, cascade, comparisons, finding, methods, society, spread, thresholds};
-use serde_json::json;
+use draw::Figure;
+use page::{Page, PageSection};
+use sections::SECTIONS;
 
 use crate::Result;
 use crate::audit::Audit;
-use crate::estimate::{EstimateSettings, Evidence};
+use crate::estimate::EstimateSettings;
 use crate::fitted::Fitted;
 use crate::llm::backend::Sampling;
 use crate::society::SocietyOutcome;
 use crate::spread::sweep::{Spread, Sweep};
 use crate::support::files;
-use crate::support::words::listed;
 
+/// The name of the page's file.
 pub(crate) const PAGE: &str = "report.html";
 
-/// How one population was asked.
-pub(crate) struct Asking<'a> {
+/// Everything that a report is made from.
+pub(crate) struct Report<'a> {
+    /// The study's name.
+    pub name: &'a str,
+    pub seed: u64,
+    /// Every population's fit, with its choices. There is at least one.
+    pub fitted: &'a [Fitted],
+    /// The index in `fitted` of the population that the others are set against.
+    pub baseline: usize,
+    pub estimate: &'a EstimateSettings,
+    /// The populations that a model answered for. The others were read from files.
+    pub askings: Vec<SurveyedPopulation<'a>>,
+    pub samples: Vec<SamplePrompt>,
+    /// The simulation's design and its results, if the study has one.
+    pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,
+    pub audit: Option<&'a Audit>,
+    pub society: Option<&'a SocietyOutcome>,
+}
+
+/// A population that a model answered for, and how the model was asked.
+pub(crate) struct SurveyedPopulation<'a> {
     pub population: &'a str,
     pub model: &'a str,
     pub sampling: &'a Sampling,
+    /// How many more times a task could be put after an unreadable reply.
     pub reasks: usize,
+    /// How many times each persona took the survey.
     pub repeats: u16,
 }
+
+#[deprecated(note = "use SurveyedPopulation")]
+pub(crate) type Asking<'a> = SurveyedPopulation<'a>;
 
 /// A prompt that the report prints in full.
 pub(crate) struct SamplePrompt {
@@ -46,26 +73,61 @@ pub(crate) struct ReportFile {
     pub contents: String,
 }
 
-pub(crate) struct Report<'a> {
-    pub name: &'a str,
-    pub seed: u64,
-    /// With their choices.
-    pub fitted: &'a [Fitted],
-    pub baseline: usize,
-    pub estimate: &'a EstimateSettings,
-    pub askings: Vec<Asking<'a>>,
-    pub samples: Vec<SamplePrompt>,
-    pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,
-    pub audit: Option<&'a Audit>,
-    pub society: Option<&'a SocietyOutcome>,
+impl Report<'_> {
+    /// Renders the figures' files and then, last, the page.
+    pub fn render(&self) -> Result<Vec<ReportFile>> {
+        let mut rendered = Vec::new();
+        let mut page = Page::new(self.name, self.evidence_banner());
+
+        for section in SECTIONS {
+            let content = (section.build)(self)?;
+            for figure in page::figures_in(&content.blocks) {
+                debug_assert!(
+                    figure
+                        .name()
+                        .is_none_or(|name| section.figures.contains(&name)),
+                    "the section `{}` saves a figure that it does not declare",
+                    section.id
+                );
+                rendered.extend(figure.files());
+            }
+
+            page.script_data.extend(content.script_data);
+            if !content.blocks.is_empty() {
+                page.sections.push(PageSection {
+                    id: section.id,
+                    title: section.title,
+                    blocks: content.blocks,
+                });
+            }
+        }
+
+        rendered.push(ReportFile {
+            name: PAGE.to_owned(),
+            contents: page.render()?,
+        });
+        Ok(rendered)
+    }
+
+    /// Replaces the report in the folder `out`.
+    pub fn write(&self, out: &Path) -> Result<()> {
+        let rendered = self.render()?;
+        remove(out)?;
+        for file in rendered {
+            files::write(&out.join(file.name), file.contents)?;
+        }
+        Ok(())
+    }
 }
 
 /// Lists every file that a report might have, the page first.
 pub(crate) fn file_names() -> Vec<String> {
     let mut names = vec![PAGE.to_owned()];
-    for figure in FIGURES {
-        names.push(format!("figures/{figure}.svg"));
-        names.push(format!("figures/{figure}.csv"));
+    for section in SECTIONS {
+        for figure in section.figures {
+            names.push(Figure::svg_file_name(figure));
+            names.push(Figure::csv_file_name(figure));
+        }
     }
     names
 }
@@ -78,128 +140,27 @@ pub(crate) fn remove(out: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Report<'_> {
-    fn place_of(&self, population: &str) -> usize {
-        self.fitted
-            .iter()
-            .position(|own| own.record.name == population)
-            .unwrap_or(0)
-    }
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
 
-    fn colour(&self, population: &str) -> Colour {
-        Colour::Series(self.place_of(population))
-    }
+    use super::*;
 
-    /// A population's name, marked if it is a mock and does not say so.
-    fn label(&self, population: &str) -> String {
-        let is_mock = self.fitted[self.place_of(population)]
-            .record
-            .summary
-            .evidence
-            == Evidence::Mock;
-        if is_mock && !population.to_lowercase().contains("mock") {
-            format!("{population} (mock)")
-        } else {
-            population.to_owned()
-        }
-    }
-
-    /// Each kind of evidence that there is, with its populations.
-    fn kinds(&self) -> Vec<(&'static str, Vec<&str>)> {
-        let kinds = [
-            (Evidence::Human, "human"),
-            (Evidence::Model, "model"),
-            (Evidence::Imported, "imported"),
-            (Evidence::Mock, "mock"),
-        ];
-        let names = |kind| {
-            self.fitted
-                .iter()
-                .filter(|own| own.record.summary.evidence == kind)
-                .map(|own| &*own.record.name)
-                .collect()
-        };
-        kinds
-            .into_iter()
-            .map(|(kind, word)| (word, names(kind)))
-            .filter(|(_, names): &(_, Vec<_>)| !names.is_empty())
-            .collect()
-    }
-
-    /// What a figure rests on.
-    fn evidence(&self, is_simulated: bool) -> String {
-        let kinds = listed(self.kinds().into_iter().map(|(word, _)| word));
-        format!(
-            "{} {kinds} answers.",
-            if is_simulated {
-                "Simulated from"
-            } else {
-                "Estimated from"
-            }
-        )
-    }
-
-    /// Replaces the report in the folder `out`.
-    pub fn write(&self, out: &Path) -> Result<()> {
-        let rendered = self.render()?;
-        remove(out)?;
-        for file in rendered {
-            files::write(&out.join(file.name), file.contents)?;
-        }
-        Ok(())
-    }
-
-    /// Renders the figures' files and then, last, the page.
-    pub fn render(&self) -> Result<Vec<ReportFile>> {
-        let mut evidence: Vec<String> = self
-            .kinds()
-            .into_iter()
-            .map(|(word, names)| format!("{word} answers: {}", names.join(", ")))
-            .collect();
-        evidence.extend(
-            (self.spread.is_some() || self.society.is_some())
-                .then(|| "the spread is simulated, not observed".to_owned()),
+    #[test]
+    fn the_page_is_listed_first_and_no_two_figures_share_a_file() {
+        let names = file_names();
+        assert_eq!(
+            names[..3],
+            ["report.html", "figures/finding.svg", "figures/finding.csv"]
         );
-        let explorer = self
-            .spread
-            .map(|(sweep, spread)| spread::Explorer::new(sweep, spread));
-        let sections = [
-            ("finding", "Finding", finding::blocks(self)),
-            ("thresholds", "Thresholds", thresholds::distributions(self)),
-            ("importances", "Importances", thresholds::importances(self)),
-            (
-                "spread",
-                "Simulated spread",
-                explorer
-                    .as_ref()
-                    .map_or_else(Vec::new, |own| own.blocks(self)),
-            ),
-            ("cascade", "One cascade", cascade::blocks(self)?),
-            ("comparisons", "Comparisons", comparisons::blocks(self)?),
-            ("society", "Live society", society::blocks(self)),
-            ("checks", "Checks", methods::checks(self)),
-            ("audit", "Audit", audit::blocks(self)),
-            ("methods", "Methods", methods::blocks(self)),
-        ];
-        let sections: Vec<Section> = sections
-            .into_iter()
-            .filter(|own| !own.2.is_empty())
-            .map(|(id, title, blocks)| Section { id, title, blocks })
-            .collect();
-        let data =
-            json!({"spread": explorer, "diaries": self.society.map(|own| &own.arms[0].diaries)});
-        let page = page::render(self.name, &evidence, &sections, &data)?;
 
-        let mut rendered = Vec::new();
-        for block in sections.iter().flat_map(|section| &section.blocks) {
-            for figure in block.figures() {
-                rendered.extend(figure.files());
-            }
-        }
-        rendered.push(ReportFile {
-            name: PAGE.to_owned(),
-            contents: page,
-        });
-        Ok(rendered)
+        let distinct: BTreeSet<&String> = names.iter().collect();
+        assert_eq!(distinct.len(), names.len());
+    }
+
+    #[test]
+    fn no_two_sections_share_an_id() {
+        let ids: BTreeSet<&str> = SECTIONS.iter().map(|section| section.id).collect();
+        assert_eq!(ids.len(), SECTIONS.len());
     }
 }

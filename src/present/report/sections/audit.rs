@@ -1,119 +1,148 @@
 //! What the audit found.
 
-use super::{ends, two_places};
+use super::{ReportSection, SectionContent, two_decimals};
+use crate::Result;
 use crate::audit::{ArmResult, Audit, AuditTopic};
 use crate::conjoint::experiment::percent;
-use crate::present::report::draw::{Axis, Figure, Forest, Tree};
-use crate::present::report::{Block, Report};
+use crate::present::report::Report;
+use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow, ReferenceLine};
+use crate::present::report::page::PageBlock;
+use crate::support::stats::Interval;
 use crate::survey::quality::Status;
 
-fn arms(report: &Report, audit: &Audit) -> Figure {
+pub(super) const SECTION: ReportSection = ReportSection {
+    id: "audit",
+    title: "Audit",
+    figures: &[FIGURE],
+    build,
+};
+
+const FIGURE: &str = "arms";
+
+fn build(report: &Report) -> Result<SectionContent> {
+    let Some(audit) = report.audit else {
+        return Ok(SectionContent::default());
+    };
+
+    let mut blocks = vec![PageBlock::paragraph(
+        "Is the threshold a property of the model, or of how it was asked?",
+    )];
+    if audit.arms.iter().any(|arm| arm.mean_threshold.is_some()) {
+        blocks.push(PageBlock::Figure(arms_figure(report, audit)));
+    }
+    add_topics(&mut blocks, audit.arm_parts());
+    add_topics(&mut blocks, audit.card_parts());
+    if !audit.probes.is_empty() {
+        blocks.push(transcripts(audit));
+    }
+    add_topics(&mut blocks, audit.influence_parts());
+    add_topics(&mut blocks, audit.evidence_parts());
+    Ok(SectionContent::new(blocks))
+}
+
+/// Tells whether an arm moves the threshold by more than chance.
+pub(super) fn moves_threshold(arm: &ArmResult) -> bool {
+    arm.verdict
+        .as_ref()
+        .is_some_and(|verdict| verdict.status == Status::Fail)
+}
+
+fn add_topics(blocks: &mut Vec<PageBlock>, topics: Vec<AuditTopic>) {
+    for topic in topics {
+        blocks.push(PageBlock::Heading(topic.title));
+        if !topic.lead.is_empty() {
+            blocks.push(PageBlock::Paragraph(topic.lead));
+        }
+        blocks.push(PageBlock::table(topic.table));
+    }
+}
+
+fn arms_figure(report: &Report, audit: &Audit) -> Figure {
     let caption = format!(
-        "The same study with one thing changed, on a subsample, with 90% intervals. A star and a solid dot mark an arm that moves the \
-         threshold by more than chance. Amplification is simulated with {} agents among {}.",
+        "The same study with one thing changed, on a subsample, with 90% intervals. A star and a \
+         solid dot mark an arm that moves the threshold by more than chance. Amplification is \
+         simulated with {} agents among {}.",
         percent(audit.agent_share),
         audit.baseline
     );
-    let mut figure = Figure::new(
-        "arms",
-        caption,
-        &report.evidence(true),
+    let mut figure = Figure::saved(
+        FIGURE,
+        &caption,
+        &report.simulated_from(),
         &["population", "arm", "quantity", "mean", "low", "high"],
     );
 
-    for own in audit.by_population() {
-        let name = &own[0].population;
-        for (place, quantity) in ["mean threshold", "amplification"].into_iter().enumerate() {
-            let estimate = |arm: &ArmResult| [arm.mean_threshold, arm.amplification][place];
-            let tree = |arm: &ArmResult| {
-                let has_moved = arm
-                    .verdict
-                    .as_ref()
-                    .is_some_and(|own| own.status == Status::Fail);
-                figure.row(
-                    &[name, &arm.arm, quantity],
-                    &estimate(arm).map_or([f64::NAN; 3], ends),
-                );
-                let label = format!("{}{}", arm.arm, if has_moved { " *" } else { "" });
-                Tree {
-                    label,
-                    estimate: estimate(arm),
-                    colour: report.colour(name),
-                    is_faint: !has_moved,
-                }
-            };
-            let trees: Vec<Tree> = own.iter().map(tree).collect();
-            let (axis, reference) = (
-                Axis::numbers(quantity, Forest::range(&trees)),
-                estimate(&own[0]).map(|own| (own.mean, ["", "as written"])),
-            );
-            figure.panel(
-                Forest {
-                    title: &format!("{}: {quantity}", report.label(name)),
-                    trees: &trees,
-                    axis,
-                    reference,
-                    write: two_places,
-                }
-                .draw(),
-            );
-        }
+    figure.keep_panels_in_pairs();
+    for arms in audit.by_population() {
+        add_panel(&mut figure, report, arms, "mean threshold", |arm| {
+            arm.mean_threshold
+        });
+        add_panel(&mut figure, report, arms, "amplification", |arm| {
+            arm.amplification
+        });
     }
     figure
 }
 
-fn show(parts: Vec<AuditTopic>) -> impl Iterator<Item = Block> {
-    parts
-        .into_iter()
-        .flat_map(|AuditTopic { title, lead, table }| {
-            [
-                Some(Block::Heading(title)),
-                (!lead.is_empty()).then_some(Block::Text(lead)),
-                Some(Block::Table(table)),
-            ]
-            .into_iter()
-            .flatten()
-        })
-}
+/// Plots one quantity for one population's arms, of which the first is the study as written.
+fn add_panel(
+    figure: &mut Figure,
+    report: &Report,
+    arms: &[ArmResult],
+    quantity: &str,
+    estimate_of: fn(&ArmResult) -> Option<Interval>,
+) {
+    let as_written = &arms[0];
+    let population = &as_written.population;
 
-fn transcripts(audit: &Audit) -> Block {
-    let probes = audit.probes.iter().map(|probe| Block::Folded {
-        summary: probe.title(),
-        blocks: vec![
-            Block::Verbatim(probe.prompt.clone()),
-            Block::Verbatim(
-                probe
-                    .reply
-                    .clone()
-                    .unwrap_or_else(|| "(No reply could be read.)".to_owned()),
-            ),
-        ],
-    });
-    let note = "These judgements are model-labelled. Judges agree with people only modestly, so take them as advice.";
-    Block::Folded {
-        summary: "The judges' votes and transcripts".to_owned(),
-        blocks: std::iter::once(Block::Note(note.to_owned()))
-            .chain(probes)
-            .collect(),
+    let mut rows = Vec::new();
+    for arm in arms {
+        let estimate = estimate_of(arm);
+        let numbers = match estimate {
+            Some(Interval { mean, low, high }) => [mean, low, high],
+            None => [f64::NAN; 3],
+        };
+        figure.add_csv_row(&[population, &arm.arm, quantity], &numbers);
+
+        let star = if moves_threshold(arm) { " *" } else { "" };
+        rows.push(ForestRow {
+            label: format!("{}{star}", arm.arm),
+            estimate,
+            colour: report.colour(population),
+            is_faint: !moves_threshold(arm),
+        });
     }
+
+    let reference = estimate_of(as_written).map(|estimate| ReferenceLine {
+        value: estimate.mean,
+        left_label: "",
+        right_label: "as written",
+    });
+    let plot = ForestPlot {
+        title: &format!("{}: {quantity}", report.label(population)),
+        rows: &rows,
+        axis: &Axis::numbers(quantity, &ForestPlot::extent(&rows)),
+        reference,
+        format_mean: two_decimals,
+    };
+    figure.add_panel(plot.draw());
 }
 
-pub(in crate::present::report) fn blocks(report: &Report) -> Vec<Block> {
-    let Some(audit) = report.audit else {
-        return Vec::new();
-    };
-    let mut blocks = vec![Block::Text(
-        "Is the threshold a property of the model, or of how it was asked?".to_owned(),
+fn transcripts(audit: &Audit) -> PageBlock {
+    let mut blocks = vec![PageBlock::note(
+        "These judgements are model-labelled. Judges agree with people only modestly, so take \
+         them as advice.",
     )];
-    blocks.extend(
-        audit
-            .arms
-            .iter()
-            .any(|own| own.mean_threshold.is_some())
-            .then(|| Block::Figure(arms(report, audit))),
-    );
-    blocks.extend(show(audit.arm_parts()).chain(show(audit.card_parts())));
-    blocks.extend((!audit.probes.is_empty()).then(|| transcripts(audit)));
-    blocks.extend(show(audit.influence_parts()).chain(show(audit.evidence_parts())));
-    blocks
+    for probe in &audit.probes {
+        let reply = probe
+            .reply
+            .as_deref()
+            .unwrap_or("(No reply could be read.)");
+        let exchange = vec![
+            PageBlock::Verbatim(probe.prompt.clone()),
+            PageBlock::Verbatim(reply.to_owned()),
+        ];
+        blocks.push(PageBlock::folded(&probe.title(), exchange));
+    }
+    PageBlock::folded("The judges' votes and transcripts", blocks)
 }

@@ -4,42 +4,129 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::{ends, some_of};
+use super::{ReportSection, SectionContent, thinned};
 use crate::Result;
 use crate::compare::{Comparison, SMALL_GROUP};
 use crate::fitted::Fitted;
-use crate::present::report::draw::{Axis, Figure, Forest, Plot, Tree};
-use crate::present::report::page::Choice;
-use crate::present::report::{Block, Report};
-use crate::support::stats::{quantile, sorted};
+use crate::present::report::Report;
+use crate::present::report::draw::{
+    Axis, Figure, ForestPlot, ForestRow, Plot, Point, ReferenceLine,
+};
+use crate::present::report::page::{Dropdown, PageBlock};
+use crate::support::error::clip;
+use crate::support::stats::{Interval, quantile, sorted};
 
-const MAX_COMPARED: usize = 12;
-const GROUPS_DRAWN: usize = 8;
-const GROUPS_LISTED: usize = 40;
+pub(super) const SECTION: ReportSection = ReportSection {
+    id: "comparisons",
+    title: "Comparisons",
+    figures: &[SCATTER_FIGURE, SUBGROUP_FIGURE],
+    build,
+};
 
-/// Each respondent's threshold, averaged over products and draws.
-fn mean_thresholds(fitted: &Fitted) -> Vec<f64> {
-    let (measures, draws) = (fitted.measures(), fitted.posterior.joint_draws());
-    let (mut means, count) = (
-        vec![0.0; fitted.posterior.respondents.len()],
-        draws.len() as f64,
-    );
-    draws.for_each(|draw| {
-        means
-            .iter_mut()
-            .zip(measures.respondent_thresholds(draw))
-            .for_each(|(mean, own)| *mean += own / count)
-    });
-    means
+const SCATTER_FIGURE: &str = "populations";
+const SUBGROUP_FIGURE: &str = "subgroups";
+
+const MAX_POPULATIONS: usize = 12;
+const MAX_SUBGROUPS_DRAWN: usize = 8;
+const MAX_SUBGROUPS_LISTED: usize = 40;
+/// A population's name is cut to this many characters in the label of an axis.
+const MAX_NAME_CHARACTERS: usize = 18;
+const DOT_OPACITY: f64 = 0.5;
+
+/// A population, and how it differs from the baseline.
+struct BaselineComparison<'a> {
+    fit: &'a Fitted,
+    comparison: Comparison,
 }
 
-fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
-    let caption = "Each dot is a respondent's threshold in both populations, averaged over products; where the respondents \
-        differ, it is a percentile. Below the diagonal, it takes fewer peers to move them than in the baseline.";
-    let mut figure = Figure::new(
-        "populations",
-        caption,
-        &report.evidence(false),
+/// The threshold of one respondent, or at one percentile, in the baseline and another population.
+struct MatchedThresholds {
+    label: String,
+    baseline: f64,
+    other: f64,
+}
+
+fn build(report: &Report) -> Result<SectionContent> {
+    let populations = compare_with_baseline(report)?;
+    let Some(first) = populations.first() else {
+        return Ok(SectionContent::default());
+    };
+
+    let mut blocks = vec![PageBlock::Paragraph(format!(
+        "Each population is set against {}. A right average can hide a wrong group.",
+        report.label(&report.baseline_fit().record.name)
+    ))];
+    if first.comparison.thresholds.is_some() {
+        blocks.push(PageBlock::Figure(scatter_figure(report, &populations)));
+        blocks.push(PageBlock::heading("Subgroups"));
+        blocks.push(subgroups_block(report, &populations));
+    }
+
+    let mut labels = Vec::new();
+    let mut options = Vec::new();
+    for population in &populations {
+        labels.push(report.label(&population.fit.record.name));
+        options.push(in_full(&population.comparison));
+    }
+    blocks.push(PageBlock::heading("In full"));
+    blocks.push(PageBlock::Switch {
+        dropdown: Dropdown::new("compared", "Population", labels),
+        rounds: None,
+        options,
+    });
+
+    if report.fitted.len() > MAX_POPULATIONS + 1 {
+        blocks.push(PageBlock::Note(format!(
+            "The first {MAX_POPULATIONS} populations are shown; `groundswell compare` takes any \
+             two."
+        )));
+    }
+    Ok(SectionContent::new(blocks))
+}
+
+fn compare_with_baseline<'a>(report: &Report<'a>) -> Result<Vec<BaselineComparison<'a>>> {
+    let baseline = report.baseline_fit();
+    let others: Vec<&Fitted> = report
+        .fitted
+        .iter()
+        .filter(|fit| fit.record.name != baseline.record.name)
+        .take(MAX_POPULATIONS)
+        .collect();
+
+    others
+        .par_iter()
+        .map(|&fit| {
+            let names = [fit.record.name.as_str(), baseline.record.name.as_str()];
+            let comparison = Comparison::new([fit, baseline], names)?;
+            Ok(BaselineComparison { fit, comparison })
+        })
+        .collect()
+}
+
+/// Shows all that `groundswell compare` would print.
+fn in_full(comparison: &Comparison) -> Vec<PageBlock> {
+    let mut blocks = vec![
+        PageBlock::paragraph(&comparison.sentence),
+        PageBlock::table(comparison.table()),
+    ];
+    if !comparison.subgroups.is_empty() {
+        let table = comparison.subgroup_table(MAX_SUBGROUPS_LISTED);
+        let mut details = vec![PageBlock::table(table)];
+        for footnote in comparison.footnotes() {
+            details.push(PageBlock::Note(footnote));
+        }
+        blocks.push(PageBlock::folded("By subgroup, worst first", details));
+    }
+    blocks
+}
+
+fn scatter_figure(report: &Report, populations: &[BaselineComparison]) -> Figure {
+    let mut figure = Figure::saved(
+        SCATTER_FIGURE,
+        "Each dot is a respondent's threshold in both populations, averaged over products; where \
+         the respondents differ, it is a percentile. Below the diagonal, it takes fewer peers to \
+         move them than in the baseline.",
+        &report.estimated_from(),
         &[
             "population",
             "respondent",
@@ -47,62 +134,118 @@ fn scatter(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
             "threshold",
         ],
     );
-    let baseline = &report.fitted[report.baseline];
-    let theirs = mean_thresholds(baseline);
-    let by_id: HashMap<&String, f64> = baseline
+
+    let baseline = report.baseline_fit();
+    let baseline_thresholds = mean_thresholds(baseline);
+    let mut baseline_by_id = HashMap::new();
+    for (id, &threshold) in baseline
         .posterior
         .respondents
         .iter()
-        .zip(theirs.iter().copied())
-        .collect();
-    for (fitted, comparison) in compared {
-        let (name, ours) = (&fitted.record.name, mean_thresholds(fitted));
-        let dots: Vec<(String, [f64; 2])> = if comparison.different_respondents {
-            let ordered = [&theirs, &ours].map(|own| sorted(own));
-            (1..100)
-                .map(|rank| {
-                    (
-                        format!("percentile {rank}"),
-                        ordered
-                            .each_ref()
-                            .map(|own| quantile(own, f64::from(rank) / 100.0)),
-                    )
-                })
-                .collect()
+        .zip(&baseline_thresholds)
+    {
+        baseline_by_id.insert(id.as_str(), threshold);
+    }
+
+    for BaselineComparison { fit, comparison } in populations {
+        let dots = if comparison.different_respondents {
+            match_percentiles(&baseline_thresholds, &mean_thresholds(fit))
         } else {
-            fitted
-                .posterior
-                .respondents
-                .iter()
-                .zip(ours)
-                .filter_map(|(id, own)| Some((id.clone(), [*by_id.get(id)?, own])))
-                .collect()
+            match_respondents(&baseline_by_id, fit)
         };
-        let [x, y] = [&baseline.record.name, name].map(|own| {
-            Axis::shares(
-                &format!("threshold, {}", crate::support::error::clip(own, 18)),
-                [1.0],
-            )
-        });
-        let mut plot = Plot::new(&report.label(name), x, y);
-        plot.guide([0.0, 0.0], [1.0, 1.0]);
-        some_of(&dots).for_each(|(_, dot)| plot.dot(*dot, report.colour(name), 0.5));
-        dots.iter()
-            .for_each(|(id, dot)| figure.row(&[name, id], dot));
-        figure.panel(plot.finish());
+
+        let name = &fit.record.name;
+        let colour = report.colour(name);
+        let x_axis = threshold_axis(&baseline.record.name);
+        let mut plot = Plot::new(&report.label(name), x_axis, threshold_axis(name));
+        plot.diagonal();
+        for dot in thinned(&dots) {
+            plot.dot(Point::new(dot.baseline, dot.other), colour, DOT_OPACITY);
+        }
+        figure.add_panel(plot.finish());
+
+        for dot in &dots {
+            figure.add_csv_row(&[name, &dot.label], &[dot.baseline, dot.other]);
+        }
     }
     figure
 }
 
-fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
+fn threshold_axis(population: &str) -> Axis {
+    let name = clip(population, MAX_NAME_CHARACTERS);
+    Axis::all_shares(&format!("threshold, {name}"))
+}
+
+/// Averages each respondent's threshold over products and draws.
+fn mean_thresholds(fit: &Fitted) -> Vec<f64> {
+    let measures = fit.measures();
+    let draws = fit.posterior.joint_draws();
+    let draw_count = draws.len() as f64;
+
+    let mut means = vec![0.0; fit.posterior.respondents.len()];
+    for draw in draws {
+        for (mean, threshold) in means.iter_mut().zip(measures.respondent_thresholds(draw)) {
+            *mean += threshold / draw_count;
+        }
+    }
+    means
+}
+
+fn match_percentiles(baseline: &[f64], other: &[f64]) -> Vec<MatchedThresholds> {
+    let baseline = sorted(baseline);
+    let other = sorted(other);
+
+    let mut matches = Vec::new();
+    for percentile in 1..100 {
+        let probability = f64::from(percentile) / 100.0;
+        matches.push(MatchedThresholds {
+            label: format!("percentile {percentile}"),
+            baseline: quantile(&baseline, probability),
+            other: quantile(&other, probability),
+        });
+    }
+    matches
+}
+
+/// Matches respondents by id, and leaves out those whom the baseline lacks.
+fn match_respondents(baseline_by_id: &HashMap<&str, f64>, fit: &Fitted) -> Vec<MatchedThresholds> {
+    let mut matches = Vec::new();
+    for (id, other) in fit.posterior.respondents.iter().zip(mean_thresholds(fit)) {
+        if let Some(&baseline) = baseline_by_id.get(id.as_str()) {
+            matches.push(MatchedThresholds {
+                label: id.clone(),
+                baseline,
+                other,
+            });
+        }
+    }
+    matches
+}
+
+/// Shows the subgroups' figure, or else says how to get one.
+fn subgroups_block(report: &Report, populations: &[BaselineComparison]) -> PageBlock {
+    let with_subgroups: Vec<&BaselineComparison> = populations
+        .iter()
+        .filter(|population| !population.comparison.subgroups.is_empty())
+        .collect();
+    if with_subgroups.is_empty() {
+        return PageBlock::note(
+            "No subgroups are known. Give a population that is read from a file its \
+             `demographics`.",
+        );
+    }
+    PageBlock::Figure(subgroup_figure(report, &with_subgroups))
+}
+
+fn subgroup_figure(report: &Report, populations: &[&BaselineComparison]) -> Figure {
     let caption = format!(
-        "The subgroups whose mean threshold differs most from the baseline's, worst first, with 90% intervals. \
-         Hollow dots are groups of fewer than {SMALL_GROUP}."
+        "The subgroups whose mean threshold differs most from the baseline's, worst first, with \
+         90% intervals. Hollow dots are groups of fewer than {SMALL_GROUP}."
     );
-    let mut figure = Figure::new(
-        "subgroups",
-        caption,
-        &report.evidence(false),
+    let mut figure = Figure::saved(
+        SUBGROUP_FIGURE,
+        &caption,
+        &report.estimated_from(),
         &[
             "population",
             "subgroup",
@@ -112,117 +255,61 @@ fn subgroups(report: &Report, compared: &[(&Fitted, Comparison)]) -> Figure {
             "high",
         ],
     );
-    let mut forests = Vec::new();
-    for (fitted, comparison) in compared.iter().filter(|(_, own)| !own.subgroups.is_empty()) {
-        let (name, colour) = (&fitted.record.name, report.colour(&fitted.record.name));
-        let mut trees = Vec::from_iter(
-            comparison
-                .mean_threshold_difference
-                .map(|own| Tree::new("everyone", own, colour)),
-        );
-        for (group, own) in comparison
-            .subgroups
-            .iter()
-            .filter_map(|group| Some((group, group.thresholds.as_ref()?.mean_threshold.difference)))
-        {
-            figure.row(
-                &[name, &group.name],
-                &[
-                    &[group.respondents[0].min(group.respondents[1]) as f64][..],
-                    &ends(own),
-                ]
-                .concat(),
-            );
-            trees.push(Tree {
-                is_faint: group.small,
-                ..Tree::new(&group.name, own, colour)
-            });
-        }
-        trees.truncate(1 + GROUPS_DRAWN);
-        forests.push((report.label(name), trees));
+
+    // The panels share one axis, so all their rows are gathered before any is drawn.
+    let mut rows_by_population = Vec::new();
+    let mut extent = vec![0.0];
+    for population in populations {
+        let rows = tabulate_subgroups(&mut figure, report, population);
+        extent.extend(ForestPlot::extent(&rows));
+        rows_by_population.push(rows);
     }
-    let axis = Axis::numbers(
-        "difference in threshold",
-        Forest::range(forests.iter().flat_map(|own| &own.1)).chain([0.0]),
-    );
-    for (title, trees) in &forests {
-        figure.panel(
-            Forest {
-                title,
-                trees,
-                axis: axis.clone(),
-                reference: Some((0.0, ["", ""])),
-                write: |own| format!("{own:+.2}"),
-            }
-            .draw(),
-        );
+    let axis = Axis::numbers("difference in threshold", &extent);
+
+    for (population, rows) in populations.iter().zip(&rows_by_population) {
+        let plot = ForestPlot {
+            title: &report.label(&population.fit.record.name),
+            rows,
+            axis: &axis,
+            reference: Some(ReferenceLine {
+                value: 0.0,
+                left_label: "",
+                right_label: "",
+            }),
+            format_mean: |difference| format!("{difference:+.2}"),
+        };
+        figure.add_panel(plot.draw());
     }
     figure
 }
 
-pub(in crate::present::report) fn blocks(report: &Report) -> Result<Vec<Block>> {
-    let baseline = &report.fitted[report.baseline];
-    let others: Vec<&Fitted> = report
-        .fitted
-        .iter()
-        .filter(|own| own.record.name != baseline.record.name)
-        .take(MAX_COMPARED)
-        .collect();
-    let compare = |own: &&'_ Fitted| {
-        Comparison::new([own, baseline], [&own.record.name, &baseline.record.name])
-    };
-    let comparisons: Vec<Comparison> = others.par_iter().map(compare).collect::<Result<_>>()?;
-    let compared: Vec<(&Fitted, Comparison)> = others.into_iter().zip(comparisons).collect();
-    let Some((_, first)) = compared.first() else {
-        return Ok(Vec::new());
-    };
-    let mut blocks = vec![Block::Text(format!(
-        "Each population is set against {}. A right average can hide a wrong group.",
-        report.label(&baseline.record.name)
-    ))];
-    if first.thresholds.is_some() {
-        blocks.extend([
-            Block::Figure(scatter(report, &compared)),
-            Block::Heading("Subgroups".to_owned()),
-        ]);
-        blocks.push(match compared.iter().any(|(_, own)| !own.subgroups.is_empty()) {
-            true => Block::Figure(subgroups(report, &compared)),
-            false => Block::Note(
-                "No subgroups are known. Give a population that is read from a file its `demographics`."
-                    .to_owned(),
-            ),
+/// Adds every subgroup to the figure's CSV file, and returns the rows that are to be drawn.
+fn tabulate_subgroups(
+    figure: &mut Figure,
+    report: &Report,
+    population: &BaselineComparison,
+) -> Vec<ForestRow> {
+    let name = &population.fit.record.name;
+    let colour = report.colour(name);
+
+    let mut rows = Vec::new();
+    if let Some(difference) = population.comparison.mean_threshold_difference {
+        rows.push(ForestRow::new("everyone", difference, colour));
+    }
+    for group in &population.comparison.subgroups {
+        let Some(thresholds) = &group.thresholds else {
+            continue;
+        };
+        let difference = thresholds.mean_threshold.difference;
+        let Interval { mean, low, high } = difference;
+        let respondents = group.respondents[0].min(group.respondents[1]);
+        figure.add_csv_row(&[name, &group.name], &[respondents as f64, mean, low, high]);
+        rows.push(ForestRow {
+            is_faint: group.small,
+            ..ForestRow::new(&group.name, difference, colour)
         });
     }
-    let in_full = |(_, own): &(&Fitted, Comparison)| {
-        let mut blocks = vec![Block::Text(own.sentence.clone()), Block::Table(own.table())];
-        let groups = std::iter::once(Block::Table(own.subgroup_table(GROUPS_LISTED)))
-            .chain(own.footnotes().into_iter().map(Block::Note));
-        blocks.extend((!own.subgroups.is_empty()).then(|| Block::Folded {
-            summary: "By subgroup, worst first".to_owned(),
-            blocks: groups.collect(),
-        }));
-        blocks
-    };
-    let options = compared
-        .iter()
-        .map(|(own, _)| report.label(&own.record.name))
-        .collect();
-    blocks.push(Block::Heading("In full".to_owned()));
-    let choice = Choice {
-        id: "compared",
-        label: "Population",
-        options,
-        selected: 0,
-    };
-    blocks.push(Block::Switch {
-        choice,
-        rounds: None,
-        options: compared.iter().map(in_full).collect(),
-    });
-    if report.fitted.len() > MAX_COMPARED + 1 {
-        blocks.push(Block::Note(format!(
-            "The first {MAX_COMPARED} populations are shown; `groundswell compare` takes any two."
-        )));
-    }
-    Ok(blocks)
+
+    rows.truncate(1 + MAX_SUBGROUPS_DRAWN);
+    rows
 }

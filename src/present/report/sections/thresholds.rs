@@ -1,86 +1,147 @@
-//! Each population's thresholds, and what weighs in its choices.
+//! The distribution of each population's thresholds.
 
-use super::ends;
-use crate::present::report::draw::{Axis, Figure, Forest, Plot, Tree};
-use crate::present::report::{Block, Report};
+use super::{ReportSection, SectionContent, two_decimals, whole_per_cent};
+use crate::Result;
+use crate::present::report::Report;
+use crate::present::report::draw::{Axis, Colour, Figure, Plot, Point, Rectangle};
+use crate::present::report::page::PageBlock;
 use crate::support::words::{TextTable, per_cent_interval};
 
-/// Where the masses at 0 and 1 stand, apart from the bins between them.
-const AT_ONCE: [f64; 2] = [-0.2, -0.1];
-const NEVER: [f64; 2] = [1.1, 1.2];
+pub(super) const SECTION: ReportSection = ReportSection {
+    id: "thresholds",
+    title: "Thresholds",
+    figures: &[FIGURE],
+    build,
+};
 
-/// Bins as wide as the two masses' bars, so that areas can be compared.
-fn tenths(bins: &[f64]) -> impl Iterator<Item = f64> {
-    bins.chunks(bins.len() / 10).map(|own| own.iter().sum())
+const FIGURE: &str = "thresholds";
+
+/// With this many bins from 0 to 1, each is as wide as the bars of the two masses, so that areas
+/// can be compared.
+const BINS: usize = 10;
+const BIN_OPACITY: f64 = 0.55;
+/// The y axis passes the tallest bar by this factor, to leave room for a label.
+const HEADROOM: f64 = 1.04;
+
+/// The shares of one population's thresholds.
+struct ThresholdHistogram<'a> {
+    population: &'a str,
+    /// The share at or below 0.
+    at_once: f64,
+    /// The share in each of the [`BINS`] from 0 to 1.
+    between: Vec<f64>,
+    /// The share above 1.
+    never: f64,
 }
 
-pub(in crate::present::report) fn distributions(report: &Report) -> Vec<Block> {
-    let all: Vec<_> = report
-        .fitted
-        .iter()
-        .filter_map(|own| Some((&own.record, own.record.summary.thresholds.as_ref()?)))
-        .collect();
-    if all.is_empty() {
-        return Vec::new();
+fn build(report: &Report) -> Result<SectionContent> {
+    let mut histograms = Vec::new();
+    for fit in report.fitted {
+        if let Some(thresholds) = &fit.record.summary.thresholds {
+            histograms.push(ThresholdHistogram {
+                population: &fit.record.name,
+                at_once: thresholds.first_exposure.mean,
+                between: merge_bins(&thresholds.bins),
+                never: thresholds.never.mean,
+            });
+        }
     }
-    let caption = "Thresholds over respondents and products, from the joint posterior draws. The solid bars are those who \
-        adopt at first exposure (a threshold of 0 or less) and those who never do (above 1).";
-    let mut figure = Figure::new(
-        "thresholds",
-        caption,
-        &report.evidence(false),
+    if histograms.is_empty() {
+        return Ok(SectionContent::default());
+    }
+
+    Ok(SectionContent::new(vec![
+        PageBlock::paragraph(
+            "A threshold is the share of someone's peers who must have adopted a product before \
+             it beats having none.",
+        ),
+        PageBlock::Figure(figure(report, &histograms)),
+        PageBlock::table(table(report)),
+    ]))
+}
+
+fn figure(report: &Report, histograms: &[ThresholdHistogram]) -> Figure {
+    let mut figure = Figure::saved(
+        FIGURE,
+        "Thresholds over respondents and products, from the joint posterior draws. The solid bars \
+         are those who adopt at first exposure (a threshold of 0 or less) and those who never do \
+         (above 1).",
+        &report.estimated_from(),
         &["population", "bin", "from", "to", "share"],
     );
-    let tallest = all
-        .iter()
-        .flat_map(|(_, own)| tenths(&own.bins).chain([own.first_exposure.mean, own.never.mean]))
-        .fold(0.0, f64::max);
-    let mut rows = Vec::new();
-    for (note, own) in all {
-        let (name, colour) = (&note.name, report.colour(&note.name));
-        let ticks = [
-            (-0.15, "at once"),
-            (0.25, "25%"),
-            (0.5, "50%"),
-            (0.75, "75%"),
-            (1.15, "never"),
-        ];
-        let x = Axis::named("threshold: share of peers needed", [-0.23, 1.23], &ticks);
-        let mut plot = Plot::new(
-            &report.label(name),
-            x,
-            Axis::shares("share of cases", [(1.04 * tallest).min(1.0)]),
-        );
-        for (span, bin, share, edges) in [
-            (AT_ONCE, "at once", own.first_exposure.mean, [f64::NAN, 0.0]),
-            (NEVER, "never", own.never.mean, [1.0, f64::NAN]),
-        ] {
-            plot.bar(span, [0.0, share], colour, 1.0);
-            plot.label_above(
-                [(span[0] + span[1]) / 2.0, share],
-                &format!("{:.0}%", 100.0 * share),
-            );
-            figure.row(&[name, bin], &[edges[0], edges[1], share]);
+    let top = (HEADROOM * tallest_bar(histograms)).min(1.0);
+
+    for histogram in histograms {
+        let name = histogram.population;
+        let colour = report.colour(name);
+        let y_axis = Axis::shares("share of cases", &[top]);
+        let mut plot = Plot::new(&report.label(name), threshold_axis(), y_axis);
+
+        // The masses at 0 and 1 stand apart from the bins between them.
+        let at_once = histogram.at_once;
+        draw_mass(&mut plot, bar(-0.2, -0.1, at_once), colour);
+        figure.add_csv_row(&[name, "at once"], &[f64::NAN, 0.0, at_once]);
+
+        let never = histogram.never;
+        draw_mass(&mut plot, bar(1.1, 1.2, never), colour);
+        figure.add_csv_row(&[name, "never"], &[1.0, f64::NAN, never]);
+
+        for (bin, &share) in histogram.between.iter().enumerate() {
+            let from = bin as f64 / BINS as f64;
+            let to = (bin + 1) as f64 / BINS as f64;
+            plot.bar(bar(from, to, share), colour, BIN_OPACITY);
+            figure.add_csv_row(&[name, "between"], &[from, to, share]);
         }
-        for (place, share) in tenths(&own.bins).enumerate() {
-            let span = [place, place + 1].map(|edge| edge as f64 / 10.0);
-            plot.bar(span, [0.0, share], colour, 0.55);
-            figure.row(&[name, "between"], &[span[0], span[1], share]);
-        }
-        figure.panel(plot.finish());
-        let mean = note
-            .summary
-            .mean_threshold
-            .map(|own| own.interval.to_string())
-            .unwrap_or_default();
-        let shares = [own.first_exposure, own.never, own.put_off_by_peers].map(per_cent_interval);
-        rows.push(
-            [report.label(name), mean, format!("{:.2}", own.spread.mean)]
-                .into_iter()
-                .chain(shares)
-                .collect(),
-        );
+        figure.add_panel(plot.finish());
     }
+    figure
+}
+
+fn threshold_axis() -> Axis {
+    let mut axis = Axis::new("threshold: share of peers needed", -0.23, 1.23);
+    axis.add_tick(-0.15, "at once");
+    axis.add_tick(0.25, "25%");
+    axis.add_tick(0.5, "50%");
+    axis.add_tick(0.75, "75%");
+    axis.add_tick(1.15, "never");
+    axis
+}
+
+fn bar(left: f64, right: f64, share: f64) -> Rectangle {
+    Rectangle {
+        left,
+        right,
+        bottom: 0.0,
+        top: share,
+    }
+}
+
+/// Draws a solid bar, with its height written above it.
+fn draw_mass(plot: &mut Plot, bar: Rectangle, colour: Colour) {
+    let top = Point::new((bar.left + bar.right) / 2.0, bar.top);
+    plot.bar(bar, colour, 1.0);
+    plot.label_above(top, &whole_per_cent(top.y));
+}
+
+/// Merges the summary's fine bins into [`BINS`].
+fn merge_bins(fine: &[f64]) -> Vec<f64> {
+    fine.chunks(fine.len() / BINS)
+        .map(|chunk| chunk.iter().sum())
+        .collect()
+}
+
+fn tallest_bar(histograms: &[ThresholdHistogram]) -> f64 {
+    let mut tallest = 0.0_f64;
+    for histogram in histograms {
+        tallest = tallest.max(histogram.at_once).max(histogram.never);
+        for &share in &histogram.between {
+            tallest = tallest.max(share);
+        }
+    }
+    tallest
+}
+
+fn table(report: &Report) -> TextTable {
     let header = [
         "population",
         "mean threshold",
@@ -89,60 +150,24 @@ pub(in crate::present::report) fn distributions(report: &Report) -> Vec<Block> {
         "never adopt",
         "put off by peers",
     ];
-    vec![
-        Block::Text("A threshold is the share of someone's peers who must have adopted a product before it beats having none.".to_owned()),
-        Block::Figure(figure),
-        Block::Table(TextTable::new(&header, 1, rows)),
-    ]
-}
-
-pub(in crate::present::report) fn importances(report: &Report) -> Vec<Block> {
-    let caption = "Each attribute's range of utility as a share of all, averaged over respondents, with 90% intervals.";
-    let mut figure = Figure::new(
-        "importances",
-        caption,
-        &report.evidence(false),
-        &["population", "attribute", "mean", "low", "high"],
-    );
-    let (factors, social) = (
-        report.fitted[0].measures().coding.factors,
-        report.fitted[0].record.experiment.social.as_ref(),
-    );
-    let range = report
-        .fitted
-        .iter()
-        .flat_map(|own| own.record.summary.importances.values())
-        .map(|own| own.interval.high);
-    let axis = Axis::shares("importance", range);
-    for note in report.fitted.iter().map(|own| &own.record) {
-        let mut trees = Vec::new();
-        for name in factors.iter().map(|factor| &factor.name) {
-            let (own, is_social) = (
-                note.summary.importances[name].interval,
-                social.is_some_and(|own| own.name == *name),
-            );
-            figure.row(&[&note.name, name], &ends(own));
-            trees.push(Tree::new(
-                &if is_social {
-                    format!("{name} (peers)")
-                } else {
-                    name.clone()
-                },
-                own,
-                report.colour(&note.name),
-            ));
-        }
-        let write = |share: f64| format!("{:.0}%", 100.0 * share);
-        figure.panel(
-            Forest {
-                title: &report.label(&note.name),
-                trees: &trees,
-                axis: axis.clone(),
-                reference: None,
-                write,
-            }
-            .draw(),
-        );
+    let mut rows = Vec::new();
+    for fit in report.fitted {
+        let record = &fit.record;
+        let Some(thresholds) = &record.summary.thresholds else {
+            continue;
+        };
+        let mean = match record.summary.mean_threshold {
+            Some(estimate) => estimate.interval.to_string(),
+            None => String::new(),
+        };
+        rows.push(vec![
+            report.label(&record.name),
+            mean,
+            two_decimals(thresholds.spread.mean),
+            per_cent_interval(thresholds.first_exposure),
+            per_cent_interval(thresholds.never),
+            per_cent_interval(thresholds.put_off_by_peers),
+        ]);
     }
-    vec![Block::Figure(figure)]
+    TextTable::new(&header, 1, rows)
 }

@@ -1,0 +1,153 @@
+//! A small network, through which the reader steps round by round.
+
+use super::panel::{PANEL_WIDTH, TextAnchor};
+use super::{Colour, FigurePanel, Point};
+
+const HEIGHT: f64 = 370.0;
+const MARGIN: f64 = 10.0;
+/// The room above the network for the title.
+const TITLE_HEIGHT: f64 = 24.0;
+/// The room below the network for the number of adopters.
+const TALLY_HEIGHT: f64 = 22.0;
+const SQUARE_SIDE: f64 = 8.0;
+const CIRCLE_RADIUS: f64 = 4.4;
+
+/// A tie, and the rounds in which it is there.
+pub(crate) struct DrawnTie {
+    pub ends: [usize; 2],
+    /// The round in which the tie appears.
+    pub from_round: usize,
+    /// The round in which the tie is gone, if it ever is.
+    pub until_round: Option<usize>,
+}
+
+impl DrawnTie {
+    /// Makes a tie that is there in every round.
+    pub fn permanent(ends: [usize; 2]) -> Self {
+        Self {
+            ends,
+            from_round: 0,
+            until_round: None,
+        }
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.from_round == 0 && self.until_round.is_none()
+    }
+}
+
+/// A network whose adopters are filled in. Agents are squares, and the other nodes are circles.
+pub(crate) struct NetworkDrawing<'a> {
+    pub title: &'a str,
+    /// Each node's position, from 0 to 1 on both axes.
+    pub positions: &'a [Point],
+    pub ties: &'a [DrawnTie],
+    pub is_agent: &'a [bool],
+    pub agent_colour: Colour,
+    pub other_colour: Colour,
+    /// For each round, a `1` for each node that has adopted and a `0` for each that has not.
+    pub frames: &'a [String],
+}
+
+impl NetworkDrawing<'_> {
+    /// Draws the last round, and leaves the others for the page's script.
+    pub fn draw(&self) -> FigurePanel {
+        let last_frame = self.frames.last().map_or("", String::as_str);
+        let mut panel = FigurePanel::new(self.title, HEIGHT);
+        self.draw_permanent_ties(&mut panel);
+        self.draw_changing_ties(&mut panel);
+        self.draw_nodes(&mut panel, last_frame);
+
+        let adopters = last_frame.matches('1').count();
+        panel.text_with(
+            Point::new(PANEL_WIDTH / 2.0, HEIGHT - 6.0),
+            &format!("{adopters} of {} have adopted", last_frame.len()),
+            TextAnchor::Middle,
+            Colour::Ink,
+            r#" data-tally="""#,
+        );
+
+        panel.add_script_data("frames", &self.frames.join(" "));
+        panel
+    }
+
+    /// Draws the ties that never change as one path, which keeps the page small.
+    fn draw_permanent_ties(&self, panel: &mut FigurePanel) {
+        let mut path = String::new();
+        for tie in self.ties {
+            if tie.is_permanent() {
+                path += &self.path(tie);
+            }
+        }
+        panel.add_markup(&format!(r#"<path d="{path}" {}/>"#, Colour::Grid.stroke()));
+    }
+
+    /// Draws each other tie by itself, so that the script can show and hide it.
+    fn draw_changing_ties(&self, panel: &mut FigurePanel) {
+        for tie in self.ties {
+            if tie.is_permanent() {
+                continue;
+            }
+            let from = tie.from_round;
+            let until = tie.until_round.unwrap_or(self.frames.len());
+            let colour = if from > 0 {
+                Colour::Muted
+            } else {
+                Colour::Grid
+            };
+            let visibility = if tie.until_round.is_some() {
+                "hidden"
+            } else {
+                "visible"
+            };
+            panel.add_markup(&format!(
+                "<path d=\"{}\" {} data-from=\"{from}\" data-until=\"{until}\" \
+                 visibility=\"{visibility}\"/>",
+                self.path(tie),
+                colour.stroke()
+            ));
+        }
+    }
+
+    /// Draws the nodes. A node's digit in the frame serves as the opacity of its fill.
+    fn draw_nodes(&self, panel: &mut FigurePanel, frame: &str) {
+        for (node, (&is_agent, opacity)) in self.is_agent.iter().zip(frame.chars()).enumerate() {
+            let centre = self.position(node);
+            let (shape, colour) = if is_agent {
+                (square(centre), self.agent_colour)
+            } else {
+                (circle(centre), self.other_colour)
+            };
+            let paint = colour.fill_and_stroke();
+            panel.add_markup(&format!(
+                r#"<{shape} data-node="" {paint} fill-opacity="{opacity}"/>"#
+            ));
+        }
+    }
+
+    fn path(&self, tie: &DrawnTie) -> String {
+        let from = self.position(tie.ends[0]);
+        let to = self.position(tie.ends[1]);
+        format!("M{:.0} {:.0}L{:.0} {:.0}", from.x, from.y, to.x, to.y)
+    }
+
+    fn position(&self, node: usize) -> Point {
+        let Point { x, y } = self.positions[node];
+        let width = PANEL_WIDTH - 2.0 * MARGIN;
+        let height = HEIGHT - TITLE_HEIGHT - TALLY_HEIGHT - 2.0 * MARGIN;
+        Point::new(MARGIN + x * width, TITLE_HEIGHT + MARGIN + y * height)
+    }
+}
+
+/// Writes the element name and the geometry of a square node.
+fn square(centre: Point) -> String {
+    let x = centre.x - SQUARE_SIDE / 2.0;
+    let y = centre.y - SQUARE_SIDE / 2.0;
+    format!(r#"rect x="{x:.1}" y="{y:.1}" width="{SQUARE_SIDE}" height="{SQUARE_SIDE}""#)
+}
+
+/// Writes the element name and the geometry of a round node.
+fn circle(centre: Point) -> String {
+    let Point { x, y } = centre;
+    format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="{CIRCLE_RADIUS}""#)
+}

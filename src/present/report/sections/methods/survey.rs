@@ -1,0 +1,135 @@
+//! The paragraph on the experiment, and on who answered it.
+
+use crate::conjoint::experiment::{Experiment, Memory, Order, percent};
+use crate::fitted::FitRecord;
+use crate::present::report::{Report, SurveyedPopulation};
+use crate::support::words::{count, counted, listed};
+
+/// Populations, next to each other in the study, whose answers came from the same source.
+struct SharedSource<'a> {
+    populations: Vec<&'a str>,
+    description: String,
+}
+
+/// Describes the design, each population's source, and how personas were asked.
+pub(super) fn describe(report: &Report) -> String {
+    let mut sentences = vec![describe_design(report.experiment())];
+    for source in shared_sources(report) {
+        let populations = listed(source.populations);
+        sentences.push(format!("For {populations}, {}", source.description));
+    }
+    if !report.askings.is_empty() {
+        sentences.push(describe_presentation(report.experiment()));
+    }
+    sentences.join(" ")
+}
+
+fn describe_design(experiment: &Experiment) -> String {
+    let mut attributes = Vec::new();
+    for attribute in &experiment.attributes {
+        if attribute.levels.is_empty() {
+            attributes.push(attribute.name.clone());
+        } else {
+            let levels: Vec<_> = attribute.levels.iter().map(|level| level.text()).collect();
+            attributes.push(format!("{} ({})", attribute.name, levels.join("; ")));
+        }
+    }
+
+    let mut text = format!(
+        "Respondents did {} choice tasks of {} alternatives",
+        experiment.tasks, experiment.alternatives
+    );
+    if experiment.none.is_some() {
+        text += " and a none option";
+    }
+    text += &format!(". Alternatives varied in {}.", listed(attributes));
+    if let Some(social) = &experiment.social {
+        let shares = listed(social.levels.iter().copied().map(percent));
+        text += &format!(" Each also showed a share of adopting peers: {shares}.");
+    }
+    text
+}
+
+fn shared_sources<'a>(report: &Report<'a>) -> Vec<SharedSource<'a>> {
+    let mut sources: Vec<SharedSource> = Vec::new();
+    for fit in report.fitted {
+        let description = describe_source(report, &fit.record);
+        if let Some(previous) = sources.last_mut()
+            && previous.description == description
+        {
+            previous.populations.push(&fit.record.name);
+        } else {
+            sources.push(SharedSource {
+                populations: vec![&fit.record.name],
+                description,
+            });
+        }
+    }
+    sources
+}
+
+/// Says where a population's answers came from, as the end of a sentence.
+fn describe_source(report: &Report, record: &FitRecord) -> String {
+    let respondents = count(record.summary.respondents);
+    let surveyed = report
+        .askings
+        .iter()
+        .find(|surveyed| surveyed.population == record.name);
+
+    if let Some(surveyed) = surveyed {
+        let settings = describe_settings(surveyed);
+        format!(
+            "{} answered as {respondents} personas, with {settings}.",
+            surveyed.model
+        )
+    } else if record.summary.iterations.is_some() {
+        format!("the answers of {respondents} respondents were read from a file.")
+    } else {
+        format!(
+            "the part-worths, fitted elsewhere, of {respondents} respondents were read from a file."
+        )
+    }
+}
+
+fn describe_settings(surveyed: &SurveyedPopulation) -> String {
+    let sampling = surveyed.sampling;
+    let mut settings = Vec::new();
+    settings.push(match sampling.temperature {
+        Some(temperature) => format!("temperature {temperature}"),
+        None => "its default temperature".to_owned(),
+    });
+    if let Some(effort) = &sampling.reasoning_effort {
+        settings.push(format!("reasoning effort {effort}"));
+    }
+    if sampling.json {
+        settings.push("answers in JSON".to_owned());
+    }
+    if surveyed.repeats > 1 {
+        settings.push(format!("{} repeats", surveyed.repeats));
+    }
+    settings.push(format!("up to {}", counted(surveyed.reasks, "re-ask")));
+    listed(settings)
+}
+
+/// Says how the tasks were put to personas.
+fn describe_presentation(experiment: &Experiment) -> String {
+    let tasks = if experiment.tasks_from.is_some() {
+        "the tasks that its counterpart saw"
+    } else {
+        "its own level-balanced design"
+    };
+    let order = if experiment.order == Order::Shuffled {
+        "in a shuffled order"
+    } else {
+        "in a fixed order"
+    };
+    let memory = if experiment.memory == Memory::Conversation {
+        "in one growing conversation"
+    } else {
+        "one task a conversation"
+    };
+    format!(
+        "Each persona saw {tasks}, with options {order}, {memory}. Refusals and unreadable \
+         replies were counted as gaps, never as choices."
+    )
+}
