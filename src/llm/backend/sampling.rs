@@ -19,8 +19,7 @@ pub(crate) enum AnswerFormat {
 /// The settings that can change a reply, and so belong to its cache key.
 ///
 /// It holds only what the study sets, so that a new default never buys a survey again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Sampling {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub temperature: Option<f64>,

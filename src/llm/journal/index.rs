@@ -1,124 +1,124 @@
-//! From a key to its place in the segments.
-//!
-//! A damaged sled database can lose entries without a word, and a lost entry would be bought again.
-//! So a clean close leaves a seal with a hash of sled's files and the size and time of each segment.
-//! Unless all of it still holds, the index is rebuilt, and sled never sees a damaged file.
+//! From a key to its record, through an index that is rebuilt whenever it is in doubt.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::places::{Place, Places};
-use super::{Key, Record, Source, StoredRecord, segments};
-use crate::support::files;
+use super::format::{SealV1, TallyV1};
+use super::locations::{BrokenIndex, Location, Locations};
+use super::scanner::Scanner;
+use super::{Key, Record, StoredRecord, Tally, seal, segments};
 use crate::{Error, Result};
 
-/// What one population has asked of one source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Tally {
-    pub population: Arc<str>,
-    pub source: Arc<Source>,
-    pub replies: u64,
-    pub failures: u64,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub cost_usd: f64,
-    /// Replies that had no known price when they came.
-    pub unpriced: u64,
-}
-
-impl Tally {
-    pub(super) fn count(tallies: &mut Vec<Self>, record: &Record) {
-        let (population, source) = (record.population.clone(), record.source.clone());
-        let place = tallies
-            .iter()
-            .rposition(|own| own.population == population && own.source == source)
-            .unwrap_or_else(|| {
-                tallies.push(Self {
-                    population,
-                    source,
-                    replies: 0,
-                    failures: 0,
-                    input_tokens: 0,
-                    output_tokens: 0,
-                    cost_usd: 0.0,
-                    unpriced: 0,
-                });
-                tallies.len() - 1
-            });
-        let own = &mut tallies[place];
-        let Some(reply) = &record.reply else {
-            return own.failures += 1;
-        };
-        let usage = reply.usage.unwrap_or_default();
-        own.replies += 1;
-        own.input_tokens = own.input_tokens.saturating_add(usage.input);
-        own.output_tokens = own.output_tokens.saturating_add(usage.output);
-        own.cost_usd += record.cost_usd.unwrap_or(0.0);
-        own.unpriced += u64::from(record.cost_usd.is_none());
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Seal {
-    files: String,
-    tallies: Vec<Tally>,
-    damaged: usize,
-}
-
+/// Knows where each record of a journal lies, and what they add up to.
 pub(super) struct Index {
     folder: PathBuf,
+    /// The segments, oldest first.
     segments: Vec<PathBuf>,
-    reader: Option<(usize, File)>,
-    places: Places,
+    /// The segment that was read last, which is the likeliest to be read next.
+    last_read: Option<OpenSegment>,
+    locations: Locations,
     tallies: Vec<Tally>,
-    damaged: usize,
-    /// It was rebuilt while in use, and may have counted a record that was in flight twice.
+    damaged_lines: usize,
+    /// Whether it was rebuilt while in use, and so may have counted a record in flight twice.
     is_suspect: bool,
 }
 
+struct OpenSegment {
+    segment: usize,
+    file: File,
+}
+
 impl Index {
+    /// Opens the index that is saved in `folder`, or else builds one from the segments.
     pub fn open(folder: &Path) -> Result<Self> {
         let mut index = Self {
             folder: folder.to_owned(),
             segments: segments::list(folder)?,
-            reader: None,
-            places: Places::default(),
+            last_read: None,
+            locations: Locations::default(),
             tallies: Vec::new(),
-            damaged: 0,
+            damaged_lines: 0,
             is_suspect: false,
         };
-        let seal = fs::read(index.seal_path())
-            .ok()
-            .filter(|line| files::verified(line).is_some());
-        let seal = seal.and_then(|line| serde_json::from_slice::<Seal>(&line).ok());
-        match seal
-            .filter(|seal| Some(&seal.files) == index.describe_files().as_ref())
-            .and_then(|seal| {
-                Some((
-                    seal,
-                    Places::open(&index.sled_path(), index.segments.len())?,
-                ))
-            }) {
-            Some((seal, places)) => {
-                (index.places, index.tallies, index.damaged) = (places, seal.tallies, seal.damaged)
-            }
-            None => index.rebuild()?,
+        if index.load_saved().is_err() {
+            index.rebuild()?;
         }
-        if index.damaged > 0 {
+
+        if index.damaged_lines > 0 {
             tracing::warn!(
                 "{}: {} damaged line(s) are passed over; `groundswell journal verify` lists them",
                 folder.display(),
-                index.damaged
+                index.damaged_lines
             );
         }
         Ok(index)
     }
 
-    fn sled_path(&self) -> PathBuf {
+    /// The totals of all records, by population and source.
+    pub fn tallies(&self) -> &[Tally] {
+        &self.tallies
+    }
+
+    /// Notes a new segment, to which later records are appended.
+    pub fn add_segment(&mut self, path: PathBuf) {
+        self.segments.push(path);
+    }
+
+    /// Notes a record that was appended to the newest segment.
+    pub fn add(&mut self, record: &Record, offset: u64, length: usize) -> Result<()> {
+        Tally::count(&mut self.tallies, record);
+        let location = Location {
+            segment: self.segments.len() - 1,
+            offset,
+            length,
+            is_reply: record.reply.is_some(),
+        };
+        if self.locations.insert(record.key, location).is_err() {
+            self.recover()?;
+        }
+        Ok(())
+    }
+
+    /// Reads the first reply under `key`, or else a failure.
+    pub fn get(&mut self, key: Key) -> Result<Option<StoredRecord>> {
+        if let Ok(found) = self.read_record(key) {
+            return Ok(found);
+        }
+
+        // A read error is never taken for a miss.
+        self.recover()?;
+        tracing::warn!(
+            "{}: found damage; `groundswell journal verify` lists it",
+            self.folder.display()
+        );
+        self.read_record(key).map_err(|BrokenIndex| {
+            Error::failure("the journal changes while it is read").in_file(&self.folder)
+        })
+    }
+
+    /// Saves the index and seals it. If that fails, the next run rebuilds it.
+    pub fn close(&mut self) {
+        // The writer removes a segment that it did not use, and that can only have been the last.
+        self.segments.pop_if(|path| !path.exists());
+        let locations = std::mem::take(&mut self.locations);
+        if self.is_suspect || self.segments.is_empty() {
+            return;
+        }
+
+        if locations.save(&self.database_path()).is_ok()
+            && let Ok(files) = seal::hash_files(&self.segments, &self.database_path())
+        {
+            let seal = SealV1 {
+                files,
+                tallies: self.tallies.iter().map(TallyV1::from).collect(),
+                damaged: self.damaged_lines,
+            };
+            seal::write(&self.seal_path(), &seal);
+        }
+    }
+
+    fn database_path(&self) -> PathBuf {
         self.folder.join("index")
     }
 
@@ -126,18 +126,41 @@ impl Index {
         self.folder.join("index.seal")
     }
 
-    fn rebuild(&mut self) -> Result<()> {
-        (self.places, self.tallies, self.damaged) = (Places::default(), Vec::new(), 0);
-        for (segment, path) in self.segments.iter().enumerate() {
-            let visit = |StoredRecord { record, .. }, offset, line: &[u8]| {
-                Tally::count(&mut self.tallies, &record);
-                let place = Place::new(segment, offset, line.len(), record.reply.is_some());
-                self.places
-                    .insert(record.key, place)
-                    .map_err(|_| Error::failure("cannot index the journal"))
-            };
-            self.damaged += segments::scan(path, visit)?.len();
+    /// Takes up the saved index, if its seal still holds.
+    fn load_saved(&mut self) -> Result<(), BrokenIndex> {
+        let database = self.database_path();
+        let seal = seal::read(&self.seal_path()).ok_or(BrokenIndex)?;
+        let files = seal::hash_files(&self.segments, &database).map_err(|_| BrokenIndex)?;
+        if files != seal.files {
+            return Err(BrokenIndex);
         }
+
+        self.locations = Locations::open(&database, self.segments.len()).ok_or(BrokenIndex)?;
+        self.tallies = seal.tallies.into_iter().map(Tally::from).collect();
+        self.damaged_lines = seal.damaged;
+        Ok(())
+    }
+
+    /// Forgets everything, and reads every segment.
+    fn rebuild(&mut self) -> Result<()> {
+        self.locations = Locations::default();
+        self.tallies.clear();
+
+        let mut scanner = Scanner::new(self.segments.clone());
+        while let Some(scanned) = scanner.next_record()? {
+            let record = &scanned.stored.record;
+            Tally::count(&mut self.tallies, record);
+            let location = Location {
+                segment: scanned.segment,
+                offset: scanned.offset,
+                length: scanned.bytes.len(),
+                is_reply: record.reply.is_some(),
+            };
+            if self.locations.insert(record.key, location).is_err() {
+                return Err(Error::failure("cannot index the journal"));
+            }
+        }
+        self.damaged_lines = scanner.into_damaged().len();
         Ok(())
     }
 
@@ -148,114 +171,31 @@ impl Index {
         self.rebuild()
     }
 
-    pub fn add_segment(&mut self, path: PathBuf) {
-        self.segments.push(path);
-    }
-
-    /// Notes a record that was appended to the newest segment.
-    pub fn add(&mut self, record: &Record, offset: u64, length: usize) -> Result<()> {
-        Tally::count(&mut self.tallies, record);
-        let place = Place::new(
-            self.segments.len() - 1,
-            offset,
-            length,
-            record.reply.is_some(),
-        );
-        self.places
-            .insert(record.key, place)
-            .or_else(|_| self.recover())
-    }
-
-    pub fn get(&mut self, key: Key) -> Result<Option<StoredRecord>> {
-        if let Some(found) = self.read(key) {
-            return Ok(found);
-        }
-        // A read error is never taken for a miss.
-        self.recover()?;
-        tracing::warn!(
-            "{}: found damage; `groundswell journal verify` lists it",
-            self.folder.display()
-        );
-        self.read(key).ok_or_else(|| {
-            Error::failure("the journal changes while it is read").in_file(&self.folder)
-        })
-    }
-
-    /// The outer `None` means that the index is wrong.
-    fn read(&mut self, key: Key) -> Option<Option<StoredRecord>> {
-        let Some(place) = self.places.find(key).ok()? else {
-            return Some(None);
+    fn read_record(&mut self, key: Key) -> Result<Option<StoredRecord>, BrokenIndex> {
+        let Some(location) = self.locations.find(key)? else {
+            return Ok(None);
         };
-        let segment = place.segment();
-        if self
-            .reader
-            .as_ref()
-            .is_none_or(|(open, _)| *open != segment)
-        {
-            self.reader = Some((segment, File::open(self.segments.get(segment)?).ok()?));
+        let line = self.read_line(location).ok_or(BrokenIndex)?;
+        match StoredRecord::from_line(&line) {
+            Ok(Some(stored)) if stored.record.key == key => Ok(Some(stored)),
+            _ => Err(BrokenIndex),
         }
-        let (file, mut line) = (&mut self.reader.as_mut()?.1, vec![0; place.length()]);
-        file.seek(SeekFrom::Start(place.offset()))
-            .and_then(|_| file.read_exact(&mut line))
-            .ok()?;
-        segments::parse(&line)
-            .ok()?
-            .filter(|stored| stored.record.key == key)
-            .map(Some)
     }
 
-    pub fn tallies(&self) -> &[Tally] {
-        &self.tallies
+    fn read_line(&mut self, location: Location) -> Option<Vec<u8>> {
+        let file = self.open_segment(location.segment)?;
+        let mut line = vec![0; location.length];
+        file.seek(SeekFrom::Start(location.offset)).ok()?;
+        file.read_exact(&mut line).ok()?;
+        Some(line)
     }
 
-    fn describe_files(&self) -> Option<String> {
-        let mut hasher = blake3::Hasher::new();
-        for path in &self.segments {
-            let facts = fs::metadata(path).ok()?;
-            hasher.update(
-                format!(
-                    "{:?} {} {:?}\n",
-                    path.file_name(),
-                    facts.len(),
-                    facts.modified().ok()?
-                )
-                .as_bytes(),
-            );
+    fn open_segment(&mut self, segment: usize) -> Option<&mut File> {
+        let is_open = matches!(&self.last_read, Some(open) if open.segment == segment);
+        if !is_open {
+            let file = File::open(self.segments.get(segment)?).ok()?;
+            self.last_read = Some(OpenSegment { segment, file });
         }
-        let mut open = vec![self.sled_path()];
-        while let Some(path) = open.pop() {
-            if path.is_dir() {
-                open.extend(
-                    fs::read_dir(&path)
-                        .ok()?
-                        .filter_map(|entry| Some(entry.ok()?.path())),
-                );
-                open.sort();
-            } else {
-                hasher.update_reader(File::open(path).ok()?).ok()?;
-            }
-        }
-        Some(hasher.finalize().to_string())
-    }
-
-    /// Saves the index and vouches for its files. If that fails, the next run rebuilds it.
-    pub fn seal(&mut self) {
-        // An unused segment was removed, and it can only have been the last.
-        self.segments.pop_if(|path| !path.exists());
-        let places = std::mem::take(&mut self.places);
-        if self.is_suspect || self.segments.is_empty() {
-            return;
-        }
-        if let Some(files) = places
-            .save(&self.sled_path())
-            .and_then(|()| self.describe_files())
-        {
-            let seal = Seal {
-                files,
-                tallies: std::mem::take(&mut self.tallies),
-                damaged: self.damaged,
-            };
-            let _ = fs::write(self.seal_path(), files::checksummed(&seal));
-        }
+        Some(&mut self.last_read.as_mut()?.file)
     }
 }

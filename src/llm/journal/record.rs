@@ -1,94 +1,65 @@
-//! One line of the journal. `docs/journal.md` describes it for users.
+//! What the journal holds about one call. `docs/journal.md` describes it for users.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use super::Key;
+use super::format::RecordV1;
 use crate::llm::backend::{Reply, Sampling};
+use crate::support::files;
+use crate::{Error, Result};
 
 /// Who is asked, and how.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Source {
+    /// The name that the backend gives to what answers, such as a server's address.
     pub endpoint: String,
+    /// The model as the study names it, with its prefix.
     pub model: String,
     pub settings: Sampling,
 }
 
-/// A cache key, or a stage on the way to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct Key(pub(super) [u8; 16]);
-
-impl Key {
-    pub fn of(source: &Source) -> Self {
-        Self([0; 16])
-            .with(&source.endpoint)
-            .with(&source.model)
-            .with(&crate::support::files::json(&source.settings))
-    }
-
-    /// A key that also depends on `part`.
-    pub fn with(self, part: &str) -> Self {
-        let hash = blake3::Hasher::new()
-            .update(&self.0)
-            .update(part.as_bytes())
-            .finalize();
-        Self(std::array::from_fn(|place| hash.as_bytes()[place]))
-    }
-
-    pub fn number(self) -> u64 {
-        u128::from_be_bytes(self.0) as u64
-    }
-}
-
-impl From<Key> for String {
-    fn from(key: Key) -> Self {
-        format!("{:032x}", u128::from_be_bytes(key.0))
-    }
-}
-
-impl TryFrom<String> for Key {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(digits: String) -> Result<Self, Self::Error> {
-        u128::from_str_radix(&digits, 16).map(|number| Self(number.to_be_bytes()))
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// One call, with its reply or the reason that it had none.
+#[derive(Clone, Debug)]
 pub(crate) struct Record {
+    /// The version of the journal's format.
     pub format: u64,
     pub key: Key,
     pub population: Arc<str>,
     pub respondent: Arc<str>,
+    /// Which of the respondent's repeats this is, counted from 1.
     pub repeat: u16,
     /// What was being asked, such as `task 3`.
     pub step: String,
+    /// The number of the re-ask, or 0 for the first try.
     pub attempt: usize,
     pub source: Arc<Source>,
-    /// The checksum of the record that this conversation continues. Only a record without one
-    /// holds the system message, so a journal grows in step with its calls.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The checksum of the record that this conversation continues.
     pub parent: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The system message. Only a record without a parent holds it, so that a journal grows in step
+    /// with its calls.
     pub system: Option<Arc<str>>,
     pub prompt: Arc<str>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Reply>,
     /// Why there is no reply.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// Whether the reply was readable when it came, so that the conversation moved on from it.
     pub accepted: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The cost of the call, if its price was known.
     pub cost_usd: Option<f64>,
-    /// When the call ended, in milliseconds since 1970, and how many it took.
+    /// When the call ended, in milliseconds since 1970.
     pub time: u64,
+    /// How many milliseconds the call took, with its retries.
     pub duration: u64,
 }
 
 impl Record {
+    /// The only format that this version reads and writes.
     pub const FORMAT: u64 = 1;
+
+    /// Writes the record as a line of a segment, with its checksum and line end.
+    pub(super) fn to_line(&self) -> String {
+        files::checksummed(&RecordV1::from(self))
+    }
 }
 
 /// A record with its checksum, by which later records name it.
@@ -96,4 +67,24 @@ impl Record {
 pub(crate) struct StoredRecord {
     pub id: String,
     pub record: Record,
+}
+
+impl StoredRecord {
+    /// Reads the record on a line. There is none if the line is damaged.
+    pub(super) fn from_line(line: &[u8]) -> Result<Option<Self>> {
+        let Some(checksum) = files::verified(line) else {
+            return Ok(None);
+        };
+        match serde_json::from_slice::<RecordV1>(line) {
+            Ok(record) if record.format == Record::FORMAT => Ok(Some(Self {
+                id: checksum.to_owned(),
+                record: record.into(),
+            })),
+            // Intact but not understood: treating it as a miss would buy the answer again.
+            _ => Err(
+                Error::failure("this record was written by a newer Groundswell")
+                    .remedy("upgrade Groundswell"),
+            ),
+        }
+    }
 }

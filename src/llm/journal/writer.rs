@@ -1,111 +1,149 @@
 //! Group commit: lines that arrive while the disk is busy share the next sync.
 
 use std::fs::{self, File};
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
 use tokio::sync::oneshot;
 
+use super::with_disk_remedy;
 use crate::{Error, Result};
 
-type Waiting = (String, oneshot::Sender<Result<u64>>);
-
+/// Appends lines to one new segment, on a thread of its own.
 pub(super) struct Writer {
-    lines: mpsc::Sender<Waiting>,
+    queue: mpsc::Sender<QueuedLine>,
+    /// Returns whether every write went well.
     thread: JoinHandle<bool>,
 }
 
+struct QueuedLine {
+    text: String,
+    /// Takes the line's offset once it is on disk.
+    done: oneshot::Sender<Result<u64>>,
+}
+
+/// A line that is on its way to the disk. It gets there whether or not anyone waits.
+pub(super) struct PendingWrite(oneshot::Receiver<Result<u64>>);
+
+impl PendingWrite {
+    /// Waits until the line is on disk, and returns its offset in the segment.
+    pub async fn offset(self) -> Result<u64> {
+        match self.0.await {
+            Ok(offset) => offset,
+            Err(_) => Err(Error::failure("the journal's writer has stopped")),
+        }
+    }
+}
+
 impl Writer {
+    /// Creates the segment at `path`, and checks that it can be written.
     pub fn start(path: &Path) -> Result<Self> {
-        let mut file = File::create_new(path).map_err(|e| Error::unwritable(path, e))?;
-        // A full disk still has room for an empty file.
-        if let Err(cause) = file
-            .write_all(b"\n")
-            .and_then(|()| file.set_len(0))
-            .and_then(|()| file.rewind())
-        {
+        let mut file = File::create_new(path).map_err(|cause| Error::unwritable(path, cause))?;
+        if let Err(cause) = check_for_room(&mut file) {
             let _ = fs::remove_file(path);
             return Err(Error::unwritable(path, cause));
         }
+
         // The folder is synced so that the new name survives a power cut. Not every system can.
-        let _ = path
-            .parent()
-            .map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
-        let (lines, queue) = mpsc::channel();
+        if let Some(parent) = path.parent()
+            && let Ok(folder) = File::open(parent)
+        {
+            let _ = folder.sync_all();
+        }
+
+        let (queue, lines) = mpsc::channel();
         let path = path.to_owned();
-        Ok(Self {
-            lines,
-            thread: std::thread::spawn(move || write_groups(file, &path, &queue)),
-        })
+        let thread = std::thread::spawn(move || write_groups(file, &path, &lines));
+        Ok(Self { queue, thread })
     }
 
-    /// Resolves to the line's offset once it is on disk.
-    pub fn append(&self, line: String) -> impl Future<Output = Result<u64>> + use<> {
+    /// Queues a line, which must have its line end.
+    pub fn append(&self, text: String) -> PendingWrite {
         let (done, written) = oneshot::channel();
-        let _ = self.lines.send((line, done));
-        async {
-            written
-                .await
-                .unwrap_or_else(|_| Err(Error::failure("the journal's writer has stopped")))
-        }
+        // If the thread has stopped, whoever waits for the write is told so.
+        let _ = self.queue.send(QueuedLine { text, done });
+        PendingWrite(written)
     }
 
     /// Waits for the last group, and says whether every write went well.
     pub fn finish(self) -> bool {
-        drop(self.lines);
+        drop(self.queue);
         self.thread.join().unwrap_or(false)
     }
 }
 
-fn write_groups(mut file: File, path: &Path, queue: &mpsc::Receiver<Waiting>) -> bool {
-    let (mut offset, mut failure) = (0, None);
-    while let Ok(first) = queue.recv() {
-        let group: Vec<Waiting> = std::iter::once(first).chain(queue.try_iter()).collect();
-        let text: String = group.iter().map(|(line, _)| line.as_str()).collect();
+/// Writes a byte and takes it back, since a full disk still has room for an empty file.
+fn check_for_room(file: &mut File) -> io::Result<()> {
+    file.write_all(b"\n")?;
+    file.set_len(0)?;
+    file.rewind()
+}
+
+/// Writes lines until their queue is closed, and says whether every write went well.
+fn write_groups(mut file: File, path: &Path, lines: &mpsc::Receiver<QueuedLine>) -> bool {
+    let mut offset = 0;
+    let mut failure = None;
+    while let Ok(first) = lines.recv() {
+        let mut group = vec![first];
+        group.extend(lines.try_iter());
+        let text: String = group.iter().map(|line| line.text.as_str()).collect();
+
+        // A failed write may have been partial, so no later offset could be trusted.
         if failure.is_none() {
-            failure = file
-                .write_all(text.as_bytes())
-                .and_then(|()| file.sync_data())
-                .err();
+            failure = write_and_sync(&mut file, &text).err();
         }
-        let error = failure.as_ref().map(|cause| match rescue(path, &text) {
-            Some(spare) => Error::unwritable(path, cause).remedy(format!(
-                "free some disk space. The replies that were in flight are in {0}: add them with \
-                 `groundswell journal merge {1} {0}`, then run the same command again",
-                spare.display(),
-                path.parent().unwrap_or(path).display(),
-            )),
-            None => super::unwritable(Error::unwritable(path, cause)),
-        });
-        for (line, done) in group {
-            let _ = done.send(error.clone().map_or(Ok(offset), Err));
-            offset += line.len() as u64;
+        let written = match &failure {
+            None => Ok(()),
+            Some(cause) => Err(rescue(path, &text, cause)),
+        };
+
+        for line in group {
+            let _ = line.done.send(written.clone().and(Ok(offset)));
+            offset += line.text.len() as u64;
         }
     }
-    if offset == 0 {
+
+    let is_unused = offset == 0;
+    if is_unused {
         let _ = fs::remove_file(path);
     }
     failure.is_none()
 }
 
-/// Keeps replies that were paid for in the temporary folder, which may be on another disk.
-fn rescue(segment: &Path, text: &str) -> Option<PathBuf> {
-    let path = std::env::temp_dir().join(format!(
-        "groundswell-rescued-{}",
-        segment.file_name()?.display()
-    ));
+fn write_and_sync(file: &mut File, text: &str) -> io::Result<()> {
+    file.write_all(text.as_bytes())?;
+    file.sync_data()
+}
+
+/// Tries to keep paid replies that `segment` did not take, and returns the error to report.
+fn rescue(segment: &Path, text: &str, cause: &io::Error) -> Error {
+    let error = Error::unwritable(segment, cause);
+    let Some(copy) = save_in_temporary_folder(segment, text) else {
+        return with_disk_remedy(error);
+    };
+
+    let copy = copy.display();
+    let journal = segment.parent().unwrap_or(segment).display();
+    error.remedy(format!(
+        "free some disk space. The replies that were in flight are in {copy}: add them with \
+         `groundswell journal merge {journal} {copy}`, then run the same command again"
+    ))
+}
+
+/// Appends `text` to a file in the temporary folder, which may be on another disk.
+fn save_in_temporary_folder(segment: &Path, text: &str) -> Option<PathBuf> {
+    let name = format!("groundswell-rescued-{}", segment.file_name()?.display());
+    let path = std::env::temp_dir().join(name);
+
     let mut options = File::options();
+    options.create(true).append(true);
     // The folder is shared, and personas may be real people.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .create(true)
-        .append(true)
-        .open(&path)
-        .ok()?
-        .write_all(text.as_bytes())
-        .ok()?;
+
+    let mut file = options.open(&path).ok()?;
+    file.write_all(text.as_bytes()).ok()?;
     Some(path)
 }

@@ -4,15 +4,21 @@
 //! hashed into every cache key and into the stamps of results, so a change to it would make users
 //! buy their answers again.
 
+mod index;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::num::ParseIntError;
 use std::sync::Arc;
 
+pub(super) use index::{LocationV1, SealV1, TallyV1};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Key, Record, Source, Tally};
+use super::key::{KEY_BYTES, Key};
+use super::{Record, Source};
 use crate::llm::backend::{Finish, Reply, Sampling, Usage};
 
 /// One line of the journal, without its checksum.
@@ -20,7 +26,7 @@ use crate::llm::backend::{Finish, Reply, Sampling, Usage};
 /// It borrows its text when it is written and owns it when it is read, so neither way copies it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RecordV1<'a> {
-    format: u64,
+    pub format: u64,
     key: KeyV1,
     population: Arc<str>,
     respondent: Arc<str>,
@@ -95,7 +101,7 @@ impl From<RecordV1<'_>> for Record {
 /// A cache key, written as 32 hex digits.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-struct KeyV1([u8; 16]);
+struct KeyV1([u8; KEY_BYTES]);
 
 impl From<KeyV1> for String {
     fn from(key: KeyV1) -> Self {
@@ -276,59 +282,6 @@ impl From<UsageV1> for Usage {
             cached: usage.cached,
             cache_written: usage.cache_written,
             output: usage.output,
-        }
-    }
-}
-
-/// What a clean close leaves beside the index. One that cannot be read costs only a rebuild.
-#[derive(Serialize, Deserialize)]
-pub(super) struct SealV1 {
-    /// A hash of the index's files, and of the name, size and time of each segment.
-    pub files: String,
-    pub tallies: Vec<TallyV1>,
-    /// The number of damaged lines in the segments.
-    pub damaged: usize,
-}
-
-/// The stored form of a [`Tally`].
-#[derive(Serialize, Deserialize)]
-pub(super) struct TallyV1 {
-    population: Arc<str>,
-    source: SourceV1,
-    replies: u64,
-    failures: u64,
-    input_tokens: u64,
-    output_tokens: u64,
-    cost_usd: f64,
-    unpriced: u64,
-}
-
-impl From<&Tally> for TallyV1 {
-    fn from(tally: &Tally) -> Self {
-        Self {
-            population: tally.population.clone(),
-            source: SourceV1::from(&*tally.source),
-            replies: tally.replies,
-            failures: tally.failures,
-            input_tokens: tally.input_tokens,
-            output_tokens: tally.output_tokens,
-            cost_usd: tally.cost_usd,
-            unpriced: tally.unpriced,
-        }
-    }
-}
-
-impl From<TallyV1> for Tally {
-    fn from(tally: TallyV1) -> Self {
-        Self {
-            population: tally.population,
-            source: Arc::new(tally.source.into()),
-            replies: tally.replies,
-            failures: tally.failures,
-            input_tokens: tally.input_tokens,
-            output_tokens: tally.output_tokens,
-            cost_usd: tally.cost_usd,
-            unpriced: tally.unpriced,
         }
     }
 }

@@ -1,0 +1,62 @@
+//! Running totals of a journal's records.
+
+use std::sync::Arc;
+
+use super::{Record, Source};
+
+/// What one population has asked of one source.
+#[derive(Clone, Debug)]
+pub(crate) struct Tally {
+    pub population: Arc<str>,
+    pub source: Arc<Source>,
+    pub replies: u64,
+    pub failures: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cost_usd: f64,
+    /// The number of replies that had no known price when they came.
+    pub unpriced: u64,
+}
+
+impl Tally {
+    /// Adds `record` to the tally of its population and source, starting one if need be.
+    pub(super) fn count(tallies: &mut Vec<Self>, record: &Record) {
+        // Records come in long runs, so the newest tally is the likeliest.
+        for tally in tallies.iter_mut().rev() {
+            if tally.population == record.population && tally.source == record.source {
+                tally.add(record);
+                return;
+            }
+        }
+
+        let mut tally = Self {
+            population: record.population.clone(),
+            source: record.source.clone(),
+            replies: 0,
+            failures: 0,
+            input_tokens: 0,
+            output_tokens: 0,
+            cost_usd: 0.0,
+            unpriced: 0,
+        };
+        tally.add(record);
+        tallies.push(tally);
+    }
+
+    fn add(&mut self, record: &Record) {
+        let Some(reply) = &record.reply else {
+            self.failures += 1;
+            return;
+        };
+
+        self.replies += 1;
+        if let Some(usage) = reply.usage {
+            self.input_tokens = self.input_tokens.saturating_add(usage.input);
+            self.output_tokens = self.output_tokens.saturating_add(usage.output);
+        }
+        match record.cost_usd {
+            Some(cost) => self.cost_usd += cost,
+            None => self.unpriced += 1,
+        }
+    }
+}
