@@ -1,10 +1,25 @@
 //! From profiles to the columns of the choice model.
+//!
+//! Categorical attributes are effects-coded. Each level but the last has a column, and the last
+//! level is -1 in all of them, so that an attribute's part-worths sum to zero.
 
 use std::ops::Range;
 
-use super::{AttributeKind, Experiment, Task};
+use super::{Experiment, Task};
 
-/// The coefficients that one attribute, the social signal or the none option owns.
+/// The columns of the model: the attributes in order, the social signal, then the none constant.
+#[derive(Clone, Debug)]
+pub(crate) struct Coding {
+    pub factors: Vec<Factor>,
+    /// The number of columns.
+    pub size: usize,
+    /// The column of the social signal.
+    pub social: Option<usize>,
+    /// The column of the none constant.
+    pub none: Option<usize>,
+}
+
+/// The columns that belong to one attribute, the social signal or the none option.
 #[derive(Clone, Debug)]
 pub(crate) struct Factor {
     pub name: String,
@@ -18,29 +33,21 @@ pub(crate) struct Factor {
 pub(crate) struct Term {
     pub name: String,
     pub columns: Range<usize>,
+    /// This is -1 for the last level of an attribute, and otherwise 1.
     pub sign: f64,
 }
 
 impl Term {
+    /// Returns the term's value, given a coefficient for each column.
     pub fn of<T: Copy + Into<f64>>(&self, coefficients: &[T]) -> f64 {
-        self.sign
-            * coefficients[self.columns.clone()]
-                .iter()
-                .map(|&value| value.into())
-                .sum::<f64>()
+        let summed = &coefficients[self.columns.clone()];
+        let sum: f64 = summed.iter().map(|&value| value.into()).sum();
+        self.sign * sum
     }
 }
 
-/// The columns: the attributes in order, then the social signal, then the none constant.
-#[derive(Clone, Debug)]
-pub(crate) struct Coding {
-    pub factors: Vec<Factor>,
-    pub size: usize,
-    pub social: Option<usize>,
-    pub none: Option<usize>,
-}
-
 impl Coding {
+    /// Lays out the columns for `experiment`.
     pub fn new(experiment: &Experiment) -> Self {
         let mut coding = Self {
             factors: Vec::new(),
@@ -48,30 +55,28 @@ impl Coding {
             social: None,
             none: None,
         };
+
         for attribute in &experiment.attributes {
-            let levels = attribute
-                .levels
-                .iter()
-                .filter(|_| attribute.kind == AttributeKind::Categorical);
-            coding.add(
-                &attribute.name,
-                levels.map(|level| level.value.clone()).collect(),
-            );
+            let levels = if attribute.is_numeric() {
+                Vec::new()
+            } else {
+                attribute.level_values()
+            };
+            coding.add_factor(&attribute.name, levels);
         }
-        coding.social = experiment
-            .social
-            .as_ref()
-            .map(|social| coding.add(&social.name, Vec::new()));
-        coding.none = experiment
-            .none
-            .as_ref()
-            .map(|_| coding.add("none", Vec::new()));
+        if let Some(social) = &experiment.social {
+            coding.social = Some(coding.add_factor(&social.name, Vec::new()));
+        }
+        if experiment.none.is_some() {
+            coding.none = Some(coding.add_factor("none", Vec::new()));
+        }
         coding
     }
 
-    fn add(&mut self, name: &str, levels: Vec<String>) -> usize {
+    /// Appends a factor, which is linear if it has no levels, and returns its first column.
+    fn add_factor(&mut self, name: &str, levels: Vec<String>) -> usize {
         let first = self.size;
-        self.size += levels.len().max(2) - 1;
+        self.size += levels.len().saturating_sub(1).max(1);
         self.factors.push(Factor {
             name: name.to_owned(),
             columns: first..self.size,
@@ -80,65 +85,77 @@ impl Coding {
         first
     }
 
-    /// The row of a profile, or of a product, which lacks the social signal.
+    /// Returns the row of a profile, or of a product, which lacks the social signal.
     pub fn row(&self, cells: &[f64]) -> Vec<f64> {
         let mut row = vec![0.0; self.size];
         for (factor, &cell) in self.factors.iter().zip(cells) {
-            let own = &mut row[factor.columns.clone()];
+            let columns = &mut row[factor.columns.clone()];
             if factor.levels.is_empty() {
-                own[0] = cell;
-            } else if let Some(level) = own.get_mut(cell as usize) {
-                *level = 1.0;
+                columns[0] = cell;
+            } else if let Some(column) = columns.get_mut(cell as usize) {
+                *column = 1.0;
             } else {
-                own.fill(-1.0);
+                columns.fill(-1.0);
             }
         }
         row
     }
 
-    /// A row for each option of `task`, the none option last.
+    /// Returns a row for each option of `task`, with the none option last.
     pub fn rows(&self, task: &Task) -> Vec<Vec<f64>> {
-        let width = self.factors.len() - usize::from(self.none.is_some());
-        let none = self.none.map(|none| {
-            (0..self.size)
-                .map(|column| f64::from(column == none))
-                .collect()
-        });
-        task.cells
-            .chunks(width)
-            .map(|profile| self.row(profile))
-            .chain(none)
-            .collect()
+        let profile_width = match self.none {
+            Some(_) => self.factors.len() - 1,
+            None => self.factors.len(),
+        };
+        let profiles = task.cells.chunks(profile_width);
+
+        let mut rows = Vec::with_capacity(profiles.len() + 1);
+        for profile in profiles {
+            rows.push(self.row(profile));
+        }
+        if let Some(none) = self.none {
+            let mut row = vec![0.0; self.size];
+            row[none] = 1.0;
+            rows.push(row);
+        }
+        rows
     }
 
+    /// Returns a term for each level of an effects-coded factor, and for each linear factor.
     pub fn terms(&self) -> Vec<Term> {
         let mut terms = Vec::new();
-        for Factor {
-            name,
-            columns,
-            levels,
-        } in &self.factors
-        {
-            if levels.is_empty() {
+        for factor in &self.factors {
+            if factor.levels.is_empty() {
                 terms.push(Term {
-                    name: name.clone(),
-                    columns: columns.clone(),
+                    name: factor.name.clone(),
+                    columns: factor.columns.clone(),
                     sign: 1.0,
                 });
             }
-            for (column, level) in (columns.start..).zip(levels) {
-                let (columns, sign) = if column < columns.end {
-                    (column..column + 1, 1.0)
-                } else {
-                    (columns.clone(), -1.0)
-                };
-                terms.push(Term {
-                    name: format!("{name}:{level}"),
-                    columns,
-                    sign,
-                });
+            for index in 0..factor.levels.len() {
+                terms.push(factor.level_term(index));
             }
         }
         terms
+    }
+}
+
+impl Factor {
+    fn level_term(&self, index: usize) -> Term {
+        let name = format!("{}:{}", self.name, self.levels[index]);
+        let column = self.columns.start + index;
+        if self.columns.contains(&column) {
+            Term {
+                name,
+                columns: column..column + 1,
+                sign: 1.0,
+            }
+        } else {
+            Term {
+                name,
+                columns: self.columns.clone(),
+                sign: -1.0,
+            }
+        }
     }
 }

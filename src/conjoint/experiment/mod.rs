@@ -1,33 +1,44 @@
 //! The experiment: attributes, the social signal, and the tasks made from them.
+//!
+//! A *profile* is one alternative of a task. It is held as *cells*: a number for each attribute,
+//! then the social signal's share. A categorical attribute's cell is the index of its level, and a
+//! numeric attribute's cell is its value. A *product* is a profile without the social signal.
 
+mod attribute;
 mod coding;
 mod design;
 mod level;
 mod products;
+mod prohibition;
 mod validate;
 
 use std::collections::BTreeMap;
+use std::slice::Chunks;
 use std::sync::Arc;
 
+pub(crate) use attribute::{Attribute, AttributeKind, Social};
 pub(crate) use coding::{Coding, Factor, Term};
 pub(crate) use design::Designer;
 pub(crate) use level::Level;
 pub(crate) use products::Product;
 use serde::{Deserialize, Serialize};
 
-use crate::support::table::{Notation, same_name};
-
 /// The `[experiment]` table of a study.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Experiment {
+    /// The situation that respondents are asked to imagine.
     #[serde(default)]
     pub scenario: String,
+    /// The question above each task, if the default will not do.
     pub question: Option<String>,
     /// The text of the none option. Without it the choice is forced, and there are no thresholds.
     pub none: Option<String>,
+    /// The number of tasks that each respondent is given.
     pub tasks: usize,
+    /// The number of profiles in a task, which leaves out the none option.
     pub alternatives: usize,
+    /// The seed of the design.
     #[serde(default)]
     pub seed: u64,
     #[serde(default)]
@@ -45,168 +56,91 @@ pub(crate) struct Experiment {
     pub products: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Order {
-    #[default]
-    Shuffled,
-    Fixed,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Memory {
-    #[default]
-    Conversation,
-    None,
-}
-
-/// The share of peers shown beside each alternative.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Social {
-    pub name: String,
-    pub label: Option<String>,
-    pub levels: Vec<f64>,
-}
-
-impl Social {
-    pub fn label(&self) -> String {
-        self.label
-            .clone()
-            .unwrap_or_else(|| format!("{} among your friends", self.name.replace('_', " ")))
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Attribute {
-    pub name: String,
-    pub label: Option<String>,
-    #[serde(default)]
-    pub kind: AttributeKind,
-    #[serde(default)]
-    pub levels: Vec<Level>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum AttributeKind {
-    #[default]
-    Categorical,
-    Numeric,
-}
-
-/// An attribute's *cell* is its level's place in the list, or its value if it is numeric.
-impl Attribute {
-    pub fn label(&self) -> String {
-        self.label
-            .clone()
-            .unwrap_or_else(|| self.name.replace('_', " "))
-    }
-
-    /// The cell of each listed level.
-    pub fn cells(&self) -> Vec<f64> {
-        let cell = |(place, level): (usize, &Level)| match self.kind {
-            AttributeKind::Categorical => place as f64,
-            AttributeKind::Numeric => level.number().unwrap_or(f64::NAN),
-        };
-        self.levels.iter().enumerate().map(cell).collect()
-    }
-
-    /// The cell that `text` in a user's file stands for.
-    pub fn cell_of(&self, text: &str, notation: Notation) -> Option<f64> {
-        if self.kind == AttributeKind::Numeric {
-            return notation.read(text).ok();
-        }
-        let only = |matches: &dyn Fn(&Level) -> bool| {
-            let mut found = self
-                .levels
-                .iter()
-                .enumerate()
-                .filter(|(_, level)| matches(level));
-            found
-                .next()
-                .filter(|_| found.next().is_none())
-                .map(|(place, _)| place as f64)
-        };
-        (only(&|level| level.value == text))
-            .or_else(|| only(&|level| same_name(&level.value, text)))
-            .or_else(|| only(&|level| same_name(&level.text(), text)))
-            .or_else(|| {
-                notation
-                    .read(text)
-                    .ok()
-                    .and_then(|n| only(&|level| level.number() == Some(n)))
-            })
-    }
-
-    fn level_of(&self, cell: f64) -> Option<&Level> {
-        match self.kind {
-            AttributeKind::Categorical => self.levels.get(cell as usize),
-            AttributeKind::Numeric => self
-                .levels
-                .iter()
-                .find(|level| level.number() == Some(cell)),
-        }
-    }
-
-    /// The cell as files write it.
-    pub fn value(&self, cell: f64) -> String {
-        self.level_of(cell)
-            .map_or_else(|| cell.to_string(), |level| level.value.clone())
-    }
-
-    /// The cell as prompts show it.
-    pub fn text(&self, cell: f64) -> String {
-        self.level_of(cell)
-            .map_or_else(|| cell.to_string(), Level::text)
-    }
-}
-
 impl Experiment {
-    /// The cells in a profile: one for each attribute, then the social signal.
+    /// Returns the number of cells in a profile.
     pub fn width(&self) -> usize {
-        self.attributes.len() + usize::from(self.social.is_some())
+        match self.social {
+            Some(_) => self.attributes.len() + 1,
+            None => self.attributes.len(),
+        }
     }
 
-    /// The names of a profile's cells.
+    /// Returns the name of each cell in a profile.
     pub fn names(&self) -> Vec<&str> {
-        let social = self.social.iter().map(|social| social.name.as_str());
-        self.attributes
-            .iter()
-            .map(|attribute| attribute.name.as_str())
-            .chain(social)
-            .collect()
+        let mut names = Vec::with_capacity(self.width());
+        for attribute in &self.attributes {
+            names.push(attribute.name.as_str());
+        }
+        if let Some(social) = &self.social {
+            names.push(social.name.as_str());
+        }
+        names
     }
 
+    /// Returns the cells of the listed levels, for each attribute and then the social signal.
+    pub fn listed_cells(&self) -> Vec<Vec<f64>> {
+        let mut cells: Vec<Vec<f64>> = self.attributes.iter().map(Attribute::cells).collect();
+        if let Some(social) = &self.social {
+            cells.push(social.levels.clone());
+        }
+        cells
+    }
+
+    /// Returns whether thresholds exist, which takes a social signal and a none option.
     pub fn has_thresholds(&self) -> bool {
         self.social.is_some() && self.none.is_some()
     }
 
-    /// The alternatives of `task`, without the none option.
-    pub fn profiles<'t>(&self, task: &'t Task) -> std::slice::Chunks<'t, f64> {
+    /// Returns the alternatives of `task`, without the none option.
+    pub fn profiles<'t>(&self, task: &'t Task) -> Chunks<'t, f64> {
         task.cells.chunks(self.width())
     }
 
-    /// The number of options in `task`. The none option, if there is one, is the last.
+    /// Returns the number of options in `task`. The none option, if there is one, is the last.
     pub fn options(&self, task: &Task) -> usize {
-        self.profiles(task).len() + usize::from(self.none.is_some())
+        let alternatives = self.profiles(task).len();
+        match self.none {
+            Some(_) => alternatives + 1,
+            None => alternatives,
+        }
     }
 
+    /// Returns whether the option with this index is the none option of `task`.
     pub fn is_none(&self, task: &Task, option: usize) -> bool {
         option == self.profiles(task).len()
     }
 }
 
-/// One question: some profiles, laid end to end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The order in which a task's options are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Order {
+    #[default]
+    Shuffled,
+    /// The options keep the design's order.
+    Fixed,
+}
+
+/// What a persona remembers of its earlier tasks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Memory {
+    /// All its tasks are asked in one conversation.
+    #[default]
+    Conversation,
+    /// Each task is asked afresh.
+    None,
+}
+
+/// One question of the survey.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Task {
     pub id: Arc<str>,
+    /// The cells of the task's profiles, laid end to end.
     pub cells: Box<[f64]>,
 }
 
-/// A share as a per cent, without the noise of binary fractions.
+/// Writes a share as a per cent, rounded to six decimals to hide the noise of binary fractions.
 pub(crate) fn percent(share: f64) -> String {
     format!("{}%", (share * 1e8).round() / 1e6)
 }

@@ -1,6 +1,6 @@
-//! What makes an `[experiment]` table sound.
+//! What makes an `[experiment]` table valid.
 
-use super::{Attribute, AttributeKind, Experiment};
+use super::{Attribute, Coding, Experiment, Level, Social};
 use crate::Result;
 use crate::support::table::same_name;
 use crate::support::toml_file::TomlFile;
@@ -9,10 +9,12 @@ const MAX_ATTRIBUTES: usize = 50;
 const MAX_LEVELS: usize = 50;
 const MAX_COEFFICIENTS: usize = 120;
 const MAX_TASKS: usize = 1_000;
+
 /// With the none option, this uses up the alphabet.
 const MAX_ALTERNATIVES: usize = 25;
-/// Columns of `choices.csv`, which no attribute can share.
-const RESERVED: [&str; 6] = [
+
+/// The columns of `choices.csv`, whose names no attribute can share.
+const RESERVED_NAMES: [&str; 6] = [
     "respondent",
     "repeat",
     "task",
@@ -22,8 +24,33 @@ const RESERVED: [&str; 6] = [
 ];
 
 impl Experiment {
+    /// Checks the table, and points at the line of `file` that holds the first mistake.
     pub fn validate(&self, file: &TomlFile) -> Result<()> {
+        self.validate_counts(file)?;
+        self.validate_names(file)?;
+        for (index, attribute) in self.attributes.iter().enumerate() {
+            attribute.validate(file, &format!("experiment.attributes.{index}.levels"))?;
+        }
+        if let Some(social) = &self.social {
+            social.validate(file)?;
+        }
+
+        let coefficients = Coding::new(self).size;
+        file.require(
+            coefficients <= MAX_COEFFICIENTS,
+            "experiment.attributes",
+            &format!(
+                "these attributes need {coefficients} coefficients, \
+                 past the limit of {MAX_COEFFICIENTS}"
+            ),
+            "drop some levels, or make an attribute numeric",
+        )
+    }
+
+    fn validate_counts(&self, file: &TomlFile) -> Result<()> {
         file.within("experiment.tasks", self.tasks, 1, MAX_TASKS)?;
+
+        // A choice needs two options, and the none option can be one of them.
         let fewest = if self.none.is_some() { 1 } else { 2 };
         file.within(
             "experiment.alternatives",
@@ -31,99 +58,99 @@ impl Experiment {
             fewest,
             MAX_ALTERNATIVES,
         )?;
+
         file.require(
             (1..=MAX_ATTRIBUTES).contains(&self.attributes.len()),
             "experiment.attributes",
             &format!("there are {} attributes", self.attributes.len()),
             &format!("list from 1 to {MAX_ATTRIBUTES}"),
-        )?;
-        let names = self.names();
-        for (place, name) in names.iter().enumerate() {
-            let key = match self.attributes.get(place) {
-                Some(_) => format!("experiment.attributes.{place}.name"),
-                None => "experiment.social.name".to_owned(),
-            };
-            let taken = names[..place]
-                .iter()
-                .chain(&RESERVED)
-                .chain(&[""])
-                .any(|other| same_name(name, other));
-            let remedy = format!(
-                "give each attribute a name of its own, other than {}",
-                RESERVED.join(", ")
-            );
-            file.require(
-                !taken,
-                &key,
-                &format!("the name `{name}` is empty or taken"),
-                &remedy,
-            )?;
-        }
-        for (place, attribute) in self.attributes.iter().enumerate() {
-            attribute.validate(file, &format!("experiment.attributes.{place}.levels"))?;
-        }
-        if let Some(social) = &self.social {
-            let (key, levels) = ("experiment.social.levels", &social.levels);
-            file.require(
-                levels.iter().all(|share| (0.0..=1.0).contains(share)),
-                key,
-                "the social signal's levels must be shares from 0 to 1",
-                "write 45% as 0.45",
-            )?;
-            file.require(
-                (2..=MAX_LEVELS).contains(&levels.len())
-                    && levels
-                        .iter()
-                        .enumerate()
-                        .all(|(place, share)| !levels[..place].contains(share)),
-                key,
-                "the social signal's levels are too few, too many or doubled",
-                &format!("list from 2 to {MAX_LEVELS} different shares"),
-            )?;
-        }
-        let coefficients = super::Coding::new(self).size;
-        file.require(
-            coefficients <= MAX_COEFFICIENTS,
-            "experiment.attributes",
-            &format!(
-                "these attributes need {coefficients} coefficients, past the limit of {MAX_COEFFICIENTS}"
-            ),
-            "drop some levels, or make an attribute numeric",
         )
+    }
+
+    fn validate_names(&self, file: &TomlFile) -> Result<()> {
+        let remedy = format!(
+            "give each attribute a name of its own, other than {}",
+            RESERVED_NAMES.join(", ")
+        );
+
+        let mut taken = RESERVED_NAMES.to_vec();
+        for (index, name) in self.names().into_iter().enumerate() {
+            let key = if index < self.attributes.len() {
+                format!("experiment.attributes.{index}.name")
+            } else {
+                "experiment.social.name".to_owned()
+            };
+            let is_empty = same_name(name, "");
+            let is_taken = taken.iter().any(|other| same_name(name, other));
+            let cause = format!("the name `{name}` is empty or taken");
+            file.require(!is_empty && !is_taken, &key, &cause, &remedy)?;
+            taken.push(name);
+        }
+        Ok(())
     }
 }
 
 impl Attribute {
-    fn validate(&self, file: &TomlFile, key: &str) -> Result<()> {
-        let (name, count) = (&self.name, self.levels.len());
+    fn validate(&self, file: &TomlFile, levels_key: &str) -> Result<()> {
+        let name = &self.name;
+        let count = self.levels.len();
         file.require(
-            (2..=MAX_LEVELS).contains(&count)
-                || (count == 0 && self.kind == AttributeKind::Numeric),
-            key,
+            (2..=MAX_LEVELS).contains(&count) || (count == 0 && self.is_numeric()),
+            levels_key,
             &format!("`{name}` has {count} level(s)"),
             &format!("list from 2 to {MAX_LEVELS} in `levels`"),
         )?;
-        for (place, level) in self.levels.iter().enumerate() {
-            let (key, value) = (format!("{key}.{place}"), &level.value);
-            let doubled = self.levels[..place].iter().any(|other| {
-                other.value == *value
-                    || other.text() == level.text()
-                    || (self.kind == AttributeKind::Numeric && other.number() == level.number())
-            });
+
+        for (index, level) in self.levels.iter().enumerate() {
+            let key = format!("{levels_key}.{index}");
+            let value = &level.value;
             file.require(
-                self.kind == AttributeKind::Categorical || level.number().is_some(),
+                !self.is_numeric() || level.number().is_some(),
                 &key,
                 &format!("`{name}` is numeric, but its level `{value}` is not a number"),
                 "write it as { value = 4, text = \"$4 a month\" }",
             )?;
-            let cause = format!("the level `{value}` of `{name}` is empty or doubled");
+
+            let earlier = &self.levels[..index];
+            let is_doubled = earlier.iter().any(|other| self.is_same_level(level, other));
             file.require(
-                !doubled && !value.is_empty(),
+                !is_doubled && !value.is_empty(),
                 &key,
-                &cause,
+                &format!("the level `{value}` of `{name}` is empty or doubled"),
                 "give each level its own value and text",
             )?;
         }
         Ok(())
     }
+
+    /// Returns whether a file, a prompt or the model would be unable to tell two levels apart.
+    fn is_same_level(&self, a: &Level, b: &Level) -> bool {
+        a.value == b.value
+            || a.text() == b.text()
+            || (self.is_numeric() && a.number() == b.number())
+    }
+}
+
+impl Social {
+    fn validate(&self, file: &TomlFile) -> Result<()> {
+        let key = "experiment.social.levels";
+        let shares = &self.levels;
+        file.require(
+            shares.iter().all(|share| (0.0..=1.0).contains(share)),
+            key,
+            "the social signal's levels must be shares from 0 to 1",
+            "write 45% as 0.45",
+        )?;
+
+        file.require(
+            (2..=MAX_LEVELS).contains(&shares.len()) && !has_duplicates(shares),
+            key,
+            "the social signal's levels are too few, too many or doubled",
+            &format!("list from 2 to {MAX_LEVELS} different shares"),
+        )
+    }
+}
+
+fn has_duplicates(shares: &[f64]) -> bool {
+    (0..shares.len()).any(|index| shares[..index].contains(&shares[index]))
 }
