@@ -1,0 +1,238 @@
+//! Turning the rows of a demographic table into personas.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::codes::CodeBook;
+use super::table::Missing;
+use super::{ID_COLUMNS, Persona, PersonaTable, Trait};
+use crate::conjoint::format::made_up_id;
+use crate::support::table::{Header, Row, Table, is_missing};
+use crate::support::toml_file::TomlFile;
+use crate::support::words::listed;
+use crate::{Error, Result};
+
+/// The names under which a column of free text is recognised.
+const TEXT_COLUMNS: [&str; 2] = ["interview", "text"];
+
+/// The personas that a sample is drawn from, in the order of their rows.
+#[derive(Default)]
+pub(super) struct SamplingFrame {
+    pub personas: Vec<Persona>,
+    /// The weight of each persona, which is 1 if the table has no weights.
+    pub weights: Vec<f64>,
+}
+
+/// Reads a persona from each row of `table` that the settings do not drop.
+pub(super) fn read_personas(
+    settings: &PersonaTable,
+    table: &Table,
+    study: &TomlFile,
+) -> Result<SamplingFrame> {
+    let header = &table.header;
+    let columns = PersonaColumns::find(settings, header, study)?;
+    let mut trait_reader = TraitReader {
+        header,
+        columns: &columns.traits,
+        code_book: CodeBook::new(settings, study)?,
+        missing: settings.missing,
+        incomplete_rows: 0,
+        incomplete_columns: BTreeSet::new(),
+    };
+    let mut ids = PersonaIds::new(table, columns.id)?;
+
+    let mut frame = SamplingFrame::default();
+    for (index, row) in table.rows.iter().enumerate() {
+        let Some(traits) = trait_reader.read(row)? else {
+            continue;
+        };
+        let text = columns.text(row);
+        frame.weights.push(columns.weight(header, row)?);
+        frame.personas.push(Persona {
+            id: ids.assign(index, &traits, text),
+            traits,
+            text: text.map(str::to_owned),
+        });
+    }
+    trait_reader.log_missing(table.rows.len());
+
+    if !frame.weights.iter().any(|&weight| weight > 0.0) {
+        let error = Error::input("no row is left to draw personas from").in_file(&header.path);
+        return Err(error.remedy("check the weights, and `missing` under [personas]"));
+    }
+    Ok(frame)
+}
+
+/// Which columns of the table hold what.
+struct PersonaColumns {
+    id: Option<usize>,
+    weight: Option<usize>,
+    text: Option<usize>,
+    traits: Vec<usize>,
+}
+
+impl PersonaColumns {
+    /// Fails if the settings name a column that the table lacks.
+    fn find(settings: &PersonaTable, header: &Header, study: &TomlFile) -> Result<Self> {
+        for name in settings.labels.keys() {
+            named_column(header, name, study, &format!("labels.{name}"))?;
+        }
+        for name in settings.names.keys() {
+            named_column(header, name, study, &format!("names.{name}"))?;
+        }
+
+        let id = match &settings.id {
+            Some(name) => Some(named_column(header, name, study, "id")?),
+            None => header.find(&ID_COLUMNS),
+        };
+        let weight = match &settings.weight {
+            Some(name) => Some(named_column(header, name, study, "weight")?),
+            None => None,
+        };
+        let text = match &settings.text {
+            Some(name) => Some(named_column(header, name, study, "text")?),
+            None => header.find(&TEXT_COLUMNS),
+        };
+
+        let mut traits = Vec::new();
+        if let Some(names) = &settings.columns {
+            for name in names {
+                traits.push(named_column(header, name, study, "columns")?);
+            }
+        } else {
+            for (column, name) in header.names.iter().enumerate() {
+                let has_other_role = [id, weight, text].contains(&Some(column));
+                if !has_other_role && !name.is_empty() {
+                    traits.push(column);
+                }
+            }
+        }
+
+        Ok(Self {
+            id,
+            weight,
+            text,
+            traits,
+        })
+    }
+
+    fn text<'r>(&self, row: &'r Row) -> Option<&'r str> {
+        let text = row.get(self.text?);
+        if is_missing(text) { None } else { Some(text) }
+    }
+
+    fn weight(&self, header: &Header, row: &Row) -> Result<f64> {
+        let Some(column) = self.weight else {
+            return Ok(1.0);
+        };
+        let weight = header
+            .number(row, column)
+            .map_err(|error| error.remedy("give every row a weight; 0 leaves it out"))?;
+        if weight >= 0.0 {
+            return Ok(weight);
+        }
+        let cause = format!("the weight {weight} is negative");
+        Err(header.error(row, cause, "use 0 or more"))
+    }
+}
+
+/// Finds the column `name`, or else blames the `key` under `[personas]` that asks for it.
+fn named_column(header: &Header, name: &str, study: &TomlFile, key: &str) -> Result<usize> {
+    header
+        .named(name)
+        .map_err(|error| study.blame(&format!("personas.{key}"), error))
+}
+
+/// Reads the traits of each row, and keeps track of those that are missing.
+struct TraitReader<'a> {
+    header: &'a Header,
+    columns: &'a [usize],
+    code_book: CodeBook,
+    missing: Missing,
+    incomplete_rows: usize,
+    incomplete_columns: BTreeSet<&'a str>,
+}
+
+impl TraitReader<'_> {
+    /// Returns the traits that are known, or `None` if the row is dropped for lacking some.
+    fn read(&mut self, row: &Row) -> Result<Option<Vec<Trait>>> {
+        let mut traits = Vec::new();
+        for &column in self.columns {
+            if let Some(known) = self.code_book.read(self.header, row, column)? {
+                traits.push(known);
+                continue;
+            }
+
+            let name = &self.header.names[column];
+            if self.missing == Missing::Error {
+                let remedy = "fill it in, or set `missing` to \"omit\" or \"drop\"";
+                return Err(self
+                    .header
+                    .error(row, format!("`{name}` is missing"), remedy));
+            }
+            self.incomplete_columns.insert(name);
+        }
+
+        if traits.len() < self.columns.len() {
+            self.incomplete_rows += 1;
+            if self.missing == Missing::Drop {
+                return Ok(None);
+            }
+        }
+        Ok(Some(traits))
+    }
+
+    fn log_missing(self, total_rows: usize) {
+        if self.incomplete_rows == 0 {
+            return;
+        }
+        let subject = if self.missing == Missing::Drop {
+            "those rows are"
+        } else {
+            "each missing trait is"
+        };
+        tracing::info!(
+            "{}: {} of {total_rows} rows have an empty or NA cell, in {}; {subject} left out",
+            self.header.path.display(),
+            self.incomplete_rows,
+            listed(self.incomplete_columns)
+        );
+    }
+}
+
+/// Where the personas' ids come from.
+enum PersonaIds<'a> {
+    /// The table has an id for each row.
+    Listed(Vec<&'a str>),
+    /// Ids are made from the rows' cells. This counts the uses of each, since rows can be alike.
+    MadeUp(BTreeMap<String, usize>),
+}
+
+impl<'a> PersonaIds<'a> {
+    fn new(table: &'a Table, id_column: Option<usize>) -> Result<Self> {
+        if let Some(column) = id_column {
+            return Ok(Self::Listed(table.ids(column)?));
+        }
+        tracing::info!(
+            "{}: no column of ids is known, so they are made up; \
+             name one with `id` under [personas]",
+            table.header.path.display()
+        );
+        Ok(Self::MadeUp(BTreeMap::new()))
+    }
+
+    fn assign(&mut self, row_index: usize, traits: &[Trait], text: Option<&str>) -> String {
+        match self {
+            Self::Listed(ids) => ids[row_index].to_owned(),
+            Self::MadeUp(uses) => {
+                let id = made_up_id(traits, text);
+                let count = uses.entry(id.clone()).or_default();
+                *count += 1;
+                if *count == 1 {
+                    id
+                } else {
+                    format!("{id}-{count}")
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The `[personas]` table of a study, which says where the personas come from.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::rows::read_personas;
+use super::sample::{sample_with_replacement, sample_without_replacement};
+use super::{ID_COLUMNS, Persona};
+use crate::Result;
+use crate::support::seed::Seed;
+use crate::support::table::{Table, natural_order};
+use crate::support::toml_file::TomlFile;
+
+const BUNDLED: &str = include_str!("../../../personas/synthetic-us-adults.csv");
+const MAX_PERSONAS: usize = 1_000_000;
+
+/// The `[personas]` table of a study.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct PersonaTable {
+    /// The demographic table. Without it, the bundled one is used.
+    pub file: Option<String>,
+    /// The number of personas to draw. Without it, there are as many as there are rows.
+    count: Option<usize>,
+    /// The column of ids.
+    pub(super) id: Option<String>,
+    /// The column of sampling weights.
+    pub(super) weight: Option<String>,
+    /// The column of free text.
+    pub(super) text: Option<String>,
+    /// The columns that are traits. Without it, all the other columns are.
+    pub(super) columns: Option<Vec<String>>,
+    /// A code book with the columns `column`, `code` and `label`.
+    pub(super) codes: Option<String>,
+    /// For a column, the label of each code.
+    pub(super) labels: BTreeMap<String, BTreeMap<String, String>>,
+    /// For a column, what prompts call it.
+    pub(super) names: BTreeMap<String, String>,
+    pub(super) missing: Missing,
+}
+
+/// What becomes of a persona with an empty or `NA` cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Missing {
+    /// The trait is left out of its prompt.
+    #[default]
+    Omit,
+    /// The persona is left out.
+    Drop,
+    /// The table is refused.
+    Error,
+}
+
+impl PersonaTable {
+    /// Draws the personas of the study, and returns them in the order of their ids.
+    pub fn load(&self, study: &TomlFile, seed: u64) -> Result<Vec<Persona>> {
+        let table = match &self.file {
+            Some(file) => Table::read(&study.file("personas.file", file)?, &ID_COLUMNS)?,
+            None => Table::parse(Path::new("the bundled personas"), BUNDLED, &ID_COLUMNS)?,
+        };
+        let frame = read_personas(self, &table, study)?;
+
+        let available = frame.personas.len();
+        let count = self.count.unwrap_or(available);
+        let seed = Seed::new(seed).named("personas");
+        let mut personas = if self.weight.is_some() {
+            study.within("personas.count", count, 1, MAX_PERSONAS)?;
+            sample_with_replacement(&frame.personas, &frame.weights, count, seed)
+        } else {
+            study.within("personas.count", count, 1, available.min(MAX_PERSONAS))?;
+            sample_without_replacement(frame.personas, count, seed)
+        };
+
+        personas.sort_by(|a, b| natural_order(&a.id, &b.id));
+        Ok(personas)
+    }
+
+    /// Reads every row of a demographics file, labelled as the personas are.
+    pub fn demographics(&self, study: &TomlFile, path: &Path) -> Result<Vec<Persona>> {
+        let table = Table::read(path, &ID_COLUMNS)?;
+        let header = &table.header;
+
+        // The settings were written for another file, so only those that fit this one apply.
+        let mut settings = Self {
+            codes: self.codes.clone(),
+            ..Self::default()
+        };
+        if let Some(id) = &self.id
+            && header.find(&[id]).is_some()
+        {
+            settings.id = Some(id.clone());
+        } else {
+            header.require(&ID_COLUMNS)?;
+        }
+        for (column, labels) in &self.labels {
+            if header.find(&[column]).is_some() {
+                settings.labels.insert(column.clone(), labels.clone());
+            }
+        }
+
+        Ok(read_personas(&settings, &table, study)?.personas)
+    }
+}
