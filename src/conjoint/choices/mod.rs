@@ -1,50 +1,61 @@
 //! Choice data: what every population comes down to, whether it was asked or read from a file.
 
+mod export;
 mod import;
-mod sawtooth;
 mod structure;
 
-use std::path::Path;
-
 pub(crate) use import::{ChoiceReader, Unchosen};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 pub(crate) use structure::{design_faults, value_ranges};
 
-use crate::Result;
-use crate::conjoint::experiment::{Experiment, Task};
-use crate::support::table::CsvFile;
+use crate::conjoint::experiment::Task;
+use crate::support::stats::share;
 
 /// One answered task.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Choice {
     pub task: Task,
     /// Which asking of the survey this was, from 1.
     pub repeat: u16,
-    /// The option's place in the design, from 0; the none option comes last.
+    /// The option's index in the design, from 0. The none option comes last.
     pub picked: u16,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A person or a persona, with the tasks that they answered.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Respondent {
     pub id: String,
     pub choices: Vec<Choice>,
-    /// Tasks that were put but brought no choice.
+    /// The number of tasks that were put but brought no choice.
     pub gaps: usize,
 }
 
+impl Respondent {
+    /// Returns a respondent who has answered nothing yet.
+    fn new(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            choices: Vec::new(),
+            gaps: 0,
+        }
+    }
+}
+
 /// The choices of one population, with respondents in the order of their ids.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Choices {
     pub respondents: Vec<Respondent>,
 }
 
 impl Choices {
+    /// Iterates over every respondent's choices.
     pub fn all(&self) -> impl Iterator<Item = &Choice> + Clone {
         self.respondents
             .iter()
             .flat_map(|respondent| &respondent.choices)
     }
 
+    /// Counts the tasks that brought no choice.
     pub fn gaps(&self) -> usize {
         self.respondents
             .iter()
@@ -52,79 +63,46 @@ impl Choices {
             .sum()
     }
 
+    /// Returns how many times the survey was asked.
     pub fn repeats(&self) -> u16 {
         self.all().map(|choice| choice.repeat).max().unwrap_or(1)
     }
 
-    /// The share of tasks in which a later repeat made the first one's choice.
+    /// Returns the share of tasks in which a later repeat made the first one's choice.
     pub fn agreement_between_repeats(&self) -> Option<f64> {
-        crate::support::stats::share(self.respondents.iter().flat_map(|own| {
-            own.choices.iter().filter_map(|later| {
-                let first = own.choices.iter().find(|first| first.task == later.task)?;
-                (first.repeat != later.repeat).then_some(first.picked == later.picked)
-            })
-        }))
-    }
-
-    /// The same respondents with only the choices that `keep` accepts, less any left with none.
-    pub fn filtered(&self, keep: impl Fn(&Respondent, &Choice) -> bool) -> Self {
-        let kept = |own: &Respondent| Respondent {
-            id: own.id.clone(),
-            choices: own
-                .choices
-                .iter()
-                .filter(|choice| keep(own, choice))
-                .cloned()
-                .collect(),
-            gaps: own.gaps,
-        };
-        Self {
-            respondents: self
-                .respondents
-                .iter()
-                .map(kept)
-                .filter(|own| !own.choices.is_empty())
-                .collect(),
-        }
-    }
-
-    /// Writes the long form: a row for each option, which imports again.
-    pub fn write(&self, path: &Path, experiment: &Experiment) -> Result<()> {
-        let repeated = self.repeats() > 1;
-        let keys = ["respondent", "task", "alternative", "chosen", "none"];
-        let header = keys
-            .into_iter()
-            .chain(experiment.names())
-            .chain(repeated.then_some("repeat"));
-        let mut file = CsvFile::create(path, header)?;
-        for respondent in &self.respondents {
-            for Choice {
-                task,
-                repeat,
-                picked,
-            } in &respondent.choices
-            {
-                let mut profiles = experiment.profiles(task);
-                for option in 0..experiment.options(task) {
-                    let profile = profiles.next();
-                    file.cell(&respondent.id).cell(&*task.id).cell(option + 1);
-                    file.cell(option == usize::from(*picked))
-                        .cell(profile.is_none());
-                    for place in 0..experiment.width() {
-                        match (profile, experiment.attributes.get(place)) {
-                            (Some(cells), Some(attribute)) => {
-                                file.cell(attribute.value(cells[place]))
-                            }
-                            (Some(cells), None) => file.cell(cells[place]),
-                            (None, _) => file.cell(""),
-                        };
-                    }
-                    file.cells(repeated.then_some(usize::from(*repeat)))
-                        .end_row()?;
+        let mut agreements = Vec::new();
+        for Respondent { choices, .. } in &self.respondents {
+            for later in choices {
+                if let Some(first) = choices.iter().find(|first| first.task == later.task)
+                    && first.repeat != later.repeat
+                {
+                    agreements.push(first.picked == later.picked);
                 }
             }
         }
-        file.finish()
+        share(agreements)
+    }
+
+    /// Returns only the choices that `keep` accepts, and only the respondents who have any left.
+    pub fn filtered(&self, keep: impl Fn(&Respondent, &Choice) -> bool) -> Self {
+        let mut respondents = Vec::new();
+        for respondent in &self.respondents {
+            let mut choices = Vec::new();
+            for choice in &respondent.choices {
+                if keep(respondent, choice) {
+                    choices.push(choice.clone());
+                }
+            }
+
+            if !choices.is_empty() {
+                respondents.push(Respondent {
+                    id: respondent.id.clone(),
+                    choices,
+                    gaps: respondent.gaps,
+                });
+            }
+        }
+        Self { respondents }
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> From<&'a Task> for TaskV1<'a> {
 
 /// The frozen form of [`Choice`].
 #[derive(Serialize)]
-pub(crate) struct ChoiceV1<'a> {
+struct ChoiceV1<'a> {
     task: TaskV1<'a>,
     repeat: u16,
     picked: u16,

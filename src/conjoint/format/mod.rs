@@ -9,9 +9,9 @@ mod choices;
 mod experiment;
 mod persona;
 
-pub(crate) use choices::{ChoiceV1, ChoicesV1, TaskV1, choices_stamp};
+pub(crate) use choices::{ChoicesV1, TaskV1, choices_stamp};
 pub(crate) use experiment::{ExperimentV1, MemoryV1, OrderV1, ProductV1};
-pub(crate) use persona::{PersonaV1, TraitV1, made_up_id};
+pub(crate) use persona::{PersonaV1, made_up_id};
 
 #[cfg(test)]
 mod tests;

@@ -46,7 +46,7 @@ impl From<PersonaV1> for Persona {
 
 /// The frozen form of [`Trait`].
 #[derive(Serialize, Deserialize)]
-pub(crate) struct TraitV1 {
+struct TraitV1 {
     column: String,
     name: String,
     value: String,
