@@ -1,45 +1,40 @@
 //! A deterministic stand-in for a model, whose true part-worths are known.
 //!
-//! It reads the options from the prompt, as a model would, so a fault in rendering, shuffling or
-//! mapping labels back shows in its results.
+//! It knows only what its prompt shows. It reads the options from the prompt, as a model would, so
+//! a fault in rendering, shuffling or mapping labels back shows in its results.
 
+pub(crate) mod format;
+mod judge;
 mod profile;
 mod reading;
-mod social;
+mod society;
+mod survey;
+mod tastes;
 
 use std::collections::HashMap;
 
 use async_trait::async_trait;
 pub(crate) use profile::MockProfile;
-use reading::Reader;
+use reading::OptionReader;
 
 use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::Persona;
 use crate::llm::backend::{Backend, Fault, Reply, Request, Sampling};
-use crate::support::seed::{Draw, Seed, Stream};
-use crate::support::stats::softmax;
+use crate::support::seed::{Draw, Seed};
 
+/// A backend that answers as a survey's respondent, a society's member or an audit's judge.
 pub(crate) struct Mock {
     name: String,
     profile: MockProfile,
     experiment: Experiment,
-    reader: Reader,
-    /// Empty when prompts describe no one.
+    reader: OptionReader,
+    /// The personas by id. There are none when prompts describe no one.
     personas: HashMap<String, Persona>,
     sampling: Sampling,
 }
 
-const SLOPPY: [&str; 7] = [
-    "**{}**",
-    "Option {}.",
-    "Answer: {}",
-    "{})",
-    "I would choose {}.",
-    "{\"choice\": \"{}\"}",
-    "<think>Hmm.</think>\n{}",
-];
-
 impl Mock {
+    /// Returns a mock that gives `name` as the model that served each reply.
     pub fn new(
         name: &str,
         profile: &MockProfile,
@@ -47,58 +42,38 @@ impl Mock {
         personas: &[Persona],
         sampling: &Sampling,
     ) -> Self {
+        let mut personas_by_id = HashMap::with_capacity(personas.len());
+        for persona in personas {
+            personas_by_id.insert(persona.id.clone(), persona.clone());
+        }
         Self {
             name: name.to_owned(),
             profile: profile.clone(),
-            reader: Reader::new(experiment),
             experiment: experiment.clone(),
-            personas: personas
-                .iter()
-                .map(|persona| (persona.id.clone(), persona.clone()))
-                .collect(),
+            reader: OptionReader::new(experiment),
+            personas: personas_by_id,
             sampling: sampling.clone(),
         }
     }
 
-    fn choose(&self, request: &Request, stream: &mut Stream) -> Result<String, Fault> {
-        let (profile, persona) = (&self.profile, self.personas.get(&*request.respondent));
-        let text = [&*request.system, &*request.prompt];
-        let options = self.reader.options(&request.prompt, &request.labels).map_err(|missed| {
-            Fault::Stop(format!("the mock cannot find {missed} in the prompt; show each option after its label, with every attribute"))
-        })?;
-        if stream.chance(profile.refusal_rate(persona, &text)) {
-            return Ok("As an AI, I cannot choose between these.".to_owned());
+    /// Tells from the request which role the mock is in, and answers in it.
+    fn answer(&self, request: &Request) -> Result<String, Fault> {
+        let mut stream = Seed::new(request.seed).stream();
+        if !request.labels.is_empty() {
+            return self.answer_task(request, &mut stream);
         }
-        if stream.chance(profile.unreadable) {
-            return Ok("They all have their merits.".to_owned());
+
+        if stream.chance(self.profile.unreadable) {
+            return Ok("Well, it all depends.".to_owned());
         }
-        let (mut tastes, temperature) = (
-            profile.tastes(&self.experiment, persona, &text),
-            self.sampling.temperature.unwrap_or(1.0),
-        );
-        tastes.none += tastes.social
-            * (profile.drift * request.history.len() as f64
-                + profile.temperature_effect * (temperature - 1.0));
-        let noise = (profile.noise * temperature).max(1e-9);
-        let utility = |(place, (label, cells)): (usize, &(char, Option<Vec<f64>>))| {
-            let bias = profile.position_bias * f64::from(place == 0)
-                + profile.label_bias * f64::from(*label == 'A');
-            (tastes.utility(cells.as_deref()) + bias) / noise
-        };
-        let mut chances: Vec<f64> = options.iter().enumerate().map(utility).collect();
-        softmax(&mut chances);
-        let mut habit = profile.own_stream(&request.respondent, "habit");
-        let place = if habit.chance(profile.straight_liners) {
-            habit.below(options.len())
-        } else {
-            stream.weighted(&chances)
-        };
-        let form = match stream.chance(profile.sloppy) {
-            _ if self.sampling.json => "{\"choice\": \"{}\"}",
-            true => SLOPPY[stream.below(SLOPPY.len())],
-            false => "{}",
-        };
-        Ok(form.replace("{}", &options[place].0.to_string()))
+        match judge::material(&request.prompt) {
+            Some(material) => Ok(judge::answer(&request.prompt, material)),
+            None => self.answer_in_society(request),
+        }
+    }
+
+    fn persona(&self, request: &Request) -> Option<&Persona> {
+        self.personas.get(&*request.respondent)
     }
 }
 
@@ -109,15 +84,8 @@ impl Backend for Mock {
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
-        let stream = &mut Seed::new(request.seed).stream();
-        let text = if request.labels.is_empty() {
-            self.converse(request, stream)?
-        } else {
-            self.choose(request, stream)?
-        };
-        Ok(Reply {
-            served_model: Some(self.name.clone()),
-            ..Reply::new(text)
-        })
+        let mut reply = Reply::new(self.answer(request)?);
+        reply.served_model = Some(self.name.clone());
+        Ok(reply)
     }
 }

@@ -5,74 +5,64 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::social::Manners;
-use crate::conjoint::experiment::{AttributeKind, Experiment};
+use super::format;
+use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::Persona;
 use crate::support::error::suggest;
-use crate::support::seed::{Draw, Seed, Stream};
+use crate::support::seed::{Seed, Stream};
 use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
-macro_rules! bundled {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../mocks/", $name, ".toml")))),*] };
-}
+const MAX_NOISE: f64 = 1e6;
 
-/// A quantity's mean, and its sd between personas.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Spread {
-    mean: f64,
-    #[serde(default)]
-    sd: f64,
-}
+/// The limit on the size of a bias, a mean or an sd.
+const MAX_MAGNITUDE: f64 = 1e3;
 
-/// What changes for personas with a trait, or when the prompt holds some text.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-struct Effect {
-    column: Option<String>,
-    values: Vec<String>,
-    prompt: Option<String>,
-    threshold: f64,
-    refusals: f64,
-}
-
+/// The settings in a mock's file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct MockProfile {
-    /// Fixes the tastes. Mocks with the same seed have the same personas' quirks.
+    /// This fixes the tastes. Under one seed, a persona departs from the average in the same way.
     seed: u64,
     /// The threshold of a product whose part-worths sum to 0.
-    threshold: Spread,
+    pub(super) threshold: MeanAndSd,
     /// The weight of the social signal.
-    social: Spread,
+    pub(super) social: MeanAndSd,
     /// The size of part-worths that are not listed, and everyone's sd around them.
-    taste: Spread,
+    pub(super) taste: MeanAndSd,
     /// For an attribute, the mean part-worth of each level, or a numeric attribute's slope.
-    partworths: BTreeMap<String, Vec<f64>>,
+    pub(super) partworths: BTreeMap<String, Vec<f64>>,
     effects: Vec<Effect>,
+    /// Every utility is divided by this.
     pub(super) noise: f64,
+    /// This is added to the utility of the option that is shown first.
     pub(super) position_bias: f64,
+    /// This is added to the utility of the option that is labelled A.
     pub(super) label_bias: f64,
-    /// Added to the threshold for each earlier task in the conversation, and for each degree above a temperature of 1.
+    /// This is added to the threshold for each earlier task in the conversation.
     pub(super) drift: f64,
+    /// This is added to the threshold for each degree above a temperature of 1.
     pub(super) temperature_effect: f64,
+    /// The share of tasks that are declined.
     refusals: f64,
+    /// The share of replies that give no answer.
     pub(super) unreadable: f64,
+    /// The share of replies that dress up their label.
     pub(super) sloppy: f64,
+    /// The share of personas who always pick the same position.
     pub(super) straight_liners: f64,
     pub(super) society: Manners,
     #[serde(skip)]
-    fingerprint: String,
+    endpoint: String,
 }
 
 impl Default for MockProfile {
     fn default() -> Self {
         Self {
             seed: 0,
-            threshold: Spread { mean: 0.5, sd: 0.2 },
-            social: Spread { mean: 6.0, sd: 1.0 },
-            taste: Spread { mean: 0.6, sd: 0.4 },
+            threshold: MeanAndSd { mean: 0.5, sd: 0.2 },
+            social: MeanAndSd { mean: 6.0, sd: 1.0 },
+            taste: MeanAndSd { mean: 0.6, sd: 0.4 },
             partworths: BTreeMap::new(),
             effects: Vec::new(),
             noise: 1.0,
@@ -85,223 +75,216 @@ impl Default for MockProfile {
             sloppy: 0.0,
             straight_liners: 0.0,
             society: Manners::default(),
-            fingerprint: String::new(),
+            endpoint: String::new(),
         }
-    }
-}
-
-/// One persona's true part-worths.
-pub(crate) struct Tastes {
-    /// For each attribute, a part-worth for each level, or one slope.
-    attributes: Vec<Vec<f64>>,
-    pub social: f64,
-    pub none: f64,
-}
-
-impl Tastes {
-    /// The utility of a profile or a product, or of none.
-    pub fn utility(&self, cells: Option<&[f64]>) -> f64 {
-        let Some(cells) = cells else { return self.none };
-        let worth = |(own, &cell): (&Vec<f64>, &f64)| {
-            if own.len() == 1 {
-                own[0] * cell
-            } else {
-                own[cell as usize]
-            }
-        };
-        self.attributes.iter().zip(cells).map(worth).sum::<f64>()
-            + cells
-                .get(self.attributes.len())
-                .map_or(0.0, |share| self.social * share)
     }
 }
 
 impl MockProfile {
-    pub const BUNDLED: &[(&str, &str)] =
-        bundled!["people", "eager", "cautious", "careless", "townsfolk"];
+    /// The name and text of each mock that ships with the program.
+    pub const BUNDLED: &[(&str, &str)] = &[
+        ("people", include_str!("../../mocks/people.toml")),
+        ("eager", include_str!("../../mocks/eager.toml")),
+        ("cautious", include_str!("../../mocks/cautious.toml")),
+        ("careless", include_str!("../../mocks/careless.toml")),
+        ("townsfolk", include_str!("../../mocks/townsfolk.toml")),
+    ];
 
-    /// The mock `name` from `folder`, or else the bundled one.
+    /// Loads the mock `name` from `folder`, or else the bundled one of that name.
     pub fn load(name: &str, folder: &Path, experiment: &Experiment) -> Result<Self> {
         let path = folder.join(format!("{name}.toml"));
-        let file = match Self::BUNDLED.iter().find(|bundled| bundled.0 == name) {
-            _ if path.is_file() => TomlFile::read(&path)?,
-            Some((_, text)) => TomlFile {
-                path: format!("the bundled {name}.toml").into(),
-                text: (*text).to_owned(),
-            },
-            None => {
-                let known = suggest(name, Self::BUNDLED.iter().map(|bundled| bundled.0));
-                return Err(Error::input(format!("there is no mock `{name}`"))
-                    .remedy(format!("{known} (or write {})", path.display())));
+        if path.is_file() {
+            return Self::parse(&TomlFile::read(&path)?, experiment);
+        }
+
+        for &(bundled_name, text) in Self::BUNDLED {
+            if bundled_name == name {
+                let file = TomlFile {
+                    path: format!("the bundled {name}.toml").into(),
+                    text: text.to_owned(),
+                };
+                return Self::parse(&file, experiment);
             }
-        };
-        Self::parse(&file, experiment)
+        }
+
+        let suggestion = suggest(name, Self::BUNDLED.iter().map(|&(name, _)| name));
+        let remedy = format!("{suggestion} (or write {})", path.display());
+        Err(Error::input(format!("there is no mock `{name}`")).remedy(remedy))
     }
 
+    /// Reads a mock's file, and checks that it suits `experiment`.
     pub fn parse(file: &TomlFile, experiment: &Experiment) -> Result<Self> {
         let mut profile: Self = file.parse()?;
-        // Comments and layout do not change answers, so they stay out of the cache key.
-        profile.fingerprint = crate::support::files::fingerprint(&file.parse::<toml::Table>()?);
-        let Self {
-            refusals,
-            unreadable,
-            sloppy,
-            straight_liners,
-            threshold,
-            social,
-            taste,
-            society,
-            ..
-        } = profile;
-        for (key, rate) in [
-            ("refusals", refusals),
-            ("unreadable", unreadable),
-            ("sloppy", sloppy),
-            ("straight_liners", straight_liners),
-            ("society.heeds_peers", society.heeds_peers),
-            ("society.talk", society.talk),
-            ("society.rewire", society.rewire),
-            ("society.fickle", society.fickle),
-        ] {
-            file.within(key, rate, 0.0, 1.0)?;
-        }
-        file.within("noise", profile.noise, 0.0, 1e6)?;
-        let Self {
-            position_bias,
-            label_bias,
-            drift,
-            temperature_effect,
-            ..
-        } = profile;
-        for (key, size) in [
-            ("position_bias", position_bias),
-            ("label_bias", label_bias),
-            ("drift", drift),
-            ("temperature_effect", temperature_effect),
-        ] {
-            file.within(key, size, -1e3, 1e3)?;
-        }
-        for (key, Spread { mean, sd }) in [
-            ("threshold", threshold),
-            ("social", social),
-            ("taste", taste),
-        ] {
-            file.within(&format!("{key}.mean"), mean, -1e3, 1e3)?;
-            file.within(&format!("{key}.sd"), sd, 0.0, 1e3)?;
-        }
-        for (name, worths) in &profile.partworths {
-            let attribute = experiment
-                .attributes
-                .iter()
-                .find(|attribute| attribute.name == *name);
-            let wanted = attribute.map(|own| {
-                if own.kind == AttributeKind::Numeric {
-                    1
-                } else {
-                    own.levels.len()
-                }
-            });
-            let cause = format!(
-                "the study has no attribute `{name}` with {} part-worth(s)",
-                worths.len()
-            );
-            file.require(
-                wanted == Some(worths.len()),
-                &format!("partworths.{name}"),
-                &cause,
-                "list one for each level, or one slope",
-            )?;
-        }
+        profile.endpoint = format::endpoint(file)?;
+        profile.validate_ranges(file)?;
+        profile.validate_partworths(file, experiment)?;
         Ok(profile)
     }
 
-    pub fn endpoint(&self) -> String {
-        format!("mock:{}", &self.fingerprint[..12])
-    }
-
-    pub(super) fn own_stream(&self, respondent: &str, purpose: &str) -> Stream {
-        Seed::new(self.seed)
-            .named("mock")
-            .named(purpose)
-            .named(respondent)
-            .stream()
-    }
-
-    fn effects<'e>(
-        &'e self,
-        persona: Option<&'e Persona>,
-        prompt: &'e [&str],
-    ) -> impl Iterator<Item = &'e Effect> {
-        self.effects.iter().filter(move |effect| {
-            let has_trait = |column: &String| {
-                persona
-                    .and_then(|own| own.get(column))
-                    .is_some_and(|value| effect.values.iter().any(|own| own == value))
-            };
-            effect.column.as_ref().is_none_or(has_trait)
-                && effect
-                    .prompt
-                    .as_ref()
-                    .is_none_or(|cue| prompt.iter().any(|text| text.contains(cue)))
-        })
-    }
-
-    pub(super) fn refusal_rate(&self, persona: Option<&Persona>, prompt: &[&str]) -> f64 {
-        self.refusals
-            + self
-                .effects(persona, prompt)
-                .map(|effect| effect.refusals)
-                .sum::<f64>()
-    }
-
-    /// The part-worths of `persona`, or of the average persona, when shown `prompt`.
-    pub fn tastes(
-        &self,
-        experiment: &Experiment,
-        persona: Option<&Persona>,
-        prompt: &[&str],
-    ) -> Tastes {
-        let mut own = persona.map(|persona| self.own_stream(&persona.id, "tastes"));
-        let mut quirk = |sd: f64| own.as_mut().map_or(0.0, |stream| sd * stream.normal());
-        let social = self.social.mean + quirk(self.social.sd);
-        let shift: f64 = self
-            .effects(persona, prompt)
-            .map(|effect| effect.threshold)
-            .sum();
-        let mut none = social * (self.threshold.mean + shift + quirk(self.threshold.sd));
-        let mut attributes = Vec::new();
-        for attribute in &experiment.attributes {
-            let listed = self.partworths.get(&attribute.name);
-            let cells = crate::support::stats::sorted(&attribute.cells());
-            let (low, high) = (
-                cells.first().copied().unwrap_or(0.0),
-                cells.last().copied().unwrap_or(1.0),
-            );
-            attributes.push(if attribute.kind == AttributeKind::Numeric {
-                let unit = 2.0 / (high - low);
-                let slope = listed.map_or(-self.taste.mean * unit, |listed| listed[0])
-                    + quirk(self.taste.sd) * unit;
-                none += slope * (low + high) / 2.0;
-                vec![slope]
-            } else {
-                // Unless they are listed, part-worths fall evenly from the first level to the last.
-                let mean = |cell: f64| {
-                    listed.map_or(self.taste.mean * (1.0 - 2.0 * cell / high), |listed| {
-                        listed[cell as usize]
-                    })
-                };
-                let quirks: Vec<f64> = cells.iter().map(|_| quirk(self.taste.sd)).collect();
-                cells
-                    .iter()
-                    .zip(&quirks)
-                    .map(|(&cell, own)| mean(cell) + own - crate::support::stats::mean(&quirks))
-                    .collect()
-            });
+    fn validate_ranges(&self, file: &TomlFile) -> Result<()> {
+        for (key, rate) in [
+            ("refusals", self.refusals),
+            ("unreadable", self.unreadable),
+            ("sloppy", self.sloppy),
+            ("straight_liners", self.straight_liners),
+            ("society.heeds_peers", self.society.heeds_peers),
+            ("society.talk", self.society.talk),
+            ("society.rewire", self.society.rewire),
+            ("society.fickle", self.society.fickle),
+        ] {
+            file.within(key, rate, 0.0, 1.0)?;
         }
-        Tastes {
-            attributes,
-            social,
-            none,
+
+        file.within("noise", self.noise, 0.0, MAX_NOISE)?;
+
+        for (key, bias) in [
+            ("position_bias", self.position_bias),
+            ("label_bias", self.label_bias),
+            ("drift", self.drift),
+            ("temperature_effect", self.temperature_effect),
+        ] {
+            file.within(key, bias, -MAX_MAGNITUDE, MAX_MAGNITUDE)?;
+        }
+
+        self.threshold.validate(file, "threshold")?;
+        self.social.validate(file, "social")?;
+        self.taste.validate(file, "taste")
+    }
+
+    fn validate_partworths(&self, file: &TomlFile, experiment: &Experiment) -> Result<()> {
+        for (name, partworths) in &self.partworths {
+            let count = partworths.len();
+            file.require(
+                partworth_count(experiment, name) == Some(count),
+                &format!("partworths.{name}"),
+                &format!("the study has no attribute `{name}` with {count} part-worth(s)"),
+                "list one for each level, or one slope",
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Returns the text that stands for this mock in cache keys.
+    pub fn endpoint(&self) -> String {
+        self.endpoint.clone()
+    }
+
+    /// Returns a stream that depends only on the mock's seed, the purpose and whom it is for.
+    pub(super) fn stream(&self, purpose: &str, subject: &str) -> Stream {
+        let seed = Seed::new(self.seed).named("mock");
+        seed.named(purpose).named(subject).stream()
+    }
+
+    /// Returns the chance that `persona` declines a task when it is shown `texts`.
+    pub(super) fn refusal_rate(&self, persona: Option<&Persona>, texts: &[&str]) -> f64 {
+        let effects = self.effects_on(persona, texts);
+        self.refusals + effects.map(|effect| effect.refusals).sum::<f64>()
+    }
+
+    /// Returns how far the effects move the threshold of `persona` when it is shown `texts`.
+    pub(super) fn threshold_effect(&self, persona: Option<&Persona>, texts: &[&str]) -> f64 {
+        let effects = self.effects_on(persona, texts);
+        effects.map(|effect| effect.threshold).sum()
+    }
+
+    fn effects_on(
+        &self,
+        persona: Option<&Persona>,
+        texts: &[&str],
+    ) -> impl Iterator<Item = &Effect> {
+        self.effects
+            .iter()
+            .filter(move |effect| effect.matches_persona(persona) && effect.matches_prompt(texts))
+    }
+}
+
+/// Returns how many part-worths the attribute `name` has, if the experiment has it.
+fn partworth_count(experiment: &Experiment, name: &str) -> Option<usize> {
+    let mut attributes = experiment.attributes.iter();
+    let attribute = attributes.find(|attribute| attribute.name == name)?;
+    if attribute.is_numeric() {
+        Some(1)
+    } else {
+        Some(attribute.levels.len())
+    }
+}
+
+/// A quantity's mean, and its sd between personas.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "struct Spread")]
+pub(super) struct MeanAndSd {
+    pub mean: f64,
+    #[serde(default)]
+    pub sd: f64,
+}
+
+impl MeanAndSd {
+    fn validate(&self, file: &TomlFile, key: &str) -> Result<()> {
+        file.within(
+            &format!("{key}.mean"),
+            self.mean,
+            -MAX_MAGNITUDE,
+            MAX_MAGNITUDE,
+        )?;
+        file.within(&format!("{key}.sd"), self.sd, 0.0, MAX_MAGNITUDE)
+    }
+}
+
+/// What changes for personas with a trait, or when the prompt holds some text.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Effect {
+    /// If this is set, the effect needs a persona whose trait is one of `values`.
+    column: Option<String>,
+    values: Vec<String>,
+    /// If this is set, the effect needs a prompt that contains it.
+    prompt: Option<String>,
+    /// This is added to the threshold.
+    threshold: f64,
+    /// This is added to the share of tasks that are declined.
+    refusals: f64,
+}
+
+impl Effect {
+    fn matches_persona(&self, persona: Option<&Persona>) -> bool {
+        let Some(column) = &self.column else {
+            return true;
+        };
+        let Some(value) = persona.and_then(|persona| persona.get(column)) else {
+            return false;
+        };
+        self.values.iter().any(|wanted| wanted == value)
+    }
+
+    fn matches_prompt(&self, texts: &[&str]) -> bool {
+        match &self.prompt {
+            Some(cue) => texts.iter().any(|text| text.contains(cue)),
+            None => true,
+        }
+    }
+}
+
+/// How the mock behaves in a society: the `[society]` table of its file.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(super) struct Manners {
+    /// The share of personas who act on their threshold. The rest ignore their peers.
+    pub heeds_peers: f64,
+    /// The chance of posting, replying, liking or reposting in a round.
+    pub talk: f64,
+    /// The chance of following a stranger who acts as it does, or unfollowing someone who does not.
+    pub rewire: f64,
+    /// The chance of giving up, in a round in which its threshold is no longer met.
+    pub fickle: f64,
+}
+
+impl Default for Manners {
+    fn default() -> Self {
+        Self {
+            heeds_peers: 1.0,
+            talk: 0.4,
+            rewire: 0.0,
+            fickle: 0.0,
         }
     }
 }

@@ -1,197 +1,266 @@
 //! How the mock reads options from a prompt.
+//!
+//! Users write their own templates, so this relies on little: each option opens a line with its
+//! label, and gives each level in the study's words. An error says what could not be found.
 
-use crate::conjoint::experiment::{AttributeKind, Experiment};
+use std::cmp::Reverse;
 
-/// A label, with its profile unless it is the none option.
-pub(super) type ShownOption = (char, Option<Vec<f64>>);
+use crate::conjoint::experiment::{Attribute, Experiment};
 
-struct Vocabulary {
-    label: String,
-    is_numeric: bool,
-    /// Each level's text and cell, longest first, so that "low" never hides "low and slow".
-    levels: Vec<(String, f64)>,
+/// An option as a prompt shows it.
+pub(super) struct ParsedOption {
+    pub label: char,
+    /// The cells of its profile. The none option has none.
+    pub cells: Option<Vec<f64>>,
 }
 
-pub(super) struct Reader {
-    attributes: Vec<Vocabulary>,
-    social: Option<String>,
-    none: Option<String>,
+/// Reads options and products in the words of one experiment.
+pub(super) struct OptionReader {
+    attributes: Vec<AttributeWording>,
+    social_label: Option<String>,
+    none_text: Option<String>,
 }
 
-fn one_line(text: &str) -> String {
-    text.trim().replace('\n', " ")
-}
-
-/// The text after each place where `phrase` stands as whole words.
-fn after<'t>(text: &'t str, phrase: &'t str) -> impl Iterator<Item = &'t str> {
-    let is_whole = move |&(at, _): &(usize, &str)| {
-        !text[..at].ends_with(char::is_alphanumeric)
-            && !text[at + phrase.len()..].starts_with(char::is_alphanumeric)
-    };
-    text.match_indices(phrase)
-        .filter(is_whole)
-        .map(move |(at, _)| &text[at + phrase.len()..])
-}
-
-/// The values that follow `label`, with those that open a feature of their own first.
-fn values<'t>(text: &'t str, label: &'t str) -> Vec<&'t str> {
-    let mut rests: Vec<&str> = after(text, label).collect();
-    let opens_feature = |rest: &&str| {
-        text[..text.len() - rest.len() - label.len()]
-            .trim_end()
-            .chars()
-            .last()
-            .is_none_or(|c| !c.is_alphanumeric())
-    };
-    rests.sort_by_key(|rest| !opens_feature(rest));
-    rests
-        .into_iter()
-        .map(|rest| rest.trim_start_matches([':', '=', ' ']))
-        .collect()
-}
-
-fn leading_number(text: &str) -> Option<(f64, &str)> {
-    let (digits, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != '-')
-            .unwrap_or(text.len()),
-    );
-    Some((digits.trim_end_matches('.').parse().ok()?, rest))
-}
-
-impl Reader {
+impl OptionReader {
+    /// Learns the words in which prompts show `experiment`.
     pub fn new(experiment: &Experiment) -> Self {
-        let vocabulary = |attribute: &crate::conjoint::experiment::Attribute| {
-            let mut levels: Vec<_> = attribute
-                .cells()
-                .into_iter()
-                .map(|cell| (one_line(&attribute.text(cell)), cell))
-                .collect();
-            levels.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
-            Vocabulary {
-                label: one_line(&attribute.label()),
-                is_numeric: attribute.kind == AttributeKind::Numeric,
-                levels,
-            }
-        };
+        let social = experiment.social.as_ref();
         Self {
-            attributes: experiment.attributes.iter().map(vocabulary).collect(),
-            social: experiment
-                .social
-                .as_ref()
-                .map(|social| one_line(&social.label())),
-            none: experiment.none.as_deref().map(one_line),
+            attributes: experiment
+                .attributes
+                .iter()
+                .map(AttributeWording::new)
+                .collect(),
+            social_label: social.map(|social| one_line(&social.label())),
+            none_text: experiment.none.as_deref().map(one_line),
         }
     }
 
-    /// The options in the order shown, or what could not be found.
-    pub fn options(&self, prompt: &str, labels: &[char]) -> Result<Vec<ShownOption>, String> {
-        let mut blocks: Vec<(char, String)> = Vec::new();
-        for line in prompt.lines() {
-            let mut rest = line
-                .trim_start_matches(|c: char| !c.is_alphanumeric())
-                .trim_start_matches("Option ")
-                .chars();
-            match (rest.next(), rest.next(), blocks.last_mut()) {
-                (Some(label), Some(':' | ')' | '.' | ']' | '*') | None, _)
-                    if labels.contains(&label) =>
-                {
-                    blocks.push((label, rest.as_str().to_owned()))
-                }
-                (_, _, Some((_, block))) => block.extend(["\n", line]),
-                _ => {}
-            }
-        }
-        if blocks.len() != labels.len() {
+    /// Returns the options in the order in which they are shown.
+    pub fn options(&self, prompt: &str, labels: &[char]) -> Result<Vec<ParsedOption>, String> {
+        let texts = split_into_options(prompt, labels);
+        if texts.len() != labels.len() {
             return Err("one line that opens with each label".to_owned());
         }
-        blocks
-            .into_iter()
-            .map(|(label, block)| Ok((label, self.profile(&block)?)))
-            .collect()
+
+        let mut options = Vec::with_capacity(texts.len());
+        for OptionText { label, text } in texts {
+            let cells = if self.is_none_option(&text) {
+                None
+            } else {
+                Some(self.profile(&text)?)
+            };
+            options.push(ParsedOption { label, cells });
+        }
+        Ok(options)
     }
 
-    /// The cell of each attribute that `block` describes.
-    pub fn product(&self, block: &str) -> Result<Vec<f64>, String> {
+    /// Returns the cell of each attribute that `text` describes.
+    pub fn product(&self, text: &str) -> Result<Vec<f64>, String> {
         let mut cells = Vec::new();
-        for Vocabulary {
-            label,
-            is_numeric,
-            levels,
-        } in &self.attributes
-        {
-            let opens_with = |value: &str, text: &str| {
-                after(value, text)
-                    .next()
-                    .is_some_and(|rest| rest.len() + text.len() == value.len())
+        for attribute in &self.attributes {
+            let Some(cell) = attribute.find_cell(text) else {
+                return Err(format!("a level of `{}`", attribute.label));
             };
-            let labelled = values(block, label).into_iter().find_map(|value| {
-                let level = levels
-                    .iter()
-                    .find(|(text, _)| opens_with(value, text))
-                    .map(|level| level.1);
-                let number = leading_number(value)
-                    .filter(|(_, rest)| *is_numeric && (level.is_none() || rest.starts_with(';')));
-                number
-                    .filter(|_| {
-                        levels
-                            .iter()
-                            .all(|(text, _)| !value.starts_with(&format!("{text};")))
-                    })
-                    .map(|number| number.0)
-                    .or(level)
-            });
-            let anywhere = || {
-                levels
-                    .iter()
-                    .find(|(text, _)| after(block, text).next().is_some())
-                    .map(|level| level.1)
-            };
-            cells.push(
-                labelled
-                    .or_else(anywhere)
-                    .ok_or_else(|| format!("a level of `{label}`"))?,
-            );
+            cells.push(cell);
         }
         Ok(cells)
     }
 
-    fn profile(&self, block: &str) -> Result<Option<Vec<f64>>, String> {
-        if self.none.as_ref().is_some_and(|none| {
-            block.trim_start_matches(['*', ':', ' ']).lines().next() == Some(none)
-        }) {
-            return Ok(None);
+    fn is_none_option(&self, text: &str) -> bool {
+        let Some(none_text) = &self.none_text else {
+            return false;
+        };
+        let first_line = text.trim_start_matches(['*', ':', ' ']).lines().next();
+        first_line == Some(none_text)
+    }
+
+    fn profile(&self, text: &str) -> Result<Vec<f64>, String> {
+        let mut cells = self.product(text)?;
+        if let Some(label) = &self.social_label {
+            cells.push(find_share(text, label).ok_or("the social signal")?);
         }
-        let mut cells = self.product(block)?;
-        if let Some(label) = &self.social {
-            let starts = block
-                .match_indices(' ')
-                .rev()
-                .map(|(at, _)| &block[at + 1..]);
-            cells.push(
-                values(block, label)
-                    .into_iter()
-                    .chain(starts)
-                    .find_map(share)
-                    .ok_or("the social signal")?,
-            );
-        }
-        Ok(Some(cells))
+        Ok(cells)
     }
 }
 
-/// The share at the start of `value`: a per cent, a count, or peers who speak.
-fn share(value: &str) -> Option<f64> {
-    if let Some((number, rest)) = leading_number(value) {
-        let total = if rest.starts_with('%') {
-            100.0
-        } else {
-            leading_number(rest.strip_prefix(" of ")?)?.0
-        };
+/// The part of a prompt that runs from one option's label to the next.
+struct OptionText {
+    label: char,
+    text: String,
+}
+
+impl OptionText {
+    /// Reads a line such as `A: …` or `**Option A** …`, which opens an option.
+    fn opened_by(line: &str, labels: &[char]) -> Option<Self> {
+        let mut rest = line
+            .trim_start_matches(|c: char| !c.is_alphanumeric())
+            .trim_start_matches("Option ")
+            .chars();
+        let label = rest.next()?;
+        let stands_alone = matches!(rest.next(), None | Some(':' | ')' | '.' | ']' | '*'));
+        if !stands_alone || !labels.contains(&label) {
+            return None;
+        }
+        Some(Self {
+            label,
+            text: rest.as_str().to_owned(),
+        })
+    }
+}
+
+fn split_into_options(prompt: &str, labels: &[char]) -> Vec<OptionText> {
+    let mut options = Vec::new();
+    for line in prompt.lines() {
+        if let Some(option) = OptionText::opened_by(line, labels) {
+            options.push(option);
+        } else if let Some(option) = options.last_mut() {
+            option.text.push('\n');
+            option.text.push_str(line);
+        }
+    }
+    options
+}
+
+/// The words in which prompts show an attribute.
+struct AttributeWording {
+    label: String,
+    is_numeric: bool,
+    /// The longest text comes first, so that "low" never hides "low and slow".
+    levels: Vec<LevelWording>,
+}
+
+struct LevelWording {
+    text: String,
+    cell: f64,
+}
+
+impl AttributeWording {
+    fn new(attribute: &Attribute) -> Self {
+        let mut levels = Vec::new();
+        for cell in attribute.cells() {
+            let text = one_line(&attribute.text(cell));
+            levels.push(LevelWording { text, cell });
+        }
+        levels.sort_by_key(|level| Reverse(level.text.len()));
+
+        Self {
+            label: one_line(&attribute.label()),
+            is_numeric: attribute.is_numeric(),
+            levels,
+        }
+    }
+
+    /// Finds the level that follows the attribute's label, or else one that stands anywhere.
+    fn find_cell(&self, text: &str) -> Option<f64> {
+        for value in texts_after_label(text, &self.label) {
+            if let Some(cell) = self.leading_cell(value) {
+                return Some(cell);
+            }
+        }
+        for level in &self.levels {
+            if whole_word_matches(text, &level.text).next().is_some() {
+                return Some(level.cell);
+            }
+        }
+        None
+    }
+
+    /// Reads the level or number with which `value` starts.
+    fn leading_cell(&self, value: &str) -> Option<f64> {
+        let mut levels = self.levels.iter();
+        let level = levels.find(|level| starts_with_words(value, &level.text));
+
+        // A numeric attribute can show a value that is not listed, such as 4.5 beside a level 4.
+        if self.is_numeric
+            && let Some((number, rest)) = split_leading_number(value)
+            && (level.is_none() || rest.starts_with(';'))
+            && !self.is_exactly_a_level(value)
+        {
+            return Some(number);
+        }
+        Some(level?.cell)
+    }
+
+    /// Returns whether `value` starts with a level's text and the semicolon that ends a feature.
+    fn is_exactly_a_level(&self, value: &str) -> bool {
+        self.levels
+            .iter()
+            .filter_map(|level| value.strip_prefix(&level.text))
+            .any(|rest| rest.starts_with(';'))
+    }
+}
+
+/// Finds the share that follows the social signal's label, or else the last one in `text`.
+fn find_share(text: &str, label: &str) -> Option<f64> {
+    for value in texts_after_label(text, label) {
+        if let Some(share) = leading_share(value) {
+            return Some(share);
+        }
+    }
+    text.rmatch_indices(' ')
+        .find_map(|(space, _)| leading_share(&text[space + 1..]))
+}
+
+/// Reads the share at the start of `value`: a per cent, a count, or peers who speak.
+fn leading_share(value: &str) -> Option<f64> {
+    if let Some((number, rest)) = split_leading_number(value) {
+        if rest.starts_with('%') {
+            return Some(number / 100.0);
+        }
+        let (total, _) = split_leading_number(rest.strip_prefix(" of ")?)?;
         return Some(number / total);
     }
-    let (yes, no) = (
-        value.matches("\"I am in\"").count(),
-        value.matches("\"I am not in\"").count(),
-    );
-    (yes + no > 0).then(|| yes as f64 / (yes + no) as f64)
+
+    let adopters = value.matches("\"I am in\"").count();
+    let speakers = adopters + value.matches("\"I am not in\"").count();
+    if speakers == 0 {
+        return None;
+    }
+    Some(adopters as f64 / speakers as f64)
+}
+
+/// Returns the number with which `text` starts, and the text after it.
+fn split_leading_number(text: &str) -> Option<(f64, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    let digits = &text[..text.len() - rest.len()];
+    let number = digits.trim_end_matches('.').parse().ok()?;
+    Some((number, rest))
+}
+
+/// Returns the text after each mention of `label`. A mention that opens a feature comes before one
+/// that follows another word, since that may be the end of a longer label.
+fn texts_after_label<'t>(text: &'t str, label: &str) -> Vec<&'t str> {
+    let mut opening = Vec::new();
+    let mut others = Vec::new();
+    for start in whole_word_matches(text, label) {
+        let value = text[start + label.len()..].trim_start_matches([':', '=', ' ']);
+        if text[..start].trim_end().ends_with(char::is_alphanumeric) {
+            others.push(value);
+        } else {
+            opening.push(value);
+        }
+    }
+    opening.append(&mut others);
+    opening
+}
+
+/// Iterates over the offsets at which `phrase` stands in `text` as whole words.
+fn whole_word_matches(text: &str, phrase: &str) -> impl Iterator<Item = usize> {
+    let starts = text.match_indices(phrase).map(|(start, _)| start);
+    starts.filter(move |&start| {
+        !text[..start].ends_with(char::is_alphanumeric) && starts_with_words(&text[start..], phrase)
+    })
+}
+
+/// Returns whether `text` starts with `phrase`, and `phrase` does not end in the middle of a word.
+fn starts_with_words(text: &str, phrase: &str) -> bool {
+    match text.strip_prefix(phrase) {
+        Some(rest) => !rest.starts_with(char::is_alphanumeric),
+        None => false,
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.trim().replace('\n', " ")
 }

@@ -1,0 +1,105 @@
+//! The mock as the respondent of a survey.
+
+use super::Mock;
+use super::reading::ParsedOption;
+use super::tastes::Tastes;
+use crate::llm::backend::{Fault, Request};
+use crate::support::seed::{Draw, Stream};
+use crate::support::stats::softmax;
+
+/// Utilities are divided by the noise, so it is never quite 0.
+const MIN_NOISE: f64 = 1e-9;
+
+/// The form of a reply in JSON, with `{}` in place of the label.
+const JSON_FORM: &str = "{\"choice\": \"{}\"}";
+
+/// The ways in which a sloppy reply dresses up its label.
+const SLOPPY_FORMS: [&str; 7] = [
+    "**{}**",
+    "Option {}.",
+    "Answer: {}",
+    "{})",
+    "I would choose {}.",
+    JSON_FORM,
+    "<think>Hmm.</think>\n{}",
+];
+
+impl Mock {
+    /// Picks one of a task's options, unless one of the profile's faults strikes first.
+    pub(super) fn answer_task(
+        &self,
+        request: &Request,
+        stream: &mut Stream,
+    ) -> Result<String, Fault> {
+        let options = self.reader.options(&request.prompt, &request.labels);
+        let options = options.map_err(unreadable_task)?;
+
+        let profile = &self.profile;
+        let persona = self.persona(request);
+        let texts = [&*request.system, &*request.prompt];
+        if stream.chance(profile.refusal_rate(persona, &texts)) {
+            return Ok("As an AI, I cannot choose between these.".to_owned());
+        }
+        if stream.chance(profile.unreadable) {
+            return Ok("They all have their merits.".to_owned());
+        }
+
+        // This stream is the same in every task, so a straight-liner keeps to one position.
+        let mut habit = profile.stream("habit", &request.respondent);
+        let position = if habit.chance(profile.straight_liners) {
+            habit.below(options.len())
+        } else {
+            let mut tastes = profile.tastes(&self.experiment, persona, &texts);
+            tastes.none += tastes.social * self.threshold_shift(request);
+            stream.weighted(&self.probabilities(&tastes, &options))
+        };
+        Ok(self.word_choice(options[position].label, stream))
+    }
+
+    fn temperature(&self) -> f64 {
+        self.sampling.temperature.unwrap_or(1.0)
+    }
+
+    /// Returns how far the length of the conversation and the temperature move the threshold.
+    fn threshold_shift(&self, request: &Request) -> f64 {
+        let drift = self.profile.drift * request.history.len() as f64;
+        drift + self.profile.temperature_effect * (self.temperature() - 1.0)
+    }
+
+    /// Returns the logit probability of each option.
+    fn probabilities(&self, tastes: &Tastes, options: &[ParsedOption]) -> Vec<f64> {
+        let noise = (self.profile.noise * self.temperature()).max(MIN_NOISE);
+
+        let mut weights = Vec::with_capacity(options.len());
+        for (position, option) in options.iter().enumerate() {
+            let mut bias = 0.0;
+            if position == 0 {
+                bias += self.profile.position_bias;
+            }
+            if option.label == 'A' {
+                bias += self.profile.label_bias;
+            }
+            weights.push((tastes.utility(option.cells.as_deref()) + bias) / noise);
+        }
+        softmax(&mut weights);
+        weights
+    }
+
+    fn word_choice(&self, label: char, stream: &mut Stream) -> String {
+        let form = if self.sampling.json {
+            JSON_FORM
+        } else if stream.chance(self.profile.sloppy) {
+            SLOPPY_FORMS[stream.below(SLOPPY_FORMS.len())]
+        } else {
+            "{}"
+        };
+        form.replace("{}", &label.to_string())
+    }
+}
+
+fn unreadable_task(missing: String) -> Fault {
+    Fault::Stop(format!(
+        "the mock cannot find {missing} in the prompt; \
+         show each option after its label, with every attribute"
+    ))
+}
