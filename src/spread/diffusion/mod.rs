@@ -1,13 +1,18 @@
-//! The threshold model: in synchronous rounds, a node adopts for good once at least one neighbour
-//! has, and the share of its neighbours who have is at least its threshold.
+//! The threshold model of adoption.
+//!
+//! Rounds are synchronous. A node adopts for good once at least one neighbour has, and the share
+//! of its neighbours who have is at least its threshold.
+//!
+//! Two kernels run the model. [`CountdownKernel`] is the fast one, for ties that all count alike
+//! and never change. [`WeightedKernel`] handles everything else.
 
 mod countdown;
 mod seeding;
 mod weighted;
 
-pub(crate) use countdown::{Countdown, needed};
+pub(crate) use countdown::{CountdownKernel, needed};
 pub(crate) use seeding::{Seeder, Seeding, seed_count};
-pub(crate) use weighted::{Influence, Weighted};
+pub(crate) use weighted::{Influence, Rewiring, WeightedKernel};
 
 use crate::spread::network::Network;
 use crate::{Error, Result};
@@ -15,8 +20,9 @@ use crate::{Error, Result};
 /// Who adopted, and when.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Cascade {
-    /// The adopters in order, in as many first places as the last of `round_ends` says.
+    /// The adopters in order. Whatever follows the end of the last round is scratch space.
     queue: Vec<u32>,
+    /// Where each round ends in the queue.
     round_ends: Vec<u32>,
 }
 
@@ -29,18 +35,22 @@ impl Cascade {
     }
 
     /// The number of adopters, seeds included.
+    #[inline]
     pub fn size(&self) -> usize {
         self.round_ends.last().map_or(0, |&end| end as usize)
     }
 
     /// The last round in which anyone adopted.
+    #[inline]
     pub fn rounds(&self) -> usize {
         self.round_ends.len().saturating_sub(1)
     }
 
+    /// Lists the adopters of each round, starting with the seeds.
+    #[inline]
     pub(crate) fn by_round(&self) -> impl Iterator<Item = &[u32]> {
-        let starts = std::iter::once(&0).chain(&self.round_ends);
-        starts
+        let round_starts = std::iter::once(&0).chain(&self.round_ends);
+        round_starts
             .zip(&self.round_ends)
             .map(|(&start, &end)| &self.queue[start as usize..end as usize])
     }
@@ -58,11 +68,7 @@ impl Cascade {
 /// ```
 pub fn cascade(network: &Network, thresholds: &[f64], seeds: &[usize]) -> Result<Cascade> {
     let nodes = network.nodes();
-    if thresholds.len() != nodes
-        || thresholds
-            .iter()
-            .fold(false, |found, threshold| found | threshold.is_nan())
-    {
+    if thresholds.len() != nodes || has_nan(thresholds) {
         return Err(Error::input(format!(
             "the network needs {nodes} thresholds, all of them numbers"
         )));
@@ -73,26 +79,33 @@ pub fn cascade(network: &Network, thresholds: &[f64], seeds: &[usize]) -> Result
             nodes - 1
         )));
     }
+
     let mut seeds: Vec<u32> = seeds.iter().map(|&seed| seed as u32).collect();
     seeds.sort_unstable();
     seeds.dedup();
+
     let mut cascade = Cascade::default();
     if network.is_weighted() {
-        Weighted::default().run(
-            network,
-            thresholds,
-            &seeds,
-            &mut Influence::plain(),
-            &mut cascade,
-        );
+        let mut influence = Influence::plain();
+        WeightedKernel::default().run(network, thresholds, &seeds, &mut influence, &mut cascade);
     } else {
         let needs = thresholds
             .iter()
             .zip(network.degrees())
             .map(|(&threshold, &degree)| needed(threshold, degree));
-        Countdown::default().run(network, needs, &seeds, &mut cascade);
+        CountdownKernel::default().run(network, needs, &seeds, &mut cascade);
     }
     Ok(cascade)
+}
+
+/// Tells whether any value is NaN. Unlike `any`, the loop has no early exit, so it vectorises.
+#[inline]
+fn has_nan(values: &[f64]) -> bool {
+    let mut found = false;
+    for value in values {
+        found |= value.is_nan();
+    }
+    found
 }
 
 #[cfg(test)]

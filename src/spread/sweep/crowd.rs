@@ -1,4 +1,4 @@
-//! A fitted population as the sweep sees it: respondents to draw, and their thresholds.
+//! A fitted population as a sweep sees it: respondents to draw, and their thresholds.
 
 use super::ThresholdKind;
 use crate::conjoint::persona::Persona;
@@ -6,6 +6,7 @@ use crate::estimate::{Measures, Posterior};
 use crate::spread::network::Network;
 use crate::{Error, Result};
 
+/// A fitted population from which the nodes of a network are drawn.
 #[derive(Clone, Copy)]
 pub(crate) struct Crowd<'a> {
     pub name: &'a str,
@@ -16,87 +17,114 @@ pub(crate) struct Crowd<'a> {
 
 /// Everyone's coefficients in one replicate, reduced to what a cascade needs.
 pub(crate) struct Leanings {
-    /// By how much none beats each product, respondent after respondent.
+    /// By how much the none option beats each product, respondent after respondent.
     shortfalls: Vec<f64>,
-    socials: Vec<f64>,
+    /// The utility that each respondent gets from the adoption of peers.
+    social_coefficients: Vec<f64>,
     products: usize,
 }
 
 impl Leanings {
-    /// A respondent's threshold, with `error` added to the product's utility.
+    /// Returns a respondent's threshold, with `error` added to the product's utility.
     #[inline]
     pub fn threshold(&self, respondent: usize, product: usize, error: f64) -> f64 {
-        Measures::threshold(
-            self.shortfalls[respondent * self.products + product] - error,
-            self.socials[respondent],
-        )
+        let shortfall = self.shortfalls[respondent * self.products + product];
+        Measures::threshold(shortfall - error, self.social_coefficients[respondent])
     }
 }
 
 impl Crowd<'_> {
+    /// Works out what every respondent's thresholds are made of in one replicate.
     pub fn leanings(&self, measures: &Measures, kind: ThresholdKind, replicate: usize) -> Leanings {
-        let Posterior { size, means, .. } = self.posterior;
-        let draw: Vec<f64> = match kind {
-            ThresholdKind::Point => means.clone(),
-            ThresholdKind::Draws => {
-                let mut draws = self.posterior.joint_draws();
-                draws
-                    .nth(replicate % draws.len())
-                    .into_iter()
-                    .flatten()
-                    .map(|&value| value.into())
-                    .collect()
-            }
-        };
+        let coefficients = self.coefficients(kind, replicate);
+        let by_respondent = coefficients.chunks(self.posterior.size);
         let products = measures.products;
-        let mut shortfalls = vec![0.0; draw.len() / size * products];
-        draw.chunks(*size)
-            .zip(shortfalls.chunks_mut(products))
-            .for_each(|(own, cells)| measures.shortfalls(own, cells));
+
+        let mut shortfalls = vec![0.0; by_respondent.len() * products];
+        let mut social_coefficients = Vec::with_capacity(by_respondent.len());
+        for (coefficients, row) in by_respondent.zip(shortfalls.chunks_mut(products)) {
+            measures.shortfalls(coefficients, row);
+            social_coefficients.push(measures.social(coefficients));
+        }
         Leanings {
             shortfalls,
-            socials: draw.chunks(*size).map(|own| measures.social(own)).collect(),
+            social_coefficients,
             products,
         }
     }
 
-    /// The respondents that a node can draw: one list for each of the network's blocks, or just one.
+    /// Returns everyone's coefficients in one replicate, respondent after respondent.
+    fn coefficients(&self, kind: ThresholdKind, replicate: usize) -> Vec<f64> {
+        match kind {
+            ThresholdKind::Point => self.posterior.means.clone(),
+            ThresholdKind::Draws => {
+                let mut draws = self.posterior.joint_draws();
+                let draw = draws.nth(replicate % draws.len()).unwrap_or_default();
+                draw.iter().copied().map(f64::from).collect()
+            }
+        }
+    }
+
+    /// Lists the respondents that a node can draw, for each of the network's blocks.
+    ///
+    /// A network without blocks has just one list.
     pub fn pools(
         &self,
         measures: &Measures,
         kind: ThresholdKind,
         network: &Network,
     ) -> Result<Vec<Vec<u32>>> {
-        let means = self.posterior.means.chunks(self.posterior.size);
-        let has_threshold =
-            |(own, _): &(&[f64], u32)| kind == ThresholdKind::Draws || measures.social(own) > 0.0;
-        let everyone: Vec<u32> = means
-            .zip(0..)
-            .filter(has_threshold)
-            .map(|(_, who)| who)
-            .collect();
-        if everyone.is_empty() {
+        let respondents = self.respondents_with_thresholds(measures, kind)?;
+        let Some(groups) = &network.groups else {
+            return Ok(vec![respondents]);
+        };
+
+        let mut pools = Vec::new();
+        for value in &groups.values {
+            let mut pool = respondents.clone();
+            pool.retain(|&respondent| self.has_trait(respondent, &groups.column, value));
+            if pool.is_empty() {
+                let cause = format!(
+                    "`{}` has no respondent whose `{}` is `{value}`, as `{}` needs",
+                    self.name, groups.column, network.name
+                );
+                return Err(Error::input(cause).remedy(
+                    "give the population `demographics` with the personas' labels, or form the \
+                     blocks by another column",
+                ));
+            }
+            pools.push(pool);
+        }
+        Ok(pools)
+    }
+
+    /// Lists everyone, except that a point threshold needs a respondent whom peers attract.
+    fn respondents_with_thresholds(
+        &self,
+        measures: &Measures,
+        kind: ThresholdKind,
+    ) -> Result<Vec<u32>> {
+        let mut respondents = Vec::new();
+        for (respondent, means) in self.posterior.means.chunks(self.posterior.size).enumerate() {
+            if kind == ThresholdKind::Draws || measures.social(means) > 0.0 {
+                respondents.push(respondent as u32);
+            }
+        }
+
+        if respondents.is_empty() {
             let cause = format!(
                 "peers attract no respondent of `{}`, so none has a point threshold",
                 self.name
             );
             return Err(Error::input(cause).remedy("use `thresholds = \"draws\"`"));
         }
-        let Some(groups) = &network.groups else {
-            return Ok(vec![everyone]);
-        };
-        let members = |value: &String| {
-            let has_value = |&who: &u32| {
-                self.traits[who as usize]
-                    .as_ref()
-                    .and_then(|own| own.get(&groups.column))
-                    == Some(value)
-            };
-            Some(everyone.iter().copied().filter(has_value).collect::<Vec<_>>()).filter(|pool| !pool.is_empty()).ok_or_else(|| {
-                Error::input(format!("`{}` has no respondent whose `{}` is `{value}`, as `{}` needs", self.name, groups.column, network.name))
-                    .remedy("give the population `demographics` with the personas' labels, or form the blocks by another column")
-            })
-        };
-        groups.values.iter().map(members).collect()
+        Ok(respondents)
+    }
+
+    fn has_trait(&self, respondent: u32, column: &str, value: &str) -> bool {
+        match &self.traits[respondent as usize] {
+            Some(persona) => persona.get(column) == Some(value),
+            None => false,
+        }
     }
 }

@@ -1,164 +1,73 @@
-//! From shards to `cascades.csv`, `rounds.csv` and `amplification.csv`, one unit at a time.
+//! Joins finished shards into a sweep's results, reading one unit at a time.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::parts::{PartReader, unfinished};
-use super::spread::{Samples, Spread};
-use super::unit::{CellTotals, UnitResult};
-use super::{Mixing, Scenario, Sweep, Unit};
+use super::samples::ScenarioSamples;
+use super::shard_file::ShardReader;
+use super::tables::{CascadeTable, RoundTable, write_amplification};
+use super::unit::{CellTotals, add_totals};
+use super::{Spread, Sweep};
 use crate::Result;
-use crate::spread::diffusion::seed_count;
-use crate::support::table::CsvFile;
+use crate::support::progress::Tracker;
 
-const CASCADE_COLUMNS: [&str; 13] = [
-    "population",
-    "network",
-    "product",
-    "agent_share",
-    "seeding",
-    "replicate",
-    "nodes",
-    "seeds",
-    "adopters",
-    "rounds",
-    "agents",
-    "agent_adopters",
-    "people_adopters",
-];
-const ROUND_COLUMNS: [&str; 8] = [
-    "population",
-    "network",
-    "agent_share",
-    "seeding",
-    "round",
-    "adoption",
-    "people_adoption",
-    "agent_adoption",
-];
+/// Where a merge writes its tables.
+pub(crate) struct SweepTables {
+    /// The table with a row for each cascade.
+    pub cascades: PathBuf,
+    /// The table of mean adoption by round, for each scenario, network and cell.
+    pub rounds: PathBuf,
+    /// The table with a row for each scenario and cell.
+    pub amplification: PathBuf,
+}
 
-/// Joins `parts`, which are the shards in order, and writes the sweep's tables into `out`.
-pub(crate) fn merge(sweep: &Sweep, parts: &[PathBuf], out: &Path) -> Result<Spread> {
-    let mut readers: Vec<PartReader> = parts
-        .iter()
-        .map(|path| Ok(PartReader::open(path)?.0))
-        .collect::<Result<_>>()?;
-    let mut cascades = Scenario::file(&out.join("cascades.csv"), &CASCADE_COLUMNS)?;
-    let mut rounds = Scenario::file(&out.join("rounds.csv"), &ROUND_COLUMNS)?;
-    let (mut spread, mut samples) = (Spread::new(sweep), Samples::new(sweep));
-    let mut totals = vec![CellTotals::default(); sweep.cells().count()];
+/// Joins `shard_files`, which are all the shards in order, and writes the sweep's tables.
+///
+/// The tables appear only at the end, so a merge that is cancelled leaves none of them half done.
+pub(crate) fn merge_shards(
+    sweep: &Sweep,
+    shard_files: &[PathBuf],
+    tables: &SweepTables,
+    tracker: &Tracker,
+) -> Result<Spread> {
+    let mut readers = Vec::new();
+    for path in shard_files {
+        readers.push(ShardReader::open(path)?);
+    }
+    let mut cascade_table = CascadeTable::create(&tables.cascades)?;
+    let mut round_table = RoundTable::create(&tables.rounds)?;
+
+    let mut spread = Spread::new(sweep);
+    let mut samples = ScenarioSamples::with_detail(sweep);
+    let mut network_totals = vec![CellTotals::default(); sweep.cell_count()];
     for number in 0..sweep.units() {
-        let (reader, unit) = (&mut readers[number % parts.len()], sweep.unit(number));
-        let result = reader
-            .next::<UnitResult>()
-            .filter(|result| result.unit == number)
-            .ok_or_else(|| unfinished(&reader.path))?;
-        write_cascades(sweep, unit, &result, &mut cascades)?;
-        samples.add(sweep, unit, &result);
-        totals
-            .iter_mut()
-            .zip(&result.totals)
-            .for_each(|(sum, own)| sum.add(own));
-        if unit.replicate + 1 < sweep.settings.replicates {
-            continue;
+        tracker.check_cancelled()?;
+        let unit = sweep.unit(number);
+        let result = readers[number % shard_files.len()].read_unit(number)?;
+        cascade_table.write(sweep, unit, &result)?;
+        samples.add(sweep, &result);
+        add_totals(&mut network_totals, &result.totals);
+
+        let ends_network = unit.replicate + 1 == sweep.settings.replicates;
+        if ends_network {
+            let curves = round_table.write(sweep, unit, &network_totals)?;
+            if unit.scenario == 0 {
+                spread.curves.push(curves);
+            }
+            network_totals.fill(CellTotals::default());
         }
-        let curves = write_rounds(sweep, unit, &totals, &mut rounds)?;
-        totals.fill(CellTotals::default());
-        if unit.scenario == 0 {
-            spread.curves.push(curves);
-        }
-        if unit.network + 1 == sweep.networks.len() {
-            spread.add_scenario(
-                sweep,
-                unit.scenario,
-                &std::mem::replace(&mut samples, Samples::new(sweep)),
-            );
+
+        let ends_scenario = ends_network && unit.network + 1 == sweep.networks.len();
+        if ends_scenario {
+            spread.cells.extend(samples.summarise(sweep, unit.scenario));
+            if unit.scenario == 0 {
+                spread.detail = samples.detail(sweep);
+            }
+            samples = ScenarioSamples::new(sweep);
         }
     }
-    spread.write_amplification(&out.join("amplification.csv"))?;
-    cascades.finish()?;
-    rounds.finish()?;
+
+    write_amplification(&tables.amplification, &spread.cells)?;
+    cascade_table.finish()?;
+    round_table.finish()?;
     Ok(spread)
-}
-
-fn write_cascades(
-    sweep: &Sweep,
-    unit: Unit,
-    result: &UnitResult,
-    file: &mut CsvFile,
-) -> Result<()> {
-    let (network, scenario) = (
-        &sweep.networks[unit.network],
-        sweep.scenarios[unit.scenario],
-    );
-    let (nodes, axes) = (network.nodes(), scenario.values());
-    for (place, cell) in sweep.cells().enumerate() {
-        let share = sweep.settings.agent_shares[cell.share];
-        let share_text = share.to_string();
-        for (product, outcomes) in sweep.products.iter().zip(&result.outcomes) {
-            let [adopters, rounds, agent_adopters] = outcomes[place].map(|count| count as usize);
-            file.cells([
-                sweep.agents[cell.population].name,
-                &network.name,
-                &product.name,
-                &share_text,
-            ]);
-            file.cell(sweep.settings.seeding[cell.policy].name());
-            file.cells([
-                unit.replicate + 1,
-                nodes,
-                seed_count(scenario.seed_share, nodes),
-                adopters,
-                rounds,
-            ]);
-            file.cells([
-                Mixing::agent_count(nodes, share),
-                agent_adopters,
-                adopters - agent_adopters,
-            ]);
-            file.cells(&axes).end_row()?;
-        }
-    }
-    Ok(())
-}
-
-/// Writes the mean share that has adopted by each round, and returns it for each cell.
-fn write_rounds(
-    sweep: &Sweep,
-    unit: Unit,
-    totals: &[CellTotals],
-    file: &mut CsvFile,
-) -> Result<Vec<Vec<f32>>> {
-    let (network, axes) = (
-        &sweep.networks[unit.network],
-        sweep.scenarios[unit.scenario].values(),
-    );
-    let cascades = (sweep.products.len() * sweep.settings.replicates) as f64;
-    let mut curves = Vec::new();
-    for (cell, own) in sweep.cells().zip(totals) {
-        let share = sweep.settings.agent_shares[cell.share];
-        let (nodes, agents) = (
-            network.nodes() as f64,
-            Mixing::agent_count(network.nodes(), share) as f64,
-        );
-        let (mut people_so_far, mut agents_so_far, mut curve) = (0.0, 0.0, Vec::new());
-        for (round, [new_people, new_agents]) in own.by_round.iter().enumerate() {
-            people_so_far += *new_people as f64 / cascades;
-            agents_so_far += *new_agents as f64 / cascades;
-            let adoption = (people_so_far + agents_so_far) / nodes;
-            file.cells([sweep.agents[cell.population].name, &network.name])
-                .cell(share);
-            file.cell(sweep.settings.seeding[cell.policy].name())
-                .cell(round);
-            file.estimates([
-                adoption,
-                people_so_far / (nodes - agents),
-                agents_so_far / agents,
-            ])
-            .cells(&axes)
-            .end_row()?;
-            curve.push(adoption as f32);
-        }
-        curves.push(curve);
-    }
-    Ok(curves)
 }

@@ -1,23 +1,38 @@
 //! A grid of cascades: populations mixed into a baseline, over networks, products and policies.
 //!
-//! The unit of work is one scenario, network and replicate. Units are independent and have their own
-//! random streams, so threads, shards and resuming cannot change a byte. A single run is just one
-//! shard that is then merged.
+//! The *unit* of work is one scenario, network and replicate. It holds a cascade for each product
+//! and *cell*, where a cell is one population of agents, share of agents and seeding policy.
+//!
+//! Units are independent and have their own random streams, so threads, shards and resuming cannot
+//! change a byte. A single run is just one shard that is then merged.
 
+mod bootstrap;
 mod crowd;
-mod grid;
+pub(crate) mod format;
 mod merge;
 mod mixing;
-mod parts;
+mod placement;
+mod samples;
+mod scenario;
+mod settings;
+mod shard;
+mod shard_file;
+mod shard_folder;
 mod spread;
+mod tables;
 mod testbed;
 mod unit;
 
 pub(crate) use crowd::Crowd;
-pub(crate) use grid::{DiffusionSettings, Scenario, ThresholdKind};
-pub(crate) use merge::merge;
+pub(crate) use merge::{SweepTables, merge_shards};
 pub(crate) use mixing::{Mixing, Workspace};
-pub(crate) use parts::{Shard, find_shards, run_shard};
+pub(crate) use scenario::Scenario;
+pub(crate) use settings::{DiffusionSettings, ThresholdKind};
+pub use shard::Shard;
+pub(crate) use shard_file::run_shard;
+pub(crate) use shard_folder::find_shards;
+#[allow(unused_imports)]
+pub(crate) use shard_folder::remove_other_splits;
 pub(crate) use spread::{Spread, SpreadCell};
 pub(crate) use testbed::Testbed;
 
@@ -27,79 +42,109 @@ use crate::spread::network::Network;
 use crate::support::seed::Seed;
 
 /// The range of fewer samples than this is well short of a 90% interval.
-const FEWEST_SAMPLES: usize = 10;
+const MIN_SAMPLES: usize = 10;
 
+/// Everything that the cascades of a sweep depend on.
 pub(crate) struct Sweep<'a> {
     pub settings: &'a DiffusionSettings,
     pub scenarios: Vec<Scenario>,
     pub networks: &'a [Network],
     pub products: &'a [Product],
     pub measures: &'a Measures,
+    /// The population of every node that is not an agent. Its members are called people.
     pub baseline: Crowd<'a>,
     /// The populations that are mixed in.
     pub agents: Vec<Crowd<'a>>,
     pub seed: Seed,
-    /// A hash of every input, which stamps the parts and the result.
+    /// A hash of every input, which stamps the shards and the result.
     pub stamp: String,
 }
 
-/// A unit's place in the grid.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Unit {
-    pub scenario: usize,
-    pub network: usize,
-    pub replicate: usize,
+/// A unit of work, as its index on each of three axes.
+#[derive(Clone, Copy)]
+struct Unit {
+    scenario: usize,
+    network: usize,
+    replicate: usize,
 }
 
-/// A cell's place in a unit.
-#[derive(Clone, Copy, Debug)]
+/// A cell of a unit, as its index on each of the other three axes.
+#[derive(Clone, Copy)]
 pub(crate) struct SweepCell {
+    /// The index in [`Sweep::agents`].
     pub population: usize,
+    /// The index in [`DiffusionSettings::agent_shares`].
     pub share: usize,
+    /// The index in [`DiffusionSettings::seeding`].
     pub policy: usize,
 }
 
 impl Sweep<'_> {
-    /// Why the intervals cannot be trusted, if they rest on too few samples.
+    /// Says why the intervals cannot be trusted, if they rest on too few samples.
     pub fn shortage(&self) -> Option<String> {
-        let samples = self.networks.len() * self.settings.replicates;
-        (samples < FEWEST_SAMPLES).then(|| {
-            format!(
-                "Networks times replicates come to {samples}, so the intervals of the spread are too narrow. \
-                 Raise `replicates` until there are {FEWEST_SAMPLES} or more."
-            )
+        let samples = self.units_per_scenario();
+        if samples >= MIN_SAMPLES {
+            return None;
+        }
+        Some(format!(
+            "Networks times replicates come to {samples}, so the intervals of the spread are too \
+             narrow. Raise `replicates` until there are {MIN_SAMPLES} or more."
+        ))
+    }
+
+    /// Returns the number of units.
+    pub fn units(&self) -> usize {
+        self.scenarios.len() * self.units_per_scenario()
+    }
+
+    /// Returns the number of cascades in a unit.
+    pub fn unit_size(&self) -> usize {
+        self.cell_count() * self.products.len()
+    }
+
+    /// Lists the cells of a unit, in the order of the results.
+    pub fn cells(&self) -> impl Iterator<Item = SweepCell> + use<> {
+        let shares = self.settings.agent_shares.len();
+        let policies = self.settings.seeding.len();
+        (0..self.cell_count()).map(move |index| SweepCell {
+            population: index / policies / shares,
+            share: index / policies % shares,
+            policy: index % policies,
         })
     }
 
-    pub fn units(&self) -> usize {
-        self.scenarios.len() * self.networks.len() * self.settings.replicates
+    fn cell_count(&self) -> usize {
+        self.agents.len() * self.settings.agent_shares.len() * self.settings.seeding.len()
     }
 
+    fn units_per_scenario(&self) -> usize {
+        self.networks.len() * self.settings.replicates
+    }
+
+    /// Finds a unit by its number. Replicates change fastest, and scenarios slowest.
     fn unit(&self, number: usize) -> Unit {
-        let (networks, replicates) = (self.networks.len(), self.settings.replicates);
+        let networks = self.networks.len();
+        let replicates = self.settings.replicates;
         Unit {
             scenario: number / replicates / networks,
             network: number / replicates % networks,
             replicate: number % replicates,
         }
     }
+}
 
-    /// The cells of a unit, in the order in which results list them.
-    pub fn cells(&self) -> impl Iterator<Item = SweepCell> + use<> {
-        let (shares, policies) = (
-            self.settings.agent_shares.len(),
-            self.settings.seeding.len(),
-        );
-        let cell = move |place| SweepCell {
-            population: place / policies / shares,
-            share: place / policies % shares,
-            policy: place % policies,
-        };
-        (0..self.agents.len() * shares * policies).map(cell)
-    }
-
-    /// The number of cascades in a unit.
-    pub fn unit_size(&self) -> usize {
-        self.cells().count() * self.products.len()
-    }
+/// Joins the shards, and writes the sweep's tables into `out`.
+#[deprecated(note = "use merge_shards")]
+pub(crate) fn merge(
+    sweep: &Sweep,
+    shard_files: &[std::path::PathBuf],
+    out: &std::path::Path,
+) -> crate::Result<Spread> {
+    let tables = SweepTables {
+        cascades: out.join("cascades.csv"),
+        rounds: out.join("rounds.csv"),
+        amplification: out.join("amplification.csv"),
+    };
+    let tracker = crate::support::progress::Monitor::default().track("", None);
+    merge_shards(sweep, shard_files, &tables, &tracker)
 }

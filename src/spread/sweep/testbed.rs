@@ -2,9 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::spread::Samples;
-use super::{Crowd, DiffusionSettings, Spread, SpreadCell, Sweep, ThresholdKind};
+use super::samples::ScenarioSamples;
+use super::unit::UnitResult;
+use super::{Crowd, DiffusionSettings, SpreadCell, Sweep, ThresholdKind};
 use crate::Result;
+use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::estimate::Measures;
 use crate::spread::network::{Network, NetworkSource};
@@ -26,72 +28,89 @@ pub(crate) struct Testbed {
 }
 
 impl Testbed {
-    pub const REFERENCE: &str = "three generated clustered networks of 500 nodes, with 1% seeded at random, for up to 100 products drawn at random";
+    /// What [`Self::reference`] simulates, in words.
+    pub const REFERENCE: &str = "three generated clustered networks of 500 nodes, with 1% seeded \
+                                 at random, for up to 100 products drawn at random";
 
-    /// Generated networks, the same for every study.
-    pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
-        let nowhere = TomlFile {
-            path: "".into(),
-            text: String::new(),
-        };
-        let generate =
-            |number| NetworkSource::clustered(nodes).load(&nowhere, "", &[], Seed::new(number));
-        let mut networks: Vec<Network> = (0..count as u64)
-            .map(generate)
-            .collect::<Result<Vec<_>>>()?
-            .concat();
-        networks
-            .iter_mut()
-            .zip(1..)
-            .for_each(|(network, number)| network.name = format!("generated {number}"));
-        Ok(networks)
+    /// Makes the testbed that depends on no study's settings or networks.
+    pub fn reference(experiment: &Experiment, products: &[Product], seed: Seed) -> Result<Self> {
+        let settings = DiffusionSettings::default();
+        let networks = Self::reference_networks(REFERENCE_NODES, REFERENCE_NETWORKS)?;
+        Ok(Self::on_networks(
+            experiment, products, &settings, &networks, seed,
+        ))
     }
 
-    /// Without settings and networks of a study's `own`, the testbed is [`Self::REFERENCE`].
+    /// Makes a testbed from a study's own settings and networks.
+    pub fn on_networks(
+        experiment: &Experiment,
+        products: &[Product],
+        settings: &DiffusionSettings,
+        networks: &[Network],
+        seed: Seed,
+    ) -> Self {
+        let mut settings = settings.clone();
+        settings.seeding.truncate(1);
+        settings.replicates = REPLICATES;
+        settings.thresholds = ThresholdKind::Draws;
+
+        let products = sample_products(products);
+        Self {
+            settings,
+            networks: networks.to_vec(),
+            measures: Measures::new(experiment, &products, &Choices::default()),
+            products,
+            seed: seed.named("testbed"),
+        }
+    }
+
+    /// Makes a testbed from a study's settings and networks, or else the reference one.
+    #[deprecated(note = "use Testbed::on_networks or Testbed::reference")]
     pub fn new(
         experiment: &Experiment,
         products: &[Product],
-        own: Option<(&DiffusionSettings, &[Network])>,
+        study: Option<(&DiffusionSettings, &[Network])>,
         seed: Seed,
     ) -> Result<Self> {
-        let (mut settings, networks) = match own {
-            Some((settings, networks)) => (settings.clone(), networks.to_vec()),
-            None => (
-                DiffusionSettings::default(),
-                Self::reference_networks(REFERENCE_NODES, REFERENCE_NETWORKS)?,
-            ),
-        };
-        settings.seeding.truncate(1);
-        (settings.replicates, settings.thresholds) = (REPLICATES, ThresholdKind::Draws);
-        // Every nth product would all share their last attribute's level.
-        let ranks = Seed::new(0)
-            .named("products")
-            .stream()
-            .permutation(products.len());
-        let drawn = products
-            .iter()
-            .zip(ranks)
-            .filter(|(_, rank)| *rank < MAX_PRODUCTS);
-        let products: Vec<Product> = drawn.map(|(product, _)| product.clone()).collect();
-        let measures = Measures::new(experiment, &products, &Default::default());
-        Ok(Self {
-            settings,
-            networks,
-            products,
-            measures,
-            seed: seed.named("testbed"),
-        })
+        match study {
+            Some((settings, networks)) => Ok(Self::on_networks(
+                experiment, products, settings, networks, seed,
+            )),
+            None => Self::reference(experiment, products, seed),
+        }
     }
 
+    /// Generates clustered networks, which are the same for every study.
+    pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
+        // A source needs a file only for its paths and errors, and this one has neither.
+        let no_file = TomlFile {
+            path: "".into(),
+            text: String::new(),
+        };
+        let source = NetworkSource::clustered(nodes);
+
+        let mut networks = Vec::new();
+        for number in 0..count {
+            for mut network in source.load(&no_file, "", &[], Seed::new(number as u64))? {
+                network.name = format!("generated {}", networks.len() + 1);
+                networks.push(network);
+            }
+        }
+        Ok(networks)
+    }
+
+    /// Replaces the shares of agents that are tried.
     pub fn with_shares(mut self, shares: &[f64]) -> Self {
         self.settings.agent_shares = shares.to_vec();
         self
     }
 
+    /// Describes the sweep that mixes each of `agents` into `baseline`, without running it.
     pub fn sweep<'a>(&'a self, baseline: Crowd<'a>, agents: Vec<Crowd<'a>>) -> Sweep<'a> {
+        let first_scenario = self.settings.scenarios()[0];
         Sweep {
             settings: &self.settings,
-            scenarios: self.settings.scenarios()[..1].to_vec(),
+            scenarios: vec![first_scenario],
             networks: &self.networks,
             products: &self.products,
             measures: &self.measures,
@@ -102,21 +121,36 @@ impl Testbed {
         }
     }
 
-    /// A cell for each of `agents` and each share, in that order.
+    /// Runs that sweep, and returns a cell for each of `agents` and each share, in that order.
     pub fn mix(&self, baseline: Crowd, agents: Vec<Crowd>) -> Result<Vec<SpreadCell>> {
         let sweep = self.sweep(baseline, agents);
-        let results: Vec<_> = (0..sweep.units())
+        let results: Vec<Result<UnitResult>> = (0..sweep.units())
             .into_par_iter()
-            .map(|unit| sweep.run_unit(unit))
-            .collect::<Result<_>>()?;
-        let (mut spread, mut samples) =
-            (Spread::new(&sweep), Samples::new(&sweep).without_detail());
-        results
-            .iter()
-            .for_each(|result| samples.add(&sweep, sweep.unit(result.unit), result));
-        spread.add_scenario(&sweep, 0, &samples);
-        Ok(spread.cells)
+            .map(|number| sweep.run_unit(number))
+            .collect();
+
+        let mut samples = ScenarioSamples::new(&sweep);
+        for result in results {
+            samples.add(&sweep, &result?);
+        }
+        Ok(samples.summarise(&sweep, 0))
     }
+}
+
+/// Keeps at most [`MAX_PRODUCTS`], in their order.
+///
+/// They are drawn at random, because every nth product would share the last attribute's level.
+fn sample_products(products: &[Product]) -> Vec<Product> {
+    let mut stream = Seed::new(0).named("products").stream();
+    let ranks = stream.permutation(products.len());
+
+    let mut sample = Vec::new();
+    for (product, rank) in products.iter().zip(ranks) {
+        if rank < MAX_PRODUCTS {
+            sample.push(product.clone());
+        }
+    }
+    sample
 }
 
 #[cfg(test)]
@@ -126,20 +160,22 @@ mod tests {
     #[test]
     fn a_sample_of_many_products_keeps_every_level() {
         let (experiment, file) = crate::testing::experiment("");
-        let few = experiment.all_products(&file).unwrap();
-        let many: Vec<Product> = few
-            .iter()
-            .cycle()
-            .take(MAX_PRODUCTS * few.len())
-            .cloned()
-            .collect();
-        let sample = Testbed::new(&experiment, &many, None, Seed::new(1))
-            .unwrap()
-            .products;
-        assert_eq!(sample.len(), MAX_PRODUCTS);
-        assert!(
-            few.iter()
-                .all(|product| sample.iter().any(|own| own.cells == product.cells))
-        );
+        let distinct = experiment.all_products(&file).unwrap();
+        let mut many = Vec::new();
+        for _ in 0..MAX_PRODUCTS {
+            many.extend_from_slice(&distinct);
+        }
+
+        let testbed = Testbed::reference(&experiment, &many, Seed::new(1)).unwrap();
+
+        assert_eq!(testbed.products.len(), MAX_PRODUCTS);
+        for product in &distinct {
+            assert!(
+                testbed
+                    .products
+                    .iter()
+                    .any(|kept| kept.cells == product.cells)
+            );
+        }
     }
 }
