@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 use crate::conjoint::choices::{Choice, Respondent};
 use crate::estimate::{Posterior, Prediction, Score, predict};
 use crate::fitted::Fitted;
@@ -13,7 +11,7 @@ use crate::support::stats;
 /// The draws of strangers' coefficients that predict one respondent.
 const STAND_INS: usize = 200;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Matches {
     /// Of the tasks that one respondent answered on both sides, the share with the same choice.
     pub share: f64,
@@ -21,7 +19,7 @@ pub(crate) struct Matches {
     pub tasks: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Agreement {
     pub none_share: [Option<f64>; 2],
     pub agreement: Option<Matches>,

@@ -5,6 +5,7 @@
 
 mod agreement;
 mod experiments;
+pub(crate) mod format;
 mod thresholds;
 mod wording;
 
@@ -12,7 +13,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use agreement::{Agreement, Scored};
 use rayon::prelude::*;
-use serde::Serialize;
 use thresholds::{Contrast, Side};
 
 use crate::Result;
@@ -28,7 +28,7 @@ use crate::support::table::same_name;
 pub(crate) const SMALL_GROUP: usize = 30;
 
 /// One of the two populations.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ComparedPopulation {
     pub name: String,
     pub evidence: Evidence,
@@ -38,31 +38,28 @@ pub(crate) struct ComparedPopulation {
     pub gap_share: Option<f64>,
     /// The share of tasks with the same choice in two repeats.
     pub agreement_with_itself: Option<f64>,
-    #[serde(flatten)]
     pub collection: Collection,
 }
 
 /// One quantity in both populations, and the first less the second.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Paired {
     pub first: f64,
     pub second: f64,
     pub difference: Interval,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub name: String,
     pub respondents: [usize; 2],
     pub small: bool,
-    #[serde(flatten)]
     pub thresholds: Option<Contrast>,
-    #[serde(flatten)]
     pub choices: Agreement,
 }
 
 /// Simulated adoption when everyone is drawn from one population, and from the other.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Adoption {
     pub networks: &'static str,
     pub first: Interval,
@@ -71,9 +68,8 @@ pub(crate) struct Adoption {
 }
 
 /// What `compare --json` prints. Every difference is the first less the second.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Comparison {
-    pub format: u64,
     pub sentence: String,
     /// Whether the difference in mean threshold is beyond both its uncertainty and the noise of repeats.
     pub different: Option<bool>,
@@ -84,10 +80,8 @@ pub(crate) struct Comparison {
     pub repeat_noise: Option<f64>,
     /// Whether the two are mostly different people, so that who was drawn adds to the uncertainty.
     pub different_respondents: bool,
-    #[serde(flatten)]
     pub thresholds: Option<Contrast>,
     pub importances: BTreeMap<String, Paired>,
-    #[serde(flatten)]
     pub choices: Agreement,
     /// The worst first.
     pub subgroups: Vec<Group>,
@@ -260,7 +254,6 @@ impl Comparison {
             repeat_noise(pair),
         );
         let mut comparison = Self {
-            format: 1,
             sentence: String::new(),
             different: difference
                 .map(|own| own.excludes(0.0) && own.mean.abs() > repeat_noise.unwrap_or(0.0)),

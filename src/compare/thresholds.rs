@@ -1,7 +1,5 @@
 //! Two distributions of thresholds, draw by draw.
 
-use serde::Serialize;
-
 use super::Paired;
 use crate::estimate::{Measures, Posterior, clipped};
 use crate::fitted::Fitted;
@@ -25,7 +23,7 @@ struct Picture {
     figures: [f64; 4],
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Contrast {
     pub mean_threshold: Paired,
     pub wasserstein: Interval,
@@ -35,7 +33,6 @@ pub(crate) struct Contrast {
     pub never: Paired,
     pub spread: Paired,
     /// What the luck of who was drawn adds to the error of the mean; 0 for the same respondents.
-    #[serde(skip)]
     pub(super) sampling_error: f64,
 }
 
