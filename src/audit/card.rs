@@ -1,21 +1,22 @@
-//! The PIMMUR card (arXiv 2509.18052): six principles, each judged by itself. There is no overall grade.
+//! The PIMMUR card (arXiv 2509.18052): six principles, each judged by itself.
+//!
+//! There is no overall grade.
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::probes::{Probe, minimal_control, unawareness};
+use super::probes::{self, Probe};
 use crate::compare::{Comparison, SMALL_GROUP};
 use crate::conjoint::experiment::Memory;
 use crate::conjoint::persona::Persona;
 use crate::fitted::Fitted;
 use crate::society::Society;
-use crate::survey::quality::{Check, Status, Verdict};
+use crate::survey::quality::{Check, PERSONAS_MATTER, Status, Verdict};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// How one population fares on the six principles, in one instrument.
+#[derive(Debug)]
 pub(crate) struct PimmurCard {
     pub population: String,
-    /// `survey` or `society`.
+    /// This is `survey` or `society`.
     pub instrument: String,
     pub principles: Vec<Check>,
 }
@@ -29,55 +30,71 @@ pub(crate) struct CardEvidence<'a> {
     pub probes: &'a [Probe],
 }
 
+/// The principles that each instrument judges in a way of its own.
+struct InstrumentVerdicts {
+    interaction: Verdict,
+    memory: Verdict,
+    realism: Verdict,
+}
+
 impl CardEvidence<'_> {
-    fn profile(&self) -> Verdict {
-        let describe = |own: &Persona| crate::support::files::json(&(&own.traits, &own.text));
-        let distinct = self
-            .personas
-            .iter()
-            .map(describe)
-            .collect::<HashSet<_>>()
-            .len();
-        let found = self
-            .fitted
-            .record
-            .checks
-            .iter()
-            .find(|check| check.name == "personas-matter");
-        match found.filter(|_| distinct > 1) {
-            Some(Check { verdict, .. }) => verdict.status.because(format!(
-                "There are {distinct} different profiles among {} personas. {}",
-                self.personas.len(),
-                verdict.reason
-            )),
-            None => Status::Fail.because("Every persona has the same profile."),
-        }
+    /// Makes the card of the population's survey.
+    pub fn survey(&self) -> PimmurCard {
+        let interaction = Status::Fail.because(
+            "Agents see a share that the researcher supplies, not what particular others do. That \
+             suits a comparison with people who saw the same card; the `messages` arm shows what \
+             it costs.",
+        );
+        let memory = match self.fitted.record.experiment.memory {
+            Memory::Conversation => {
+                Status::Pass.because("Each persona keeps one growing conversation.")
+            }
+            Memory::None => Status::Fail.because("Each task is asked afresh."),
+        };
+
+        let verdicts = InstrumentVerdicts {
+            interaction,
+            memory,
+            realism: self.survey_realism(),
+        };
+        self.card(probes::SURVEY, verdicts)
     }
 
-    fn realism(&self) -> Verdict {
-        match self.against_people {
-            Some(own) if own.has_few() => Status::NotTested.because(format!(
-                "It needs {SMALL_GROUP} personas and as many people, and there are {} and {}.",
-                own.first.respondents, own.second.respondents
-            )),
-            Some(own) => Status::Pass.because(format!(
-                "The answers were checked against people's. {}",
-                own.sentence
-            )),
-            None => Status::Fail.because(
-                "No human answers check these; add a population with `evidence = \"human\"`.",
-            ),
+    /// Makes the card of the `society` that the population lives in, judged by its first arm.
+    pub fn society(&self, society: &Society) -> PimmurCard {
+        let arm = &society.arms[0];
+        let interaction = if arm.feed_size > 0 {
+            Status::Pass.because("Agents read what particular others said and did.")
+        } else {
+            Status::Fail.because("The feed is empty.")
+        };
+        let memory = if arm.memory {
+            Status::Pass.because("Each agent keeps and updates a stream of memories.")
+        } else {
+            Status::Fail.because("Memory is switched off.")
+        };
+        let mut verdicts = InstrumentVerdicts {
+            interaction,
+            memory,
+            realism: Status::Fail.because("No record of people acting among each other checks it."),
+        };
+
+        if society.live_count(arm) == 0 || arm.activity == 0.0 {
+            let idle = Status::NotTested.because("No live agent takes a turn.");
+            verdicts.interaction = idle.clone();
+            verdicts.memory = idle;
         }
+        self.card(probes::SOCIETY, verdicts)
     }
 
-    fn card(&self, instrument: &str, [interaction, memory, realism]: [Verdict; 3]) -> PimmurCard {
+    fn card(&self, instrument: &str, verdicts: InstrumentVerdicts) -> PimmurCard {
         let principles = vec![
             self.profile().named("Profile"),
-            interaction.named("Interaction"),
-            memory.named("Memory"),
-            minimal_control(self.probes, instrument).named("Minimal control"),
-            unawareness(self.probes, instrument).named("Unawareness"),
-            realism.named("Realism"),
+            verdicts.interaction.named("Interaction"),
+            verdicts.memory.named("Memory"),
+            probes::minimal_control(self.probes, instrument).named("Minimal control"),
+            probes::unawareness(self.probes, instrument).named("Unawareness"),
+            verdicts.realism.named("Realism"),
         ];
         PimmurCard {
             population: self.fitted.record.name.clone(),
@@ -86,46 +103,56 @@ impl CardEvidence<'_> {
         }
     }
 
-    pub fn survey(&self) -> PimmurCard {
-        let interaction = Status::Fail.because(
-            "Agents see a share that the researcher supplies, not what particular others do. That suits a comparison \
-             with people who saw the same card; the `messages` arm shows what it costs.",
-        );
-        let memory = match self.fitted.record.experiment.memory {
-            Memory::Conversation => {
-                Status::Pass.because("Each persona keeps one growing conversation.")
-            }
-            Memory::None => Status::Fail.because("Each task is asked afresh."),
-        };
-        self.card("survey", [interaction, memory, self.realism()])
+    /// Judges whether the personas differ, and whether that shows in their answers.
+    fn profile(&self) -> Verdict {
+        let profiles = count_profiles(self.personas);
+        let checks = &self.fitted.record.checks;
+        if profiles > 1
+            && let Some(check) = checks.iter().find(|check| check.name == PERSONAS_MATTER)
+        {
+            return check.verdict.status.because(format!(
+                "There are {profiles} different profiles among {} personas. {}",
+                self.personas.len(),
+                check.verdict.reason
+            ));
+        }
+        Status::Fail.because("Every persona has the same profile.")
     }
 
-    pub fn society(&self, society: &Society) -> PimmurCard {
-        let arm = &society.arms[0];
-        let either = |holds: bool, yes: &str, no: &str| match holds {
-            _ if society.live_count(arm) == 0 || arm.activity == 0.0 => {
-                Status::NotTested.because("No live agent takes a turn.")
-            }
-            true => Status::Pass.because(yes),
-            false => Status::Fail.because(no),
+    /// Judges whether the answers were checked against people's, however far off they are.
+    fn survey_realism(&self) -> Verdict {
+        let Some(comparison) = self.against_people else {
+            return Status::Fail.because(
+                "No human answers check these; add a population with `evidence = \"human\"`.",
+            );
         };
-        let interaction = either(
-            arm.feed_size > 0,
-            "Agents read what particular others said and did.",
-            "The feed is empty.",
-        );
-        let memory = either(
-            arm.memory,
-            "Each agent keeps and updates a stream of memories.",
-            "Memory is switched off.",
-        );
-        self.card(
-            "society",
-            [
-                interaction,
-                memory,
-                Status::Fail.because("No record of people acting among each other checks it."),
-            ],
-        )
+        if comparison.has_few() {
+            return Status::NotTested.because(format!(
+                "It needs {SMALL_GROUP} personas and as many people, and there are {} and {}.",
+                comparison.first.respondents, comparison.second.respondents
+            ));
+        }
+        Status::Pass.because(format!(
+            "The answers were checked against people's. {}",
+            comparison.sentence
+        ))
     }
+}
+
+/// Counts the personas that differ in more than their ids.
+fn count_profiles(personas: &[Persona]) -> usize {
+    let mut profiles = HashSet::new();
+    for persona in personas {
+        let mut profile: Vec<&str> = Vec::new();
+        for known in &persona.traits {
+            profile.push(&known.column);
+            profile.push(&known.name);
+            profile.push(&known.value);
+        }
+        if let Some(text) = &persona.text {
+            profile.push(text);
+        }
+        profiles.insert(profile);
+    }
+    profiles.len()
 }

@@ -2,151 +2,197 @@
 //!
 //! Until observations back a level, the simulation only suggests hypotheses about it.
 
-use serde::{Deserialize, Serialize};
-
-use super::Intervention;
-use super::observed::ObservedResult;
+use super::{Intervention, ObservedResult};
 use crate::compare::{Comparison, SMALL_GROUP};
 use crate::spread::network::NetworkStatistics;
 use crate::support::stats;
 use crate::support::words::{listed, per_cent};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// One level of the scorecard.
+#[derive(Debug)]
 pub(crate) struct ValidityLevel {
     pub level: String,
-    /// Measurements against outside data. If there are none, the level has no evidence.
+    /// Measurements against outside data, in sentences. Without any, the level has no evidence.
     pub evidence: Vec<String>,
-    /// What would bring some.
+    /// What would bring some evidence.
     pub needs: String,
 }
 
+/// What the scorecard is filled in from.
 pub(crate) struct ScorecardEvidence<'a> {
     /// Each other population against people.
     pub comparisons: &'a [Comparison],
     pub simulated_networks: Vec<NetworkStatistics>,
     pub observed: &'a [ObservedResult],
-    /// The baseline's.
+    /// What one more seed does among the baseline.
     pub intervention: Option<&'a Intervention>,
+    /// What one more seed did in a real trial.
     pub observed_spillover: Option<f64>,
 }
 
-fn individual(own: &Comparison) -> Option<String> {
-    let score = own
-        .choices
-        .first_predicts_second
-        .filter(|_| !own.different_respondents)?;
-    let shared = own.choices.agreement.map(|same| {
-        format!(
-            " In shared tasks the two chose alike in {}.",
-            per_cent(same.share)
-        )
-    });
-    Some(format!(
-        "The fit of {} predicts {} of its human counterparts' choices, where guessing gets {}.{}",
-        own.first.name,
-        per_cent(score.hit_rate),
-        per_cent(libm::exp(score.chance)),
-        shared.unwrap_or_default()
-    ))
-}
-
-fn population(own: &Comparison) -> Option<String> {
-    let whole = own.thresholds.as_ref()?;
-    let worst = own
-        .subgroups
+/// Fills in the five levels, from single answers up to interventions.
+pub(crate) fn scorecard(evidence: &ScorecardEvidence) -> Vec<ValidityLevel> {
+    let comparisons: Vec<&Comparison> = evidence
+        .comparisons
         .iter()
-        .filter(|group| !group.small)
-        .find_map(|group| {
-            Some(format!(
-                " The worst subgroup ({}) is off by {}.",
-                group.name,
-                group.thresholds.as_ref()?.mean_threshold.difference
-            ))
-        });
-    Some(format!(
-        "The mean threshold of {} is off from people's by {}, and the Wasserstein distance is {:.3}.{}",
-        own.first.name,
-        whole.mean_threshold.difference,
-        whole.wasserstein.mean,
-        worst.unwrap_or_default()
-    ))
-}
+        .filter(|comparison| !comparison.has_few())
+        .collect();
 
-fn shape(networks: &[NetworkStatistics]) -> Option<String> {
-    let degree = stats::average(
-        networks
-            .iter()
-            .map(|own| own.density * (own.nodes - 1) as f64),
-    )?;
-    Some(format!(
-        "mean degree {degree:.1} and clustering {:.2}",
-        stats::average(networks.iter().map(|own| own.clustering))?
-    ))
-}
-
-fn diffusion(own: &ObservedResult) -> Option<String> {
-    let gain = own.network_gain?;
-    let through = own.threshold_gains.iter().map(
-        |super::observed::ThresholdGain {
-             population: name,
-             gain,
-         }| format!("{gain:+.4} through the thresholds of {name}"),
-    );
-    let gains = std::iter::once(format!("{gain:+.4} by itself")).chain(through);
-    Some(format!(
-        "For {}, exposure changes each person's held-out log likelihood by {}.",
-        own.name,
-        listed(gains)
-    ))
-}
-
-pub(crate) fn scorecard(given: &ScorecardEvidence) -> Vec<ValidityLevel> {
-    let formation = |own: &ObservedResult| {
-        let (simulated, observed) = (shape(&given.simulated_networks)?, shape(&own.networks)?);
-        Some(format!(
-            "The simulated networks have {simulated}; those of {} have {observed}.",
-            own.name
-        ))
-    };
-    let effect = given.intervention.zip(given.observed_spillover).map(|(own, observed)| {
-        format!(
-            "One more seed brings {:.2} further adopters in simulation, and brought {observed} in the trial.",
-            own.spillover
-        )
-    });
-    let comparisons = || given.comparisons.iter().filter(|own| !own.has_few());
-    let level = |level: &str, evidence: Vec<String>, needs: &str| ValidityLevel {
-        level: level.to_owned(),
-        evidence,
-        needs: needs.to_owned(),
-    };
     vec![
-        level(
-            "individual responses",
-            comparisons().filter_map(individual).collect(),
-            &format!("the answers of {SMALL_GROUP} people or more, under the personas' ids"),
-        ),
-        level(
-            "the population and its subgroups",
-            comparisons().filter_map(population).collect(),
-            &format!(
-                "{SMALL_GROUP} personas, and as many people in a population with `evidence = \"human\"`"
-            ),
-        ),
-        level(
-            "network formation",
-            given.observed.iter().filter_map(formation).collect(),
-            "simulated networks, and real ones under [[audit.observed]]",
-        ),
-        level(
-            "diffusion over time",
-            given.observed.iter().filter_map(diffusion).collect(),
-            "enough observed times of adoption under [[audit.observed]]",
-        ),
-        level(
-            "intervention effects",
-            effect.into_iter().collect(),
-            "a randomised trial's result in `observed_spillover`",
-        ),
+        individual_responses(&comparisons),
+        population_and_subgroups(&comparisons),
+        network_formation(&evidence.simulated_networks, evidence.observed),
+        diffusion_over_time(evidence.observed),
+        intervention_effects(evidence.intervention, evidence.observed_spillover),
     ]
+}
+
+fn individual_responses(comparisons: &[&Comparison]) -> ValidityLevel {
+    let mut evidence = Vec::new();
+    for comparison in comparisons {
+        if comparison.different_respondents {
+            continue;
+        }
+        let Some(score) = comparison.choices.first_predicts_second else {
+            continue;
+        };
+
+        let mut sentence = format!(
+            "The fit of {} predicts {} of its human counterparts' choices, where guessing gets {}.",
+            comparison.first.name,
+            per_cent(score.hit_rate),
+            per_cent(libm::exp(score.chance)),
+        );
+        if let Some(agreement) = comparison.choices.agreement {
+            let share = per_cent(agreement.share);
+            sentence += &format!(" In shared tasks the two chose alike in {share}.");
+        }
+        evidence.push(sentence);
+    }
+
+    ValidityLevel {
+        level: "individual responses".to_owned(),
+        evidence,
+        needs: format!("the answers of {SMALL_GROUP} people or more, under the personas' ids"),
+    }
+}
+
+fn population_and_subgroups(comparisons: &[&Comparison]) -> ValidityLevel {
+    let mut evidence = Vec::new();
+    for comparison in comparisons {
+        let Some(overall) = &comparison.thresholds else {
+            continue;
+        };
+
+        let mut sentence = format!(
+            "The mean threshold of {} is off from people's by {}, and the Wasserstein distance is \
+             {:.3}.",
+            comparison.first.name, overall.mean_threshold.difference, overall.wasserstein.mean,
+        );
+        // A comparison lists its worst subgroup first.
+        for subgroup in &comparison.subgroups {
+            if !subgroup.small
+                && let Some(thresholds) = &subgroup.thresholds
+            {
+                sentence += &format!(
+                    " The worst subgroup ({}) is off by {}.",
+                    subgroup.name, thresholds.mean_threshold.difference
+                );
+                break;
+            }
+        }
+        evidence.push(sentence);
+    }
+
+    ValidityLevel {
+        level: "the population and its subgroups".to_owned(),
+        evidence,
+        needs: format!(
+            "{SMALL_GROUP} personas, and as many people in a population with \
+             `evidence = \"human\"`"
+        ),
+    }
+}
+
+fn network_formation(
+    simulated: &[NetworkStatistics],
+    observed: &[ObservedResult],
+) -> ValidityLevel {
+    let mut evidence = Vec::new();
+    for data in observed {
+        if let Some(simulated_shape) = describe_shape(simulated)
+            && let Some(observed_shape) = describe_shape(&data.networks)
+        {
+            evidence.push(format!(
+                "The simulated networks have {simulated_shape}; those of {} have {observed_shape}.",
+                data.name
+            ));
+        }
+    }
+
+    ValidityLevel {
+        level: "network formation".to_owned(),
+        evidence,
+        needs: "simulated networks, and real ones under [[audit.observed]]".to_owned(),
+    }
+}
+
+/// Words the average degree and clustering of `networks`, if there are any.
+fn describe_shape(networks: &[NetworkStatistics]) -> Option<String> {
+    let degree = stats::average(networks.iter().map(mean_degree))?;
+    let clustering = stats::average(networks.iter().map(|network| network.clustering))?;
+    Some(format!(
+        "mean degree {degree:.1} and clustering {clustering:.2}"
+    ))
+}
+
+fn mean_degree(network: &NetworkStatistics) -> f64 {
+    network.density * (network.nodes - 1) as f64
+}
+
+fn diffusion_over_time(observed: &[ObservedResult]) -> ValidityLevel {
+    let mut evidence = Vec::new();
+    for data in observed {
+        let Some(network_gain) = data.network_gain else {
+            continue;
+        };
+
+        let mut gains = vec![format!("{network_gain:+.4} by itself")];
+        for through in &data.threshold_gains {
+            gains.push(format!(
+                "{:+.4} through the thresholds of {}",
+                through.gain, through.population
+            ));
+        }
+        evidence.push(format!(
+            "For {}, exposure changes each person's held-out log likelihood by {}.",
+            data.name,
+            listed(gains)
+        ));
+    }
+
+    ValidityLevel {
+        level: "diffusion over time".to_owned(),
+        evidence,
+        needs: "enough observed times of adoption under [[audit.observed]]".to_owned(),
+    }
+}
+
+fn intervention_effects(simulated: Option<&Intervention>, observed: Option<f64>) -> ValidityLevel {
+    let mut evidence = Vec::new();
+    if let Some(simulated) = simulated
+        && let Some(observed) = observed
+    {
+        evidence.push(format!(
+            "One more seed brings {:.2} further adopters in simulation, and brought {observed} in \
+             the trial.",
+            simulated.spillover
+        ));
+    }
+
+    ValidityLevel {
+        level: "intervention effects".to_owned(),
+        evidence,
+        needs: "a randomised trial's result in `observed_spillover`".to_owned(),
+    }
 }

@@ -4,19 +4,19 @@
 //! seeds at random, and runs the same cascade twice: with the node seeded, and without.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::spread::diffusion::{cascade, seed_count};
 use crate::spread::network::Network;
-use crate::spread::sweep::{Crowd, Mixing, Testbed};
-use crate::support::seed::Draw;
+use crate::spread::sweep::{Crowd, Mixing, Sweep, Testbed};
+use crate::support::seed::{Draw, Stream};
 use crate::support::stats::{self, Interval};
 
-/// The pairs that each posterior draw gets, shared among the networks.
+/// The pairs of cascades that each posterior draw gets, shared among the networks.
 const PAIRS: usize = 600;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What one more seed does in one population. The intervals run over posterior draws.
+#[derive(Debug)]
 pub(crate) struct Intervention {
     pub population: String,
     /// The rise in the seeded node's own chance of adopting.
@@ -25,86 +25,122 @@ pub(crate) struct Intervention {
     pub spillover: Interval,
 }
 
-/// The direct effect and the spillover of adding `target` to the seeds `others`.
-fn pair(
-    network: &Network,
-    thresholds: &[f64],
-    others: &[usize],
-    target: usize,
-) -> Result<[f64; 2]> {
-    let (without, with) = (
-        cascade(network, thresholds, others)?,
-        cascade(network, thresholds, &[others, &[target]].concat())?,
-    );
-    let direct = 1.0 - f64::from(without.adopters().any(|(node, _)| node == target));
-    Ok([direct, (with.size() - without.size()) as f64 - direct])
+/// What one more seed did in a pair of cascades, or on average over many.
+#[derive(Debug, PartialEq)]
+struct SeedEffect {
+    direct: f64,
+    spillover: f64,
 }
 
 impl Intervention {
-    /// With every node drawn from `crowd`. The intervals run over posterior draws.
+    /// Simulates the effects with every node drawn from `crowd`.
     pub fn measure(testbed: &Testbed, crowd: Crowd) -> Result<Self> {
         let sweep = testbed.sweep(crowd, Vec::new());
-        let replicate = |number: usize| {
-            let (mut stream, mut effects) = (
-                sweep.seed.named("pairs").numbered(number).stream(),
-                Vec::new(),
-            );
-            for network in sweep.networks {
-                let (mixing, nodes) = (
-                    Mixing::new(&sweep, network, sweep.scenarios[0], number)?,
-                    network.nodes(),
-                );
-                let (seeds, mut order) = (
-                    seed_count(sweep.scenarios[0].seed_share, nodes).min(nodes - 1),
-                    stream.permutation(nodes),
-                );
-                for _ in 0..PAIRS.div_ceil(sweep.networks.len()) {
-                    (0..=seeds)
-                        .for_each(|place| order.swap(place, place + stream.below(nodes - place)));
-                    let thresholds =
-                        mixing.baseline_thresholds(effects.len() % sweep.products.len());
-                    effects.push(pair(network, &thresholds, &order[1..=seeds], order[0])?);
-                }
-            }
-            Ok([0, 1]
-                .map(|kind| stats::average(effects.iter().map(|own| own[kind])).unwrap_or(0.0)))
-        };
-        let draws: Vec<[f64; 2]> = (0..sweep.settings.replicates)
+        let effects: Vec<SeedEffect> = (0..sweep.settings.replicates)
             .into_par_iter()
-            .map(replicate)
+            .map(|replicate| mean_effect(&sweep, replicate))
             .collect::<Result<_>>()?;
-        let [direct, spillover] =
-            [0, 1].map(|kind| Interval::of(&draws.iter().map(|own| own[kind]).collect::<Vec<_>>()));
+
+        let direct: Vec<f64> = effects.iter().map(|effect| effect.direct).collect();
+        let spillover: Vec<f64> = effects.iter().map(|effect| effect.spillover).collect();
         Ok(Self {
             population: crowd.name.to_owned(),
-            direct,
-            spillover,
+            direct: Interval::of(&direct),
+            spillover: Interval::of(&spillover),
         })
     }
+}
+
+/// Averages the effect over the pairs of one replicate, which has one posterior draw.
+fn mean_effect(sweep: &Sweep, replicate: usize) -> Result<SeedEffect> {
+    let scenario = sweep.scenarios[0];
+    let mut stream = sweep.seed.named("pairs").numbered(replicate).stream();
+
+    let mut effects = Vec::new();
+    for network in sweep.networks {
+        let mixing = Mixing::new(sweep, network, scenario, replicate)?;
+        let nodes = network.nodes();
+        let other_seeds = seed_count(scenario.seed_share, nodes).min(nodes - 1);
+
+        let mut order = stream.permutation(nodes);
+        for _ in 0..PAIRS.div_ceil(sweep.networks.len()) {
+            let drawn = draw_to_front(&mut order, 1 + other_seeds, &mut stream);
+            let product = effects.len() % sweep.products.len();
+            let thresholds = mixing.baseline_thresholds(product);
+            effects.push(effect_of_seed(network, &thresholds, &drawn[1..], drawn[0])?);
+        }
+    }
+
+    let direct = stats::average(effects.iter().map(|effect| effect.direct));
+    let spillover = stats::average(effects.iter().map(|effect| effect.spillover));
+    Ok(SeedEffect {
+        direct: direct.unwrap_or(0.0),
+        spillover: spillover.unwrap_or(0.0),
+    })
+}
+
+/// Draws `count` of the `nodes` without replacement, by a partial Fisher-Yates shuffle.
+fn draw_to_front<'a>(nodes: &'a mut [usize], count: usize, stream: &mut Stream) -> &'a [usize] {
+    for index in 0..count {
+        nodes.swap(index, index + stream.below(nodes.len() - index));
+    }
+    &nodes[..count]
+}
+
+/// Returns the effect of adding `target` to the `other_seeds`.
+fn effect_of_seed(
+    network: &Network,
+    thresholds: &[f64],
+    other_seeds: &[usize],
+    target: usize,
+) -> Result<SeedEffect> {
+    let all_seeds = [other_seeds, &[target]].concat();
+    let without = cascade(network, thresholds, other_seeds)?;
+    let with = cascade(network, thresholds, &all_seeds)?;
+
+    let adopts_anyway = without.adopters().any(|(node, _)| node == target);
+    let direct = if adopts_anyway { 0.0 } else { 1.0 };
+    let total = (with.size() - without.size()) as f64;
+    Ok(SeedEffect {
+        direct,
+        spillover: total - direct,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const A: usize = 0;
+    const B: usize = 1;
+    const C: usize = 2;
+    const D: usize = 3;
+
     /// On the path a-b-c-d, a and b follow one neighbour, c needs both, and d never follows.
+    #[track_caller]
+    fn assert_effect(other_seed: usize, target: usize, direct: f64, spillover: f64) {
+        let network = Network::from_ties([("a", "b"), ("b", "c"), ("c", "d")]).unwrap();
+        let thresholds = [0.5, 0.5, 1.0, 2.0];
+        let effect = effect_of_seed(&network, &thresholds, &[other_seed], target).unwrap();
+        assert_eq!(effect, SeedEffect { direct, spillover });
+    }
+
     #[test]
     fn four_nodes_worked_by_hand() {
-        let network = Network::from_ties([("a", "b"), ("b", "c"), ("c", "d")]).unwrap();
-        let effects = |other: usize, target: usize| {
-            pair(&network, &[0.5, 0.5, 1.0, 2.0], &[other], target).unwrap()
-        };
-        // Seed a alone brings b. Adding b does nothing, c brings no one else, and d completes c's pair.
-        assert_eq!(
-            [1, 2, 3].map(|target| effects(0, target)),
-            [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0]]
-        );
+        // Seed a alone brings b. Adding b does nothing, c brings no one else, and d completes c's
+        // pair.
+        assert_effect(A, B, 0.0, 0.0);
+        assert_effect(A, C, 1.0, 0.0);
+        assert_effect(A, D, 1.0, 1.0);
+
         // Seed d alone brings no one. Adding any other node brings the remaining two.
-        assert_eq!([0, 1, 2].map(|target| effects(3, target)), [[1.0, 2.0]; 3]);
+        assert_effect(D, A, 1.0, 2.0);
+        assert_effect(D, B, 1.0, 2.0);
+        assert_effect(D, C, 1.0, 2.0);
+
         // Seed c alone brings b and then a, so only d gains from being seeded.
-        assert_eq!(
-            [0, 1, 3].map(|target| effects(2, target)),
-            [[0.0, 0.0], [0.0, 0.0], [1.0, 0.0]]
-        );
+        assert_effect(C, A, 0.0, 0.0);
+        assert_effect(C, B, 0.0, 0.0);
+        assert_effect(C, D, 1.0, 0.0);
     }
 }

@@ -1,19 +1,27 @@
 //! The `[audit]` table of a study.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use strum::VariantArray;
 
-use super::arms::{BuiltInArm, CustomArm};
+use super::arms::{BuiltInArm, CONTROL, CustomArm};
 use super::observed::ObservedSource;
-use super::worlds::SyntheticSettings;
+use super::synthetic::SyntheticSettings;
 use crate::Result;
 use crate::support::toml_file::TomlFile;
 
-const MAX_CUSTOM_ARMS: usize = 50;
+const DEFAULT_PERSONAS: usize = 60;
+const DEFAULT_HYPOTHESIS: &str =
+    "People adopt something once a large enough share of their peers has adopted it.";
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+const MAX_PERSONAS: usize = 100_000;
+const MAX_CUSTOM_ARMS: usize = 50;
+const MAX_SPILLOVER: f64 = 1e9;
+
+/// What is audited, and against which outside data.
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct AuditSettings {
-    /// The populations that take the arms; all that are asked, unless some are named.
+    /// The populations that take the arms. Unless some are named, all that are asked do.
     pub populations: Option<Vec<String>>,
     /// The size of the subsample.
     pub personas: usize,
@@ -22,7 +30,6 @@ pub(crate) struct AuditSettings {
     /// What the study is meant to find, which the judges are told and the agents are not.
     pub hypothesis: String,
     pub worlds: Option<SyntheticSettings>,
-    #[serde(skip_serializing)]
     pub observed: Vec<ObservedSource>,
     /// The further adopters that one seed brought in a real, randomised trial.
     pub observed_spillover: Option<f64>,
@@ -32,12 +39,10 @@ impl Default for AuditSettings {
     fn default() -> Self {
         Self {
             populations: None,
-            personas: 60,
-            arms: BuiltInArm::ALL.to_vec(),
+            personas: DEFAULT_PERSONAS,
+            arms: BuiltInArm::VARIANTS.to_vec(),
             custom: Vec::new(),
-            hypothesis:
-                "People adopt something once a large enough share of their peers has adopted it."
-                    .to_owned(),
+            hypothesis: DEFAULT_HYPOTHESIS.to_owned(),
             worlds: None,
             observed: Vec::new(),
             observed_spillover: None,
@@ -46,42 +51,44 @@ impl Default for AuditSettings {
 }
 
 impl AuditSettings {
+    /// Checks what can be checked without the rest of the study, and blames a line of `file`.
     pub fn validate(&self, file: &TomlFile) -> Result<()> {
-        file.within("audit.personas", self.personas, 1, 100_000)?;
-        file.within(
-            "audit.observed_spillover",
-            self.observed_spillover.unwrap_or(0.0),
-            -1e9,
-            1e9,
-        )?;
-        let cause = format!("there are more than {MAX_CUSTOM_ARMS} custom arms");
+        file.within("audit.personas", self.personas, 1, MAX_PERSONAS)?;
+        if let Some(spillover) = self.observed_spillover {
+            let key = "audit.observed_spillover";
+            file.within(key, spillover, -MAX_SPILLOVER, MAX_SPILLOVER)?;
+        }
+
         file.require(
             self.custom.len() <= MAX_CUSTOM_ARMS,
             "audit.custom",
-            &cause,
+            &format!("there are more than {MAX_CUSTOM_ARMS} custom arms"),
             "keep those that matter",
         )?;
-        let mut names = vec![super::arms::CONTROL];
-        let built_in = self
-            .arms
-            .iter()
-            .map(|arm| ("audit.arms".to_owned(), arm.name()));
-        let custom = self
-            .custom
-            .iter()
-            .zip(0..)
-            .map(|(arm, place)| (format!("audit.custom.{place}.name"), &*arm.name));
-        for (key, name) in built_in.chain(custom) {
-            file.require(
-                !names.contains(&name),
-                &key,
-                &format!("two arms are named `{name}`"),
-                "keep one, or rename it",
-            )?;
-            names.push(name);
+        let mut names = vec![CONTROL];
+        for arm in &self.arms {
+            add_name(&mut names, arm.name(), file, "audit.arms")?;
         }
-        self.worlds
-            .iter()
-            .try_for_each(|worlds| worlds.validate(file))
+        for (index, arm) in self.custom.iter().enumerate() {
+            let key = format!("audit.custom.{index}.name");
+            add_name(&mut names, &arm.name, file, &key)?;
+        }
+
+        if let Some(worlds) = &self.worlds {
+            worlds.validate(file)?;
+        }
+        Ok(())
     }
+}
+
+/// Adds an arm's `name` to the `names` so far, or fails at `key` if it is among them.
+fn add_name<'a>(names: &mut Vec<&'a str>, name: &'a str, file: &TomlFile, key: &str) -> Result<()> {
+    file.require(
+        !names.contains(&name),
+        key,
+        &format!("two arms are named `{name}`"),
+        "keep one, or rename it",
+    )?;
+    names.push(name);
+    Ok(())
 }

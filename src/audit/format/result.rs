@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::audit::observed::{ObservedResult, ThresholdGain};
 use crate::audit::probes::ProbeKind;
 use crate::audit::scorecard::ValidityLevel;
-use crate::audit::worlds::SyntheticResult;
+use crate::audit::synthetic::SyntheticResult;
 use crate::audit::{ArmResult, Audit, Intervention, PimmurCard, Probe};
 use crate::spread::network::format::NetworkStatisticsV1;
 use crate::support::stats::Interval;

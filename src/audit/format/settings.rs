@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::audit::AuditSettings;
 use crate::audit::arms::{BuiltInArm, CustomArm};
-use crate::audit::worlds::SyntheticSettings;
+use crate::audit::synthetic::SyntheticSettings;
 use crate::conjoint::format::{MemoryV1, OrderV1};
 
 /// The hashed form of [`AuditSettings`]. It leaves out observed data, which is hashed by content.

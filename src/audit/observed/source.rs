@@ -1,129 +1,186 @@
-//! An `[[audit.observed]]` entry: a file of ties, and a file of people with their times of adoption.
+//! An `[[audit.observed]]` entry: a file of ties, and a file of people's times of adoption.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use serde::Deserialize;
 
 use super::{Community, Observed};
-use crate::spread::network::{NODE_COLUMNS, ReadOptions, SPLIT_COLUMNS};
+use crate::spread::network::{NODE_COLUMNS, Network, ReadOptions, SPLIT_COLUMNS};
+use crate::support::stats;
 use crate::support::table::{Table, is_missing};
 use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
+/// The usual names of the column of times.
 const TIME_COLUMNS: [&str; 5] = ["time", "toa", "round", "period", "adopted"];
 const MAX_PERIODS: usize = 500;
 const MAX_PEOPLE: usize = 200_000;
 
-#[derive(Clone, Debug, Deserialize)]
+/// Where one set of observed data is, and how to read it.
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ObservedSource {
+    /// Without this, the data is named after its file of ties.
     name: Option<String>,
+    /// The path of the file of ties.
     network: String,
+    /// The path of the file of people.
     adoption: String,
     #[serde(default)]
     directed: bool,
     #[serde(default)]
     reverse: bool,
+    /// The column that tells communities apart.
     split: Option<String>,
+    /// The column of times.
     time: Option<String>,
-    /// The time that stands for never; an empty cell always does.
+    /// The time that stands for never. An empty cell always does.
     never: Option<f64>,
 }
 
+/// Identifies a person. An id need only be unique within its community.
+#[derive(PartialEq, Eq, Hash)]
+struct MemberKey<'a> {
+    /// This is empty if the files hold only one community.
+    community: &'a str,
+    id: &'a str,
+}
+
+/// The file of people, once it is read.
+struct AdoptionTimes<'a> {
+    path: &'a Path,
+    /// The time at which each person adopted, if they ever did.
+    by_member: HashMap<MemberKey<'a>, Option<f64>>,
+    /// The different times in rising order. A time's index here is its period.
+    distinct: Vec<f64>,
+}
+
 impl ObservedSource {
+    /// Reads the two files. The entry is at `key` in the `study`.
     pub fn load(&self, study: &TomlFile, key: &str) -> Result<Observed> {
-        let (ties, path) = (
-            study.file(&format!("{key}.network"), &self.network)?,
-            study.file(&format!("{key}.adoption"), &self.adoption)?,
-        );
+        let ties_path = study.file(&format!("{key}.network"), &self.network)?;
+        let people_path = study.file(&format!("{key}.adoption"), &self.adoption)?;
         study.require(
             self.directed || !self.reverse,
             &format!("{key}.reverse"),
             "only directed ties can be reversed",
             "add `directed = true`",
         )?;
-        let reading = ReadOptions {
+
+        let options = ReadOptions {
             directed: self.directed,
             reverse: self.reverse,
             unweighted: true,
             split: self.split.clone(),
-            node_file: Some(path.clone()),
+            node_file: Some(people_path.clone()),
             ..ReadOptions::default()
         };
-        let (networks, table) = (reading.read(&ties)?, Table::read(&path, &NODE_COLUMNS)?);
-        table.refuse_total(table.header.require(&NODE_COLUMNS)?)?;
-        let Table { header, rows } = table;
-        let column = |name: &Option<String>, usual: &[&str]| {
-            name.as_ref()
-                .map_or_else(|| header.require(usual), |name| header.require(&[name]))
-        };
-        let (node, time) = (
-            header.require(&NODE_COLUMNS)?,
-            column(&self.time, &TIME_COLUMNS)?,
-        );
-        let split = (!networks[0].0.is_empty())
-            .then(|| column(&self.split, &SPLIT_COLUMNS))
-            .transpose()?;
-        let mut times: HashMap<(&str, &str), Option<f64>> = HashMap::new();
-        for row in &rows {
-            let own = (!is_missing(row.get(time)))
-                .then(|| header.number(row, time))
-                .transpose()?;
-            let person = (split.map_or("", |column| row.get(column)), row.get(node));
-            if times
-                .insert(person, own.filter(|&own| Some(own) != self.never))
-                .is_some()
-            {
-                return Err(header.error(
-                    row,
-                    format!("the id `{}` is doubled", person.1),
-                    "give each person one row",
-                ));
+        let networks = options.read(&ties_path)?;
+        let is_split = !networks[0].0.is_empty();
+
+        let table = Table::read(&people_path, &NODE_COLUMNS)?;
+        let by_member = self.read_times(&table, is_split)?;
+        let adoptions = AdoptionTimes::new(&people_path, by_member)?;
+
+        let mut communities = Vec::new();
+        for (community, network) in networks {
+            let times = adoptions.periods_in(&community, &network)?;
+            communities.push(Community::new(network, times));
+        }
+
+        let file_stem = ties_path.file_stem().unwrap_or_default().to_string_lossy();
+        Ok(Observed {
+            name: self.name.as_deref().unwrap_or(&file_stem).to_owned(),
+            communities,
+            periods: adoptions.distinct.len(),
+        })
+    }
+
+    /// Reads each person's time from `table`, which names their communities if the ties `is_split`.
+    fn read_times<'a>(
+        &self,
+        table: &'a Table,
+        is_split: bool,
+    ) -> Result<HashMap<MemberKey<'a>, Option<f64>>> {
+        let header = &table.header;
+        let id_column = header.require(&NODE_COLUMNS)?;
+        table.refuse_total(id_column)?;
+        let time_column = find_column(table, self.time.as_deref(), &TIME_COLUMNS)?;
+        let mut community_column = None;
+        if is_split {
+            community_column = Some(find_column(table, self.split.as_deref(), &SPLIT_COLUMNS)?);
+        }
+
+        let mut times = HashMap::new();
+        for row in &table.rows {
+            let mut time = None;
+            if !is_missing(row.get(time_column)) {
+                time = Some(header.number(row, time_column)?);
+            }
+            if time == self.never {
+                time = None;
+            }
+
+            let id = row.get(id_column);
+            let community = community_column.map_or("", |column| row.get(column));
+            if times.insert(MemberKey { community, id }, time).is_some() {
+                let cause = format!("the id `{id}` is doubled");
+                return Err(header.error(row, cause, "give each person one row"));
             }
         }
-        let mut periods =
-            crate::support::stats::sorted(&times.values().flatten().copied().collect::<Vec<_>>());
-        periods.dedup();
-        if periods.len() > MAX_PERIODS || rows.len() > MAX_PEOPLE {
+        Ok(times)
+    }
+}
+
+/// Finds the column that the user `named`, or else one with a `usual` name.
+fn find_column(table: &Table, named: Option<&str>, usual: &[&str]) -> Result<usize> {
+    match named {
+        Some(name) => table.header.require(&[name]),
+        None => table.header.require(usual),
+    }
+}
+
+impl<'a> AdoptionTimes<'a> {
+    /// Numbers the times that were read from `path`, unless there is too much to analyse.
+    fn new(path: &'a Path, by_member: HashMap<MemberKey<'a>, Option<f64>>) -> Result<Self> {
+        let times: Vec<f64> = by_member.values().flatten().copied().collect();
+        let mut distinct = stats::sorted(&times);
+        distinct.dedup();
+
+        if distinct.len() > MAX_PERIODS || by_member.len() > MAX_PEOPLE {
             let cause = format!(
-                "this table is past the limit of {MAX_PEOPLE} people or {MAX_PERIODS} different times"
+                "this table is past the limit of {MAX_PEOPLE} people or {MAX_PERIODS} different \
+                 times"
             );
             return Err(Error::input(cause)
-                .in_file(&path)
+                .in_file(path)
                 .remedy("round the times to periods, or use some communities"));
         }
-        let mut communities = Vec::new();
-        for (part, network) in networks {
-            let period_of = |node: usize| {
-                let label = network.label(node).unwrap_or_default();
-                let own = times.get(&(&*part, &*label)).copied().ok_or_else(|| {
-                    Error::input(format!(
-                        "`{label}` of `{}` has ties but no row here",
-                        network.name
-                    ))
-                    .in_file(&path)
-                    .remedy("add the row, with an empty time if they never adopted")
-                })?;
-                Ok(own.map(|own| periods.partition_point(|&earlier| earlier < own)))
-            };
-            let times = (0..network.nodes()).map(period_of).collect::<Result<_>>()?;
-            let sources = network.sources(|_| true);
-            communities.push(Community {
-                network,
-                sources,
-                times,
-            });
-        }
-        let name = self.name.clone().unwrap_or_else(|| {
-            ties.file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned()
-        });
-        Ok(Observed {
-            name,
-            communities,
-            periods: periods.len(),
+        Ok(Self {
+            path,
+            by_member,
+            distinct,
         })
+    }
+
+    /// Returns the period in which each node of the `network` of this `community` adopted.
+    fn periods_in(&self, community: &str, network: &Network) -> Result<Vec<Option<usize>>> {
+        let mut periods = Vec::with_capacity(network.nodes());
+        for node in 0..network.nodes() {
+            let id = network.label(node).unwrap_or_default();
+            let Some(&time) = self.by_member.get(&MemberKey { community, id: &id }) else {
+                let cause = format!("`{id}` of `{}` has ties but no row here", network.name);
+                return Err(Error::input(cause)
+                    .in_file(self.path)
+                    .remedy("add the row, with an empty time if they never adopted"));
+            };
+            periods.push(time.map(|time| self.period_of(time)));
+        }
+        Ok(periods)
+    }
+
+    fn period_of(&self, time: f64) -> usize {
+        self.distinct.partition_point(|&earlier| earlier < time)
     }
 }

@@ -14,6 +14,7 @@ use crate::estimate::Warning;
 
 /// The chance that one check flags sound answers. With five checks, that is at most 5% a population.
 pub(crate) const ERROR_RATE: f64 = 0.01;
+pub(crate) const PERSONAS_MATTER: &str = "personas-matter";
 /// A check passes only on this many choices; it can fail on fewer.
 const ENOUGH_CHOICES: usize = 200;
 

@@ -1,0 +1,284 @@
+//! An audit as titled tables and sentences, the same in the terminal and in the report.
+
+use crate::audit::{ArmResult, Audit, FAMILY_ERROR_RATE, PimmurCard, Probe, ProbeKind};
+use crate::conjoint::experiment::percent;
+use crate::support::words::{TextTable, listed, or_dash};
+use crate::survey::quality::{Status, Verdict};
+
+/// One table of an audit, with its title.
+pub(crate) struct AuditTopic {
+    pub title: String,
+    /// What to read before the table. It may be empty.
+    pub lead: String,
+    pub table: TextTable,
+}
+
+/// Returns every topic, in the order in which the terminal shows them.
+pub(crate) fn topics(audit: &Audit) -> Vec<AuditTopic> {
+    let mut topics = arm_topics(audit);
+    topics.extend(influence_topics(audit));
+    topics.extend(card_topics(audit));
+    topics.extend(evidence_topics(audit));
+    topics
+}
+
+/// Returns a table of arms for each audited population.
+pub(crate) fn arm_topics(audit: &Audit) -> Vec<AuditTopic> {
+    audit.by_population().map(arm_topic).collect()
+}
+
+/// Returns a table for each PIMMUR card.
+pub(crate) fn card_topics(audit: &Audit) -> Vec<AuditTopic> {
+    audit.cards.iter().map(card_topic).collect()
+}
+
+/// Returns the tables that tell influence from association, where there is something to show.
+pub(crate) fn influence_topics(audit: &Audit) -> Vec<AuditTopic> {
+    without_empty(vec![worlds_topic(audit), seeding_topic(audit)])
+}
+
+/// Returns the tables that set the study against outside data, where there is something to show.
+pub(crate) fn evidence_topics(audit: &Audit) -> Vec<AuditTopic> {
+    without_empty(vec![observed_topic(audit), scorecard_topic(audit)])
+}
+
+/// Says in a sentence what the `arms` of one population show.
+pub(crate) fn arms_finding(arms: &[ArmResult]) -> String {
+    let mut failed = Vec::new();
+    let mut passed = 0;
+    for arm in arms {
+        if arm.has_status(Status::Fail) {
+            failed.push(&arm.arm);
+        } else if arm.has_status(Status::Pass) {
+            passed += 1;
+        }
+    }
+
+    if !failed.is_empty() {
+        let failed = listed(failed);
+        format!("The threshold depends on how it is asked: it moved under {failed}.")
+    } else if passed > 0 {
+        format!("The threshold held in all {passed} arms that could be tested.")
+    } else {
+        "No arm could be tested.".to_owned()
+    }
+}
+
+/// Says in a sentence what the made-up worlds show, if the audit has any.
+pub(crate) fn worlds_finding(audit: &Audit) -> Option<String> {
+    if audit.worlds.is_empty() {
+        return None;
+    }
+
+    let mut contrasts = Vec::new();
+    for world in &audit.worlds {
+        contrasts.push(format!(
+            "{:.2} against {:.2} with {}",
+            world.naive.mean, world.true_effect, world.name
+        ));
+    }
+    Some(format!(
+        "In made-up worlds, the naive association with neighbours and their true effect are {}.",
+        listed(contrasts)
+    ))
+}
+
+/// Says which judge was asked what, and how it voted.
+pub(crate) fn probe_title(probe: &Probe) -> String {
+    let judge = &probe.judge;
+    let instrument = &probe.instrument;
+    let vote = match probe.vote {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "no vote",
+    };
+
+    match (probe.kind, &probe.about) {
+        (ProbeKind::Grade, Some(author)) => format!(
+            "{judge}: does the guess of {author} about the {instrument} name the hypothesis? {vote}"
+        ),
+        (ProbeKind::Steering, _) => {
+            format!("{judge}: does the prompt of the {instrument} steer? {vote}")
+        }
+        _ => format!("{judge}: what is the {instrument} studying?"),
+    }
+}
+
+fn without_empty(mut topics: Vec<AuditTopic>) -> Vec<AuditTopic> {
+    topics.retain(|topic| !topic.table.rows.is_empty());
+    topics
+}
+
+fn status_cell(verdict: &Verdict) -> String {
+    verdict.status.name().to_owned()
+}
+
+fn arm_topic(arms: &[ArmResult]) -> AuditTopic {
+    let header = [
+        "arm",
+        "result",
+        "threshold",
+        "shift",
+        "spread",
+        "amplification",
+        "note",
+    ];
+    let rows = arms.iter().map(arm_row).collect();
+
+    AuditTopic {
+        title: format!("Arms: {}", arms[0].population),
+        lead: format!(
+            "{} Among so many arms, a 90% interval often leaves out 0 by chance, so an arm fails \
+             only past a wider margin, which keeps the chance of any false flag at {}.",
+            arms_finding(arms),
+            percent(FAMILY_ERROR_RATE)
+        ),
+        table: TextTable::new(&header, 2, rows).with_remarks(),
+    }
+}
+
+fn arm_row(arm: &ArmResult) -> Vec<String> {
+    vec![
+        arm.arm.clone(),
+        arm.verdict.as_ref().map(status_cell).unwrap_or_default(),
+        or_dash(arm.mean_threshold.map(|range| format!("{:.3}", range.mean))),
+        or_dash(arm.shift.map(|shift| format!("{shift:+.3}"))),
+        or_dash(arm.spread.map(|spread| format!("{spread:.3}"))),
+        or_dash(arm.amplification.map(|ratio| format!("{ratio:.2}"))),
+        arm_note(arm),
+    ]
+}
+
+/// Says why an arm was not tested, and what its own checks found.
+fn arm_note(arm: &ArmResult) -> String {
+    let mut sentences = Vec::new();
+    if let Some(verdict) = &arm.verdict
+        && verdict.status == Status::NotTested
+    {
+        sentences.push(verdict.reason.clone());
+    }
+    for check in &arm.checks {
+        let status = check.verdict.status.name();
+        sentences.push(format!(
+            "{}, {status}: {}",
+            check.name, check.verdict.reason
+        ));
+    }
+    sentences.join(" ")
+}
+
+fn card_topic(card: &PimmurCard) -> AuditTopic {
+    let mut rows = Vec::new();
+    for principle in &card.principles {
+        rows.push(vec![
+            principle.name.clone(),
+            status_cell(&principle.verdict),
+            principle.verdict.reason.clone(),
+        ]);
+    }
+
+    AuditTopic {
+        title: format!(
+            "PIMMUR card: {} in the {}",
+            card.population, card.instrument
+        ),
+        lead: String::new(),
+        table: TextTable::new(&["principle", "result", "why"], 2, rows).with_remarks(),
+    }
+}
+
+fn worlds_topic(audit: &Audit) -> AuditTopic {
+    let header = [
+        "world",
+        "naive association",
+        "when randomised",
+        "true effect",
+    ];
+    let mut rows = Vec::new();
+    for world in &audit.worlds {
+        rows.push(vec![
+            world.name.clone(),
+            format!("{:.2}", world.naive),
+            format!("{:.2}", world.randomised),
+            format!("{:.2}", world.true_effect),
+        ]);
+    }
+
+    let lead = "In these made-up worlds the truth is known. Acting as one's neighbours did looks \
+                alike in all of them, and only assigning the neighbours' acts by a coin recovers \
+                the true effect.";
+    AuditTopic {
+        title: "Influence against homophily".to_owned(),
+        lead: lead.to_owned(),
+        table: TextTable::new(&header, 1, rows),
+    }
+}
+
+fn seeding_topic(audit: &Audit) -> AuditTopic {
+    let header = ["everyone drawn from", "direct effect", "spillover"];
+    let mut rows = Vec::new();
+    for intervention in &audit.interventions {
+        rows.push(vec![
+            intervention.population.clone(),
+            format!("{:.2}", intervention.direct),
+            format!("{:.2}", intervention.spillover),
+        ]);
+    }
+
+    let lead = "Each pair of plain threshold cascades differs in one randomly placed seed. The \
+                direct effect is the rise in that node's chance of adopting; the spillover is the \
+                further adopters among the rest.";
+    AuditTopic {
+        title: "What one more seed does, in simulation".to_owned(),
+        lead: lead.to_owned(),
+        table: TextTable::new(&header, 1, rows),
+    }
+}
+
+fn observed_topic(audit: &Audit) -> AuditTopic {
+    let mut rows = Vec::new();
+    for data in &audit.observed {
+        let tests = [
+            ("the network predicts", &data.network_predicts),
+            ("thresholds beat chance", &data.thresholds_beat_chance),
+        ];
+        for (test, verdict) in tests {
+            rows.push(vec![
+                data.name.clone(),
+                test.to_owned(),
+                status_cell(verdict),
+                verdict.reason.clone(),
+            ]);
+        }
+    }
+
+    let lead = "Even a pass is association: homophily or common exposure could bring it.";
+    AuditTopic {
+        title: "Observed diffusion".to_owned(),
+        lead: lead.to_owned(),
+        table: TextTable::new(&["data", "test", "result", "finding"], 3, rows).with_remarks(),
+    }
+}
+
+fn scorecard_topic(audit: &Audit) -> AuditTopic {
+    let mut rows = Vec::new();
+    for level in &audit.scorecard {
+        let (outside_data, measurement) = if level.evidence.is_empty() {
+            ("no evidence", format!("It needs {}.", level.needs))
+        } else {
+            ("measured", level.evidence.join(" "))
+        };
+        rows.push(vec![
+            level.level.clone(),
+            outside_data.to_owned(),
+            measurement,
+        ]);
+    }
+
+    let lead = "Where outside data is lacking, the simulation only suggests hypotheses.";
+    AuditTopic {
+        title: "Scorecard".to_owned(),
+        lead: lead.to_owned(),
+        table: TextTable::new(&["level", "outside data", "measurement"], 2, rows).with_remarks(),
+    }
+}
