@@ -1,202 +1,275 @@
 //! Random networks.
 
+use std::collections::BTreeSet;
+
 use petgraph::graph::{NodeIndex, UnGraph};
 use serde::Deserialize;
 
+use super::adjacency::TieList;
 use super::labels::Labels;
 use super::{Groups, Network};
 use crate::support::seed::{Draw, Seed, Stream};
 
-/// A draw that keeps meeting ties that exist gives up after this many tries, so dense settings end.
-const TRIES: usize = 200;
+/// A tie that keeps being drawn where there is one is given up after this many tries, so that
+/// dense settings end.
+const MAX_TRIES: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+/// A kind of random network.
+///
+/// The name that `strum` gives it is part of a network's default name, and so of its seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Generator {
     /// Newcomers befriend someone at random, and then mostly their friends' friends.
+    #[strum(serialize = "clustered")]
     Clustered,
     /// Watts and Strogatz's rewired ring.
+    #[strum(serialize = "small-world")]
     SmallWorld,
     /// Barabási and Albert's preferential attachment.
+    #[strum(serialize = "scale-free")]
     ScaleFree,
+    /// Erdős and Rényi's ties between pairs that are drawn uniformly.
+    #[strum(serialize = "random")]
     Random,
     /// Random ties, more often than chance between nodes that share a persona trait.
+    #[strum(serialize = "blocks")]
     Blocks,
 }
 
-impl Generator {
-    pub(super) fn name(self) -> &'static str {
-        ["clustered", "small-world", "scale-free", "random", "blocks"][self as usize]
+/// The persona trait that blocks form by.
+pub(super) struct BlockTrait<'a> {
+    /// The name of the persona column.
+    pub column: &'a str,
+    /// The value of each persona that has one. There is at least one.
+    pub values: Vec<&'a str>,
+}
+
+impl BlockTrait<'_> {
+    /// Gives each node the value of a persona that is drawn at random.
+    fn assign(&self, nodes: usize, stream: &mut Stream) -> Groups {
+        let mut distinct = BTreeSet::new();
+        for &value in &self.values {
+            distinct.insert(value);
+        }
+        let distinct: Vec<String> = distinct.into_iter().map(str::to_owned).collect();
+
+        let mut of_node = Vec::with_capacity(nodes);
+        for _ in 0..nodes {
+            let value = self.values[stream.below(self.values.len())];
+            of_node.push(distinct.partition_point(|other| other.as_str() < value) as u32);
+        }
+        Groups {
+            column: self.column.to_owned(),
+            values: distinct,
+            of_node,
+        }
     }
 }
 
-struct Growth {
-    graph: UnGraph<(), ()>,
-    stream: Stream,
-}
-
-impl Growth {
-    /// Ties the first pair from `draw` that is new, and returns its second node.
-    fn tie(
-        &mut self,
-        mut draw: impl FnMut(&UnGraph<(), ()>, &mut Stream) -> (usize, usize),
-    ) -> Option<usize> {
-        let (a, b) = (0..TRIES)
-            .map(|_| draw(&self.graph, &mut self.stream))
-            .map(|(a, b)| (NodeIndex::new(a), NodeIndex::new(b)))
-            .find(|&(a, b)| a != b && !self.graph.contains_edge(a, b))?;
-        self.graph.add_edge(a, b, ());
-        Some(b.index())
-    }
-}
-
-pub(super) struct Recipe {
+/// All that a random network depends on, but for its seed.
+pub(super) struct Recipe<'a> {
+    /// The kind of network.
     pub generator: Generator,
+    /// The number of nodes.
     pub nodes: usize,
     /// The mean number of neighbours.
     pub degree: f64,
-    /// The generator's own probability: of closing a triangle, of rewiring, or of a tie within a block.
-    pub bias: f64,
-    /// For blocks, a column, and its value for each persona.
-    pub traits: Option<(String, Vec<String>)>,
+    /// The probability that the generator takes: of closing a triangle, of rewiring, or of a tie
+    /// within a block.
+    pub probability: f64,
+    /// The trait that blocks form by, which only they have.
+    pub block_trait: Option<BlockTrait<'a>>,
 }
 
-impl Recipe {
+impl Recipe<'_> {
+    /// Draws an undirected network.
     pub fn generate(&self, name: &str, seed: Seed) -> Network {
-        let Self {
-            generator,
-            nodes,
-            degree,
-            bias,
-            ..
-        } = *self;
-        let ties = (nodes as f64 * degree / 2.0).round() as usize;
-        let mut growth = Growth {
-            graph: UnGraph::with_capacity(nodes, ties),
-            stream: seed.stream(),
-        };
-        (0..nodes).for_each(|_| _ = growth.graph.add_node(()));
-        // Each node starts its share of the ties, which need not be a whole number.
-        let quota = |node: usize| (node + 1) * ties / nodes - node * ties / nodes;
-        let groups = self.groups(&mut growth.stream);
-        match generator {
-            Generator::Clustered | Generator::ScaleFree => {
-                for node in 1..nodes {
-                    let mut friends: Vec<usize> = Vec::new();
-                    for _ in 0..quota(node).clamp(1, node) {
-                        let friend = growth.tie(|graph, stream| {
-                            (
-                                node,
-                                partner(generator, graph, node, &friends, bias, stream),
-                            )
-                        });
-                        friends.extend(friend);
-                    }
-                }
-            }
-            Generator::SmallWorld => {
-                for (node, reach) in
-                    (0..nodes).flat_map(|node| (1..=quota(node)).map(move |reach| (node, reach)))
-                {
-                    growth.tie(|graph, stream| {
-                        let near = (node + reach) % nodes;
-                        let is_taken =
-                            graph.contains_edge(NodeIndex::new(node), NodeIndex::new(near));
-                        (
-                            node,
-                            if is_taken || stream.chance(bias) {
-                                stream.below(nodes)
-                            } else {
-                                near
-                            },
-                        )
-                    });
-                }
-            }
-            Generator::Random | Generator::Blocks => {
-                let mut members =
-                    vec![Vec::new(); groups.as_ref().map_or(0, |groups| groups.values.len())];
-                groups
-                    .iter()
-                    .flat_map(|groups| &groups.of_node)
-                    .zip(0..)
-                    .for_each(|(&group, node)| members[group as usize].push(node));
-                for _ in 0..ties {
-                    growth.tie(|_, stream| {
-                        let node = stream.below(nodes);
-                        let block = groups
-                            .as_ref()
-                            .filter(|_| stream.chance(bias))
-                            .map(|groups| &members[groups.of_node[node] as usize]);
-                        (
-                            node,
-                            if let Some(block) = block {
-                                block[stream.below(block.len())]
-                            } else {
-                                stream.below(nodes)
-                            },
-                        )
-                    });
-                }
-            }
+        let mut stream = seed.stream();
+        let mut groups = None;
+        if let Some(block_trait) = &self.block_trait {
+            groups = Some(block_trait.assign(self.nodes, &mut stream));
         }
-        let ends = growth
-            .graph
-            .raw_edges()
-            .iter()
-            .map(|tie| [tie.source().index() as u32, tie.target().index() as u32]);
-        Network {
-            groups,
-            ..Network::assemble(name, Labels::numbered(nodes), ends, None, false)
-        }
-    }
 
-    fn groups(&self, stream: &mut Stream) -> Option<Groups> {
-        let (column, traits) = self.traits.as_ref()?;
-        let values: Vec<String> = traits
-            .iter()
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .cloned()
-            .collect();
-        let of_node = (0..self.nodes).map(|_| {
-            let value = &traits[stream.below(traits.len())];
-            values.partition_point(|own| own < value) as u32
-        });
-        Some(Groups {
-            column: column.clone(),
-            of_node: of_node.collect(),
-            values,
-        })
+        let mut graph = RandomGraph::new(self.nodes, self.degree, stream);
+        match self.generator {
+            Generator::Clustered => graph.grow_clustered(self.probability),
+            Generator::ScaleFree => graph.grow_scale_free(),
+            Generator::SmallWorld => graph.tie_ring(self.probability),
+            Generator::Random | Generator::Blocks => match &groups {
+                Some(groups) => graph.tie_in_blocks(groups, self.probability),
+                None => graph.tie_uniformly(),
+            },
+        }
+
+        let ties = TieList {
+            ends: &graph.into_ties(),
+            weights: None,
+            directed: false,
+        };
+        let mut network = Network::assemble(name, Labels::numbered(self.nodes), &ties);
+        network.groups = groups;
+        network
     }
 }
 
-/// An earlier node for `newcomer`, who has `friends` so far.
-fn partner(
-    generator: Generator,
-    graph: &UnGraph<(), ()>,
-    newcomer: usize,
-    friends: &[usize],
-    closure: f64,
-    stream: &mut Stream,
-) -> usize {
-    if generator == Generator::ScaleFree && graph.edge_count() > 0 {
-        // An end of a random tie is a node drawn in proportion to its degree.
-        let tie = &graph.raw_edges()[stream.below(graph.edge_count())];
-        return if stream.chance(0.5) {
-            tie.source()
-        } else {
-            tie.target()
+/// A graph whose ties are being drawn.
+struct RandomGraph {
+    graph: UnGraph<(), ()>,
+    stream: Stream,
+    nodes: usize,
+    /// The number of ties that gives the mean degree.
+    wanted_ties: usize,
+}
+
+impl RandomGraph {
+    fn new(nodes: usize, degree: f64, stream: Stream) -> Self {
+        let wanted_ties = (nodes as f64 * degree / 2.0).round() as usize;
+        let mut graph = UnGraph::with_capacity(nodes, wanted_ties);
+        for _ in 0..nodes {
+            graph.add_node(());
         }
-        .index();
+        Self {
+            graph,
+            stream,
+            nodes,
+            wanted_ties,
+        }
     }
-    match friends.first() {
-        Some(&first) if stream.chance(closure) => {
-            let mut theirs = graph.neighbors(NodeIndex::new(first));
-            theirs
-                .nth(stream.below(theirs.clone().count()))
-                .map_or(first, NodeIndex::index)
+
+    fn into_ties(self) -> Vec<[u32; 2]> {
+        let mut ties = Vec::with_capacity(self.graph.edge_count());
+        for edge in self.graph.raw_edges() {
+            ties.push([edge.source().index() as u32, edge.target().index() as u32]);
         }
-        _ => stream.below(newcomer),
+        ties
+    }
+
+    /// Returns how many ties `node` starts. Its share of them need not be a whole number, so the
+    /// quotas of the nodes differ by up to one.
+    fn quota(&self, node: usize) -> usize {
+        (node + 1) * self.wanted_ties / self.nodes - node * self.wanted_ties / self.nodes
+    }
+
+    /// Like [`Self::quota`], for a node that can turn only to earlier ones and must join them.
+    fn newcomer_quota(&self, newcomer: usize) -> usize {
+        self.quota(newcomer).clamp(1, newcomer)
+    }
+
+    fn are_tied(&self, a: usize, b: usize) -> bool {
+        self.graph
+            .contains_edge(NodeIndex::new(a), NodeIndex::new(b))
+    }
+
+    /// Ties the first pair from `draw_pair` that is new, and returns its second node.
+    fn add_tie(&mut self, draw_pair: impl Fn(&mut Self) -> (usize, usize)) -> Option<usize> {
+        for _ in 0..MAX_TRIES {
+            let (node, partner) = draw_pair(self);
+            if node != partner && !self.are_tied(node, partner) {
+                self.graph
+                    .add_edge(NodeIndex::new(node), NodeIndex::new(partner), ());
+                return Some(partner);
+            }
+        }
+        None
+    }
+
+    fn grow_clustered(&mut self, closure: f64) {
+        for newcomer in 1..self.nodes {
+            let mut first_friend = None;
+            for _ in 0..self.newcomer_quota(newcomer) {
+                let friend = self.add_tie(|graph| {
+                    (newcomer, graph.draw_friend(newcomer, first_friend, closure))
+                });
+                first_friend = first_friend.or(friend);
+            }
+        }
+    }
+
+    /// Draws a friend of the first friend with the chance `closure`, and otherwise any earlier
+    /// node.
+    fn draw_friend(&mut self, newcomer: usize, first_friend: Option<usize>, closure: f64) -> usize {
+        if let Some(friend) = first_friend
+            && self.stream.chance(closure)
+        {
+            let mut neighbours = self.graph.neighbors(NodeIndex::new(friend));
+            let index = self.stream.below(neighbours.clone().count());
+            return neighbours.nth(index).map_or(friend, NodeIndex::index);
+        }
+        self.stream.below(newcomer)
+    }
+
+    fn grow_scale_free(&mut self) {
+        for newcomer in 1..self.nodes {
+            for _ in 0..self.newcomer_quota(newcomer) {
+                self.add_tie(|graph| (newcomer, graph.draw_by_degree(newcomer)));
+            }
+        }
+    }
+
+    /// Draws a node in proportion to its degree, which an end of a random tie is.
+    fn draw_by_degree(&mut self, newcomer: usize) -> usize {
+        let edges = self.graph.raw_edges();
+        if edges.is_empty() {
+            return self.stream.below(newcomer);
+        }
+        let edge = &edges[self.stream.below(edges.len())];
+        if self.stream.chance(0.5) {
+            edge.source().index()
+        } else {
+            edge.target().index()
+        }
+    }
+
+    fn tie_ring(&mut self, rewire: f64) {
+        for node in 0..self.nodes {
+            for distance in 1..=self.quota(node) {
+                self.add_tie(|graph| (node, graph.draw_on_ring(node, distance, rewire)));
+            }
+        }
+    }
+
+    /// Takes the node that lies `distance` further round the ring, unless the tie is rewired.
+    fn draw_on_ring(&mut self, node: usize, distance: usize, rewire: f64) -> usize {
+        let near = (node + distance) % self.nodes;
+        if self.are_tied(node, near) || self.stream.chance(rewire) {
+            self.draw_any()
+        } else {
+            near
+        }
+    }
+
+    fn tie_uniformly(&mut self) {
+        for _ in 0..self.wanted_ties {
+            self.add_tie(|graph| (graph.draw_any(), graph.draw_any()));
+        }
+    }
+
+    fn draw_any(&mut self) -> usize {
+        self.stream.below(self.nodes)
+    }
+
+    fn tie_in_blocks(&mut self, groups: &Groups, homophily: f64) {
+        let mut blocks = vec![Vec::new(); groups.values.len()];
+        for (node, &group) in groups.of_node.iter().enumerate() {
+            blocks[group as usize].push(node);
+        }
+
+        for _ in 0..self.wanted_ties {
+            self.add_tie(|graph| {
+                let node = graph.draw_any();
+                let block = &blocks[groups.of_node[node] as usize];
+                (node, graph.draw_favouring(block, homophily))
+            });
+        }
+    }
+
+    /// Draws a member of `block` with the chance `homophily`, and otherwise any node.
+    fn draw_favouring(&mut self, block: &[usize], homophily: f64) -> usize {
+        if self.stream.chance(homophily) {
+            block[self.stream.below(block.len())]
+        } else {
+            self.draw_any()
+        }
     }
 }

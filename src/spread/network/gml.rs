@@ -6,150 +6,251 @@ use std::path::Path;
 use super::{Builder, ReadOptions};
 use crate::{Error, Result};
 
+/// The deepest that lists may be nested.
 const MAX_DEPTH: usize = 64;
 
-/// Each word, bracket or quoted text with its line. A quoted text keeps its opening quote.
-fn tokens(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    let (mut rest, mut line) = (text, 1);
-    std::iter::from_fn(move || {
-        loop {
-            let (first, start) = (rest.chars().next()?, line);
-            let length = match first {
-                '#' => rest.find('\n').unwrap_or(rest.len()),
-                '"' => rest[1..].find('"').map_or(rest.len(), |end| end + 2),
-                _ if first.is_whitespace() || first == '[' || first == ']' => first.len_utf8(),
-                _ => rest
-                    .find(|c: char| c.is_whitespace() || c == '[' || c == ']')
-                    .unwrap_or(rest.len()),
-            };
-            let token;
-            (token, rest) = rest.split_at(length);
-            line += token.matches('\n').count();
-            if first != '#' && !first.is_whitespace() {
-                return Some((token, start));
-            }
-        }
-    })
-}
-
-fn unquoted(token: &str) -> String {
-    let text = token.trim_matches('"');
-    quick_xml::escape::unescape(text).map_or_else(|_| text.to_owned(), |text| text.into_owned())
-}
-
-/// A node or an edge: its line and its plain values.
-type Entry<'t> = (usize, HashMap<&'t str, &'t str>);
-
-pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
-    let malformed = |cause: &str, line| {
-        Error::input(cause)
-            .at(path, line)
-            .remedy("export the network again as GML, or as an edge list")
+/// Parses the `text` of the file at `path`.
+pub(super) fn parse(path: &Path, text: &str, options: &ReadOptions) -> Result<Builder> {
+    let mut graph = GmlGraph {
+        path,
+        options,
+        nodes: Vec::new(),
+        edges: Vec::new(),
+        both_ways: false,
     };
-    let (mut nodes, mut edges): (Vec<Entry>, Vec<Entry>) = (Vec::new(), Vec::new());
-    let (mut open, mut tokens, mut graphs) = (Vec::new(), tokens(text), 0);
-    let mut is_mutual = false;
-    while let Some((key, line)) = tokens.next() {
-        if key == "]" {
-            open.pop()
-                .ok_or_else(|| malformed("this bracket closes nothing", line))?;
-            continue;
-        }
-        let value = tokens
-            .next()
-            .map(|(value, _)| value)
-            .filter(|value| *value != "]" && key != "[");
-        match (
-            &open[..],
-            key,
-            value.ok_or_else(|| malformed("a key here has no value", line))?,
-        ) {
-            (outer, _, "[") => {
-                match (outer, key) {
-                    (["graph"], "node") => nodes.push((line, HashMap::new())),
-                    (["graph"], "edge") => edges.push((line, HashMap::new())),
-                    ([], "graph") => graphs += 1,
-                    _ => {}
-                }
-                if graphs > 1 || open.len() == MAX_DEPTH {
-                    return Err(malformed(
-                        "a second graph, or a list that is nested too deeply, starts here",
-                        line,
-                    ));
-                }
-                open.push(key);
-            }
-            (["graph"], "directed", value) => {
-                reading.note_direction(path, value == "1");
-                is_mutual = reading.directed && value == "0";
-            }
-            (["graph", "node"], _, value) => nodes
-                .iter_mut()
-                .rev()
-                .take(1)
-                .for_each(|node| _ = node.1.insert(key, value)),
-            (["graph", "edge"], _, value) => edges
-                .iter_mut()
-                .rev()
-                .take(1)
-                .for_each(|edge| _ = edge.1.insert(key, value)),
-            _ => {}
-        }
+    graph.read(text)?;
+
+    if let Some(key) = options.weight.as_deref()
+        && !graph.edges.iter().any(|edge| edge.values.contains_key(key))
+    {
+        options.refuse_named_weight(path)?;
     }
-    if !open.is_empty() {
-        return Err(malformed(
-            "the file ends before its last bracket closes",
-            text.lines().count(),
-        ));
-    }
-    let has_weight = |edge: &Entry| {
-        reading
-            .weight
-            .as_deref()
-            .is_some_and(|key| edge.1.contains_key(key))
-    };
-    reading.require_weight(path, edges.iter().any(has_weight))?;
-    // Labels name the nodes if every node has its own; otherwise the ids do.
-    let labelled: HashSet<_> = nodes
-        .iter()
-        .filter_map(|node| node.1.get("label"))
-        .map(|label| unquoted(label))
-        .collect();
-    let naming = if labelled.len() == nodes.len() {
-        "label"
-    } else {
-        "id"
-    };
-    let (mut builder, mut labels) = (Builder::default(), HashMap::new());
-    for (line, node) in &nodes {
-        let id = unquoted(
-            node.get("id")
-                .ok_or_else(|| malformed("this node has no id", *line))?,
-        );
-        let label = unquoted(node[naming]);
-        builder.node(&label);
-        if labels.insert(id, label).is_some() {
-            return Err(malformed("this node's id is doubled", *line));
-        }
-    }
-    for (line, edge) in &edges {
-        let end = |key| {
-            edge.get(key)
-                .and_then(|id| labels.get(&unquoted(id)))
-                .ok_or_else(|| malformed(&format!("this edge's {key} is not a node"), *line))
-        };
-        let weight = reading
-            .weight
-            .as_deref()
-            .map_or(edge.get("weight").or(edge.get("value")), |key| {
-                edge.get(key)
-            });
-        let weight = weight
-            .map_or(Ok(1.0), |weight| unquoted(weight).parse())
-            .map_err(|_| malformed("this edge's weight is not a number", *line))?;
-        builder
-            .link(end("source")?, end("target")?, weight, is_mutual)
-            .map_err(|error| error.at(path, *line))?;
-    }
+
+    let mut builder = Builder::default();
+    let labels = graph.add_nodes(&mut builder)?;
+    graph.add_edges(&mut builder, &labels)?;
     Ok(builder)
+}
+
+/// The nodes and edges that a file lists.
+struct GmlGraph<'a> {
+    path: &'a Path,
+    options: &'a ReadOptions,
+    nodes: Vec<GmlElement<'a>>,
+    edges: Vec<GmlElement<'a>>,
+    /// Whether the file calls its edges undirected, although the network is directed.
+    both_ways: bool,
+}
+
+impl<'a> GmlGraph<'a> {
+    fn read(&mut self, text: &'a str) -> Result<()> {
+        let mut tokens = GmlTokens {
+            rest: text,
+            line: 1,
+        };
+        // The keys of the lists that are open, outermost first.
+        let mut open_lists = Vec::new();
+        let mut graphs = 0;
+
+        while let Some(GmlToken { text: key, line }) = tokens.next() {
+            if key == "]" {
+                if open_lists.pop().is_none() {
+                    return Err(self.malformed("this bracket closes nothing", line));
+                }
+                continue;
+            }
+
+            let value = match tokens.next() {
+                Some(value) if key != "[" && value.text != "]" => value.text,
+                _ => return Err(self.malformed("a key here has no value", line)),
+            };
+            if value != "[" {
+                self.set_value(&open_lists, key, value);
+                continue;
+            }
+
+            open_lists.push(key);
+            match open_lists.as_slice() {
+                ["graph"] => graphs += 1,
+                ["graph", "node"] => self.nodes.push(GmlElement::new(line)),
+                ["graph", "edge"] => self.edges.push(GmlElement::new(line)),
+                _ => {}
+            }
+            if graphs > 1 || open_lists.len() > MAX_DEPTH {
+                let cause = "a second graph, or a list that is nested too deeply, starts here";
+                return Err(self.malformed(cause, line));
+            }
+        }
+
+        if !open_lists.is_empty() {
+            let cause = "the file ends before its last bracket closes";
+            return Err(self.malformed(cause, text.lines().count()));
+        }
+        Ok(())
+    }
+
+    /// Takes in a value that is not a list, and that stands within `open_lists`.
+    fn set_value(&mut self, open_lists: &[&str], key: &'a str, value: &'a str) {
+        if open_lists == ["graph"] && key == "directed" {
+            if value == "1" {
+                self.options.note_directed_ties(self.path);
+            }
+            self.both_ways = self.options.directed && value == "0";
+            return;
+        }
+
+        let element = match open_lists {
+            ["graph", "node"] => self.nodes.last_mut(),
+            ["graph", "edge"] => self.edges.last_mut(),
+            _ => None,
+        };
+        if let Some(element) = element {
+            element.values.insert(key, value);
+        }
+    }
+
+    /// Adds the nodes to `builder`, and returns the label for each id.
+    fn add_nodes(&self, builder: &mut Builder) -> Result<HashMap<String, String>> {
+        // Labels name the nodes if each node has a different one; otherwise the ids do.
+        let distinct: HashSet<String> = self
+            .nodes
+            .iter()
+            .filter_map(|node| node.get("label"))
+            .collect();
+        let uses_labels = distinct.len() == self.nodes.len();
+
+        let mut labels = HashMap::new();
+        for node in &self.nodes {
+            let Some(id) = node.get("id") else {
+                return Err(self.malformed("this node has no id", node.line));
+            };
+            let label = match node.get("label") {
+                Some(label) if uses_labels => label,
+                _ => id.clone(),
+            };
+
+            builder.node(&label);
+            if labels.insert(id, label).is_some() {
+                return Err(self.malformed("this node's id is doubled", node.line));
+            }
+        }
+        Ok(labels)
+    }
+
+    fn add_edges(&self, builder: &mut Builder, labels: &HashMap<String, String>) -> Result<()> {
+        for edge in &self.edges {
+            let weight = self.weight(edge)?;
+            let from = self.end_label(edge, "source", labels)?;
+            let to = self.end_label(edge, "target", labels)?;
+            builder
+                .link(from, to, weight, self.both_ways)
+                .map_err(|error| error.at(self.path, edge.line))?;
+        }
+        Ok(())
+    }
+
+    fn weight(&self, edge: &GmlElement) -> Result<f64> {
+        let text = match &self.options.weight {
+            Some(key) => edge.get(key),
+            None => edge.get("weight").or_else(|| edge.get("value")),
+        };
+        let Some(text) = text else {
+            return Ok(1.0);
+        };
+        text.parse()
+            .map_err(|_| self.malformed("this edge's weight is not a number", edge.line))
+    }
+
+    /// Returns the label of the node at one `end` of an edge, which is `source` or `target`.
+    fn end_label<'l>(
+        &self,
+        edge: &GmlElement,
+        end: &str,
+        labels: &'l HashMap<String, String>,
+    ) -> Result<&'l str> {
+        if let Some(id) = edge.get(end)
+            && let Some(label) = labels.get(&id)
+        {
+            return Ok(label);
+        }
+        Err(self.malformed(&format!("this edge's {end} is not a node"), edge.line))
+    }
+
+    fn malformed(&self, cause: &str, line: usize) -> Error {
+        Error::input(cause)
+            .at(self.path, line)
+            .remedy("export the network again as GML, or as an edge list")
+    }
+}
+
+/// A node or an edge.
+struct GmlElement<'a> {
+    line: usize,
+    /// The values that are not lists, as the file writes them.
+    values: HashMap<&'a str, &'a str>,
+}
+
+impl GmlElement<'_> {
+    fn new(line: usize) -> Self {
+        Self {
+            line,
+            values: HashMap::new(),
+        }
+    }
+
+    /// Returns a value without its quotes, and with its character entities resolved.
+    fn get(&self, key: &str) -> Option<String> {
+        let text = self.values.get(key)?.trim_matches('"');
+        match quick_xml::escape::unescape(text) {
+            Ok(unescaped) => Some(unescaped.into_owned()),
+            Err(_) => Some(text.to_owned()),
+        }
+    }
+}
+
+/// A word, a bracket, or a text with its quotes.
+struct GmlToken<'a> {
+    text: &'a str,
+    /// The line on which it starts.
+    line: usize,
+}
+
+/// Yields the tokens of a file, and passes over spaces and comments.
+struct GmlTokens<'a> {
+    rest: &'a str,
+    line: usize,
+}
+
+impl<'a> Iterator for GmlTokens<'a> {
+    type Item = GmlToken<'a>;
+
+    fn next(&mut self) -> Option<GmlToken<'a>> {
+        loop {
+            let first = self.rest.chars().next()?;
+            let end = if first == '#' {
+                self.rest.find('\n')
+            } else if first == '"' {
+                self.rest[1..].find('"').map(|length| length + "\"\"".len())
+            } else if ends_word(first) {
+                Some(first.len_utf8())
+            } else {
+                self.rest.find(ends_word)
+            };
+
+            let (text, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+            let token = GmlToken {
+                text,
+                line: self.line,
+            };
+            self.rest = rest;
+            self.line += text.matches('\n').count();
+            if first != '#' && !first.is_whitespace() {
+                return Some(token);
+            }
+        }
+    }
+}
+
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || c == '[' || c == ']'
 }

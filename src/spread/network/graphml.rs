@@ -1,203 +1,256 @@
-//! GraphML.
+//! GraphML: a graph in XML.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
 use super::{Builder, ReadOptions};
+use crate::support::error::{clip, line_at};
 use crate::{Error, Result};
 
-fn attribute(element: &BytesStart, name: &str) -> Result<Option<String>, String> {
-    let Some(found) = element.try_get_attribute(name).map_err(|e| e.to_string())? else {
-        return Ok(None);
-    };
-    Ok(Some(
-        found
-            .normalized_value(XmlVersion::Implicit1_0)
-            .map_err(|e| e.to_string())?
-            .into_owned(),
-    ))
+const MAX_QUOTED_WEIGHT_CHARS: usize = 40;
+
+/// A result whose error is yet to be given its file and line.
+type XmlResult<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// Parses the `text` of the file at `path`.
+pub(super) fn parse(path: &Path, text: &str, options: &ReadOptions) -> Result<Builder> {
+    let weight_name = options.weight.as_deref().unwrap_or("weight");
+    let mut parser = GraphMlParser::new(text, weight_name);
+    if let Err(cause) = parser.read_to_end() {
+        let line = line_at(text, parser.offset());
+        return Err(malformed(cause.to_string()).at(path, line));
+    }
+
+    let mut graph = parser.graph;
+    if graph.weight_key.is_none() {
+        options.refuse_named_weight(path)?;
+    }
+
+    // An edge may come before its nodes, so none is added until all are read.
+    let edges = std::mem::take(&mut graph.edges);
+    for edge in &edges {
+        if let Err(error) = graph.add_edge(edge, options) {
+            return Err(error.at(path, line_at(text, edge.offset)));
+        }
+    }
+    if edges.iter().any(|edge| edge.is_directed == Some(true)) {
+        options.note_directed_ties(path);
+    }
+    Ok(graph.builder)
 }
 
-struct Edge {
+fn malformed(cause: String) -> Error {
+    Error::input(cause).remedy("export the network again as GraphML, or as an edge list")
+}
+
+/// What a file says about its graph.
+#[derive(Default)]
+struct GraphMlGraph {
+    builder: Builder,
+    node_ids: HashSet<String>,
+    edges: Vec<GraphMlEdge>,
+    /// The id of the `<key>` that declares the weights.
+    weight_key: Option<String>,
+    default_weight: Option<f64>,
+    /// Whether edges are directed unless they say otherwise, if the file says.
+    is_directed: Option<bool>,
+}
+
+struct GraphMlEdge {
     from: String,
     to: String,
     weight: Option<f64>,
-    /// Missing if the file does not say.
+    /// Whether the edge is directed, if the file says.
     is_directed: Option<bool>,
-    /// Its place in the text.
-    offset: u64,
+    /// Where the edge's tag ends in the text.
+    offset: usize,
 }
 
-#[derive(Default)]
-struct Document {
-    nodes: HashSet<String>,
-    ties: Vec<Edge>,
-    weight_key: Option<String>,
-    default_weight: Option<f64>,
-    graphs: usize,
-    is_directed: Option<bool>,
-}
-
-pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
-    let at = |error: Error, offset: u64| {
-        error.at(
-            path,
-            1 + text
-                .bytes()
-                .take(offset as usize)
-                .filter(|&byte| byte == b'\n')
-                .count(),
-        )
-    };
-    let malformed = |cause: String, offset| {
-        at(
-            Error::input(cause).remedy("export the network again as GraphML, or as an edge list"),
-            offset,
-        )
-    };
-    let (mut reader, mut builder) = (quick_xml::Reader::from_str(text), Builder::default());
-    let document = read(
-        &mut reader,
-        &mut builder,
-        reading.weight.as_deref().unwrap_or("weight"),
-    );
-    let document = document.map_err(|cause| malformed(cause, reader.buffer_position()))?;
-    reading.require_weight(path, document.weight_key.is_some())?;
-    for Edge {
-        from,
-        to,
-        weight,
-        is_directed,
-        offset,
-    } in &document.ties
-    {
-        if let Some(unknown) = [from, to]
-            .into_iter()
-            .find(|end| !document.nodes.contains(*end))
-        {
-            return Err(malformed(
-                format!("this edge names the node `{unknown}`, which is not declared"),
-                *offset,
-            ));
+impl GraphMlGraph {
+    fn add_edge(&mut self, edge: &GraphMlEdge, options: &ReadOptions) -> Result<()> {
+        for id in [&edge.from, &edge.to] {
+            if !self.node_ids.contains(id) {
+                let cause = format!("this edge names the node `{id}`, which is not declared");
+                return Err(malformed(cause));
+            }
         }
-        let both_ways = reading.directed && *is_directed == Some(false);
-        builder
-            .link(
-                from,
-                to,
-                weight.or(document.default_weight).unwrap_or(1.0),
-                both_ways,
-            )
-            .map_err(|error| at(error, *offset))?;
+
+        let weight = edge.weight.or(self.default_weight).unwrap_or(1.0);
+        let both_ways = options.directed && edge.is_directed == Some(false);
+        self.builder.link(&edge.from, &edge.to, weight, both_ways)
     }
-    reading.note_direction(
-        path,
-        document
-            .ties
-            .iter()
-            .any(|tie| tie.is_directed == Some(true)),
-    );
-    Ok(builder)
 }
 
-fn read(
-    reader: &mut quick_xml::Reader<&[u8]>,
-    builder: &mut Builder,
-    weight_name: &str,
-) -> Result<Document, String> {
-    let mut document = Document::default();
-    let (mut depth, mut in_weight_key, mut in_edge) = (0usize, false, false);
-    loop {
-        let (element, is_open) = match reader.read_event().map_err(|e| e.to_string())? {
-            Event::Start(element) => (element, true),
-            Event::Empty(element) => (element, false),
-            Event::End(_) => {
-                depth = depth.saturating_sub(1);
-                continue;
-            }
-            Event::Eof if depth > 0 => {
-                return Err("the file ends before its last element does".to_owned());
-            }
-            Event::Eof => return Ok(document),
-            _ => continue,
-        };
-        depth += usize::from(is_open);
-        let required =
-            |name: &str| attribute(&element, name)?.ok_or(format!("this element has no `{name}`"));
-        let mut number = || -> Result<f64, String> {
-            depth -= 1;
-            let text = reader
-                .read_text(element.name())
-                .map_err(|e| e.to_string())?
-                .xml10_content()
-                .into_owned();
-            text.trim().parse().map_err(|_| {
-                format!(
-                    "the weight `{}` is not a number",
-                    crate::support::error::clip(&text, 40)
-                )
-            })
-        };
-        match element.local_name().as_ref() {
-            "key" => {
-                in_weight_key = attribute(&element, "attr.name")?
-                    .is_some_and(|name| name.eq_ignore_ascii_case(weight_name))
-                    && attribute(&element, "for")?.is_none_or(|owner| owner != "node");
-                document.weight_key = if in_weight_key {
-                    Some(required("id")?)
-                } else {
-                    document.weight_key
-                };
-            }
-            "default" if in_weight_key && is_open => document.default_weight = Some(number()?),
-            "graph" if document.graphs > 0 => {
-                return Err("a second or nested graph starts here".to_owned());
-            }
-            "graph" => {
-                (document.graphs, document.is_directed) = (
-                    1,
-                    attribute(&element, "edgedefault")?.map(|way| way == "directed"),
-                )
-            }
-            "hyperedge" => return Err("hyperedges are not ties".to_owned()),
-            "node" => {
-                let id = required("id")?;
-                builder.node(&id);
-                in_edge = false;
-                if let Some(id) = document.nodes.replace(id) {
-                    return Err(format!("the node `{id}` is doubled"));
+/// Reads the elements of a file into a [`GraphMlGraph`].
+struct GraphMlParser<'a> {
+    reader: Reader<&'a [u8]>,
+    /// The `attr.name` of the weights.
+    weight_name: &'a str,
+    graph: GraphMlGraph,
+    has_seen_graph: bool,
+    /// The number of elements that are open.
+    depth: usize,
+    /// Whether the latest `<key>` is that of the weights.
+    in_weight_key: bool,
+    /// Whether a `<data>` belongs to the latest edge.
+    in_edge: bool,
+}
+
+impl<'a> GraphMlParser<'a> {
+    fn new(text: &'a str, weight_name: &'a str) -> Self {
+        Self {
+            reader: Reader::from_str(text),
+            weight_name,
+            graph: GraphMlGraph::default(),
+            has_seen_graph: false,
+            depth: 0,
+            in_weight_key: false,
+            in_edge: false,
+        }
+    }
+
+    /// Returns how far the text has been read.
+    fn offset(&self) -> usize {
+        self.reader.buffer_position() as usize
+    }
+
+    fn read_to_end(&mut self) -> XmlResult<()> {
+        loop {
+            match self.reader.read_event()? {
+                Event::Empty(tag) => self.read_attributes(&tag)?,
+                Event::Start(tag) => {
+                    self.depth += 1;
+                    self.read_attributes(&tag)?;
+                    self.read_contents(&tag)?;
                 }
+                Event::End(_) => self.depth = self.depth.saturating_sub(1),
+                Event::Eof => break,
+                _ => {}
             }
-            "edge" => {
-                in_edge = is_open;
-                document.ties.push(Edge {
-                    from: required("source")?,
-                    to: required("target")?,
-                    weight: None,
-                    is_directed: attribute(&element, "directed")?
-                        .map(|own| own == "true")
-                        .or(document.is_directed),
-                    offset: reader.buffer_position(),
-                });
+        }
+
+        if self.depth > 0 {
+            return Err("the file ends before its last element does".into());
+        }
+        Ok(())
+    }
+
+    /// Takes in what any element says in its tag.
+    fn read_attributes(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        match tag.local_name().as_ref() {
+            "key" => self.read_key(tag),
+            "graph" => self.read_graph(tag),
+            "node" => self.read_node(tag),
+            "edge" => self.read_edge(tag),
+            "hyperedge" => Err("hyperedges are not ties".into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Deals with the inside of an element that `tag` has opened.
+    fn read_contents(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        match tag.local_name().as_ref() {
+            "edge" => self.in_edge = true,
+            "default" if self.in_weight_key => {
+                self.graph.default_weight = Some(self.read_weight(tag)?);
             }
-            "data"
-                if in_edge
-                    && is_open
-                    && document.weight_key.is_some()
-                    && attribute(&element, "key")? == document.weight_key =>
-            {
-                let weight = number()?;
-                document
-                    .ties
-                    .iter_mut()
-                    .next_back()
-                    .into_iter()
-                    .for_each(|tie| tie.weight = Some(weight));
+            "data" if self.holds_edge_weight(tag)? => {
+                let weight = self.read_weight(tag)?;
+                if let Some(edge) = self.graph.edges.last_mut() {
+                    edge.weight = Some(weight);
+                }
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn read_key(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        let name = attribute(tag, "attr.name")?;
+        self.in_weight_key = name.is_some_and(|name| name.eq_ignore_ascii_case(self.weight_name))
+            && attribute(tag, "for")?.as_deref() != Some("node");
+        if self.in_weight_key {
+            self.graph.weight_key = Some(required_attribute(tag, "id")?);
+        }
+        Ok(())
+    }
+
+    fn read_graph(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        if self.has_seen_graph {
+            return Err("a second or nested graph starts here".into());
+        }
+        self.has_seen_graph = true;
+
+        let edge_default = attribute(tag, "edgedefault")?;
+        self.graph.is_directed = edge_default.map(|kind| kind == "directed");
+        Ok(())
+    }
+
+    fn read_node(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        self.in_edge = false;
+        let id = required_attribute(tag, "id")?;
+        self.graph.builder.node(&id);
+        if let Some(id) = self.graph.node_ids.replace(id) {
+            return Err(format!("the node `{id}` is doubled").into());
+        }
+        Ok(())
+    }
+
+    fn read_edge(&mut self, tag: &BytesStart) -> XmlResult<()> {
+        self.in_edge = false;
+        let from = required_attribute(tag, "source")?;
+        let to = required_attribute(tag, "target")?;
+        let is_directed = match attribute(tag, "directed")? {
+            Some(flag) => Some(flag == "true"),
+            None => self.graph.is_directed,
+        };
+
+        let offset = self.offset();
+        self.graph.edges.push(GraphMlEdge {
+            from,
+            to,
+            weight: None,
+            is_directed,
+            offset,
+        });
+        Ok(())
+    }
+
+    /// Whether the `<data>` that `tag` opens is the weight of an edge.
+    fn holds_edge_weight(&self, tag: &BytesStart) -> XmlResult<bool> {
+        if !self.in_edge || self.graph.weight_key.is_none() {
+            return Ok(false);
+        }
+        Ok(attribute(tag, "key")? == self.graph.weight_key)
+    }
+
+    /// Reads the rest of the element that `tag` has opened, as a number.
+    fn read_weight(&mut self, tag: &BytesStart) -> XmlResult<f64> {
+        let text = self.reader.read_text(tag.name())?.xml10_content();
+        self.depth -= 1;
+
+        let Ok(weight) = text.trim().parse() else {
+            let text = clip(&text, MAX_QUOTED_WEIGHT_CHARS);
+            return Err(format!("the weight `{text}` is not a number").into());
+        };
+        Ok(weight)
+    }
+}
+
+fn attribute(tag: &BytesStart, name: &str) -> XmlResult<Option<String>> {
+    let Some(attribute) = tag.try_get_attribute(name)? else {
+        return Ok(None);
+    };
+    let value = attribute.normalized_value(XmlVersion::Implicit1_0)?;
+    Ok(Some(value.into_owned()))
+}
+
+fn required_attribute(tag: &BytesStart, name: &str) -> XmlResult<String> {
+    match attribute(tag, name)? {
+        Some(value) => Ok(value),
+        None => Err(format!("this element has no `{name}`").into()),
     }
 }

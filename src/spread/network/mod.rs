@@ -1,5 +1,6 @@
 //! Networks: read from files or generated, and held as flat arrays for the cascade engine.
 
+mod adjacency;
 mod builder;
 mod describe;
 pub(crate) mod format;
@@ -8,18 +9,21 @@ mod gml;
 mod graphml;
 mod labels;
 mod pajek;
+mod read;
 mod source;
 mod tabular;
 
 use std::ops::Range;
 use std::path::Path;
 
+use adjacency::weight_at;
 use builder::Builder;
 pub(crate) use describe::NetworkStatistics;
 use format::NetworkV1;
 use labels::Labels;
-pub(crate) use source::{NetworkSource, ReadOptions};
-pub(crate) use tabular::{NODE as NODE_COLUMNS, SPLIT as SPLIT_COLUMNS};
+pub(crate) use read::ReadOptions;
+pub(crate) use source::NetworkSource;
+pub(crate) use tabular::{NODE_COLUMNS, SPLIT_COLUMNS};
 
 use crate::support::files;
 use crate::{Error, Result};
@@ -129,16 +133,9 @@ impl Network {
 
     /// Returns the nodes that `node` influences, each with the weight of its tie.
     pub(crate) fn weighted_audience(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
+        let weights = self.weights.as_deref();
         self.span(node)
-            .map(|tie| (self.audience[tie], self.weight(tie)))
-    }
-
-    #[inline]
-    fn weight(&self, tie: usize) -> f64 {
-        match &self.weights {
-            Some(weights) => weights[tie],
-            None => 1.0,
-        }
+            .map(move |tie| (self.audience[tie], weight_at(weights, tie)))
     }
 
     /// Whether some ties weigh more than others.

@@ -1,4 +1,4 @@
-//! Pajek's .net files.
+//! Pajek's .net files: sections that open with a heading such as `*Vertices` or `*Edges`.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -6,152 +6,255 @@ use std::path::Path;
 use super::{Builder, MAX_NODES, ReadOptions};
 use crate::{Error, Result};
 
+/// Parses the `text` of the file at `path`.
+pub(super) fn parse(path: &Path, text: &str, options: &ReadOptions) -> Result<Builder> {
+    // Pajek's weights have no names.
+    options.refuse_named_weight(path)?;
+
+    let mut parser = PajekParser::new(path, options);
+    for line in text.lines() {
+        parser.read_line(line.trim())?;
+    }
+    parser.finish()
+}
+
+/// What the lines below the latest heading hold.
 #[derive(Clone, Copy, PartialEq)]
-enum Section {
+enum PajekSection {
+    /// Nothing, since there has been no heading.
     Preamble,
+    /// A vertex and its label.
     Vertices,
+    /// Two vertices, and perhaps the weight of their tie.
     Pairs,
+    /// A vertex and all its neighbours.
     Lists,
-    Matrix { row: usize },
+    /// The weights of one vertex's ties to all vertices.
+    Matrix { next_row: usize },
 }
 
-impl Section {
-    fn lacks_rows(self, count: usize) -> bool {
-        matches!(self, Self::Matrix { row } if row <= count)
+/// A tie between two vertices, which are numbered from 1.
+struct PajekTie {
+    from: usize,
+    to: usize,
+    weight: f64,
+    both_ways: bool,
+    line: usize,
+}
+
+struct PajekParser<'a> {
+    path: &'a Path,
+    options: &'a ReadOptions,
+    /// The number of the line that was read last.
+    line: usize,
+    section: PajekSection,
+    /// Whether this section's ties are undirected, although the network is directed.
+    both_ways: bool,
+    has_matrix: bool,
+    vertex_count: usize,
+    labels: BTreeMap<usize, &'a str>,
+    ties: Vec<PajekTie>,
+}
+
+impl<'a> PajekParser<'a> {
+    fn new(path: &'a Path, options: &'a ReadOptions) -> Self {
+        Self {
+            path,
+            options,
+            line: 0,
+            section: PajekSection::Preamble,
+            both_ways: false,
+            has_matrix: false,
+            vertex_count: 0,
+            labels: BTreeMap::new(),
+            ties: Vec::new(),
+        }
     }
-}
 
-/// A vertex's label: the quoted text or the word that opens `rest`.
-fn label(rest: &str) -> Option<&str> {
-    match rest.trim_start().strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None => rest.split_whitespace().next(),
-    }
-}
+    fn read_line(&mut self, line: &'a str) -> Result<()> {
+        self.line += 1;
+        if line.is_empty() || line.starts_with('%') {
+            return Ok(());
+        }
 
-pub(super) fn parse(path: &Path, text: &str, reading: &ReadOptions) -> Result<Builder> {
-    let (mut section, mut count) = (Section::Preamble, 0);
-    let (mut labels, mut ties) = (BTreeMap::new(), Vec::new());
-    let (mut builder, mut both_ways) = (Builder::default(), false);
-    reading.require_weight(path, false)?;
-    for (line, number) in text
-        .lines()
-        .map(str::trim)
-        .zip(1..)
-        .filter(|(line, _)| !line.is_empty() && !line.starts_with('%'))
-    {
-        let malformed = |cause: &str| {
-            Error::input(cause)
-                .at(path, number)
-                .remedy("export the network again for Pajek, or as an edge list")
-        };
         let words: Vec<&str> = line.split_whitespace().collect();
-        let vertex = |word: Option<&&str>| {
-            let parsed = word
-                .and_then(|word| word.parse::<usize>().ok())
-                .filter(|vertex| (1..=count).contains(vertex));
-            parsed.ok_or_else(|| malformed(&format!("a vertex must be a number from 1 to {count}")))
+        if line.starts_with('*') {
+            return self.read_heading(&words);
+        }
+        match self.section {
+            PajekSection::Preamble => Err(self.malformed("`*Vertices` must come first")),
+            PajekSection::Vertices => self.read_vertex(line, words[0]),
+            PajekSection::Pairs => self.read_pair(&words),
+            PajekSection::Lists => self.read_list(&words),
+            PajekSection::Matrix { next_row } => self.read_matrix_row(next_row, &words),
+        }
+    }
+
+    fn read_heading(&mut self, words: &[&str]) -> Result<()> {
+        if self.is_in_unfinished_matrix() {
+            return Err(self.malformed("the matrix above is not square"));
+        }
+
+        let heading = words[0].to_lowercase();
+        match heading.as_str() {
+            "*network" => {}
+            "*vertices" if self.section == PajekSection::Preamble => {
+                self.vertex_count = self.parse_vertex_count(words.get(1).unwrap_or(&""))?;
+                self.section = PajekSection::Vertices;
+            }
+            "*edges" | "*arcs" => self.section = PajekSection::Pairs,
+            "*edgeslist" | "*arcslist" => self.section = PajekSection::Lists,
+            "*matrix" => {
+                self.section = PajekSection::Matrix { next_row: 1 };
+                self.has_matrix = true;
+            }
+            _ => return Err(self.malformed("this section is doubled, or is not part of a network")),
+        }
+
+        // Edges are undirected, and arcs are directed.
+        self.both_ways = self.options.directed && heading.starts_with("*edges");
+        if heading.starts_with("*arcs") {
+            self.options.note_directed_ties(self.path);
+        }
+        Ok(())
+    }
+
+    /// Reads a `line` that opens with the `number` of a vertex.
+    fn read_vertex(&mut self, line: &'a str, number: &'a str) -> Result<()> {
+        let vertex = self.parse_vertex(number)?;
+        let label = opening_label(&line[number.len()..]).unwrap_or(number);
+        if self.labels.insert(vertex, label).is_some() {
+            return Err(self.malformed("this vertex is doubled"));
+        }
+        Ok(())
+    }
+
+    fn read_pair(&mut self, words: &[&str]) -> Result<()> {
+        let from = self.parse_vertex(words[0])?;
+        let to = self.parse_vertex(words.get(1).unwrap_or(&""))?;
+        // Drawing options, such as `c Blue`, may stand where the weight would.
+        let weight = match words.get(2) {
+            Some(word) if !word.starts_with(char::is_alphabetic) => self.parse_weight(word)?,
+            _ => 1.0,
         };
-        let weight = |word: &&str| {
-            word.parse::<f64>()
-                .map_err(|_| malformed("a weight here is not a number"))
-        };
-        let first = words[0].to_lowercase();
-        if first.starts_with('*') {
-            both_ways = reading.directed && first.starts_with("*edges");
-            if section.lacks_rows(count) {
-                return Err(malformed("the matrix above is not square"));
+        self.add_tie(from, to, weight);
+        Ok(())
+    }
+
+    fn read_list(&mut self, words: &[&str]) -> Result<()> {
+        for neighbour in &words[1..] {
+            let from = self.parse_vertex(words[0])?;
+            let to = self.parse_vertex(neighbour)?;
+            self.add_tie(from, to, 1.0);
+        }
+        Ok(())
+    }
+
+    fn read_matrix_row(&mut self, row: usize, words: &[&str]) -> Result<()> {
+        if row > self.vertex_count || words.len() != self.vertex_count {
+            return Err(self.malformed("this matrix is not square"));
+        }
+
+        for (column, &word) in (1..).zip(words) {
+            if word != "0" {
+                let weight = self.parse_weight(word)?;
+                self.add_tie(row, column, weight);
             }
         }
-        match (first.as_str(), section) {
-            ("*network", _) => {}
-            ("*vertices", Section::Preamble) => {
-                let declared = words
-                    .get(1)
-                    .and_then(|word| word.parse().ok())
-                    .filter(|&declared| declared <= MAX_NODES);
-                count = declared.ok_or_else(|| {
-                    malformed(&format!(
-                        "the number of vertices must follow, and be at most {MAX_NODES}"
-                    ))
-                })?;
-                section = Section::Vertices;
-            }
-            ("*edges" | "*arcs", _) => section = Section::Pairs,
-            ("*edgeslist" | "*arcslist", _) => section = Section::Lists,
-            ("*matrix", _) => (section, builder.is_matrix) = (Section::Matrix { row: 1 }, true),
-            (word, _) if word.starts_with('*') => {
-                return Err(malformed(
-                    "this section is doubled, or is not part of a network",
-                ));
-            }
-            (_, Section::Preamble) => return Err(malformed("`*Vertices` must come first")),
-            (_, Section::Vertices) => {
-                if labels
-                    .insert(
-                        vertex(words.first())?,
-                        label(&line[words[0].len()..]).unwrap_or(words[0]),
-                    )
-                    .is_some()
-                {
-                    return Err(malformed("this vertex is doubled"));
-                }
-            }
-            (_, Section::Pairs) => {
-                // Drawing options, such as `c Blue`, may stand where the weight would.
-                let given = words
-                    .get(2)
-                    .filter(|word| !word.starts_with(char::is_alphabetic));
-                ties.push((
-                    vertex(words.first())?,
-                    vertex(words.get(1))?,
-                    given.map_or(Ok(1.0), weight)?,
-                    both_ways,
-                    number,
-                ));
-            }
-            (_, Section::Lists) => {
-                for word in &words[1..] {
-                    ties.push((
-                        vertex(words.first())?,
-                        vertex(Some(word))?,
-                        1.0,
-                        both_ways,
-                        number,
-                    ));
-                }
-            }
-            (_, Section::Matrix { row }) if row <= count && words.len() == count => {
-                for (column, word) in (1..).zip(&words).filter(|(_, word)| **word != "0") {
-                    ties.push((row, column, weight(word)?, false, number));
-                }
-                section = Section::Matrix { row: row + 1 };
-            }
-            (_, Section::Matrix { .. }) => return Err(malformed("this matrix is not square")),
+        self.section = PajekSection::Matrix { next_row: row + 1 };
+        Ok(())
+    }
+
+    fn add_tie(&mut self, from: usize, to: usize, weight: f64) {
+        self.ties.push(PajekTie {
+            from,
+            to,
+            weight,
+            both_ways: self.both_ways,
+            line: self.line,
+        });
+    }
+
+    fn is_in_unfinished_matrix(&self) -> bool {
+        matches!(self.section, PajekSection::Matrix { next_row } if next_row <= self.vertex_count)
+    }
+
+    fn parse_vertex_count(&self, word: &str) -> Result<usize> {
+        if let Ok(count) = word.parse()
+            && count <= MAX_NODES
+        {
+            return Ok(count);
         }
-        reading.note_direction(path, first.starts_with("*arcs"));
+        let cause = format!("the number of vertices must follow, and be at most {MAX_NODES}");
+        Err(self.malformed(&cause))
     }
-    if section.lacks_rows(count) {
-        let error = Error::input("the file ends before its matrix is square")
-            .at(path, text.lines().count());
-        return Err(error.remedy("give it a row for each vertex"));
-    }
-    // Labels name the nodes if every node has its own; otherwise the numbers do.
-    let use_labels = labels.values().collect::<HashSet<_>>().len() == count;
-    let name = |vertex: usize| {
-        if use_labels {
-            labels[&vertex].to_owned()
-        } else {
-            vertex.to_string()
+
+    fn parse_vertex(&self, word: &str) -> Result<usize> {
+        let count = self.vertex_count;
+        if let Ok(vertex) = word.parse()
+            && (1..=count).contains(&vertex)
+        {
+            return Ok(vertex);
         }
-    };
-    (1..=count)
-        .filter(|_| !ties.is_empty())
-        .for_each(|vertex| builder.node(&name(vertex)));
-    for (from, to, weight, both_ways, line) in ties.iter().copied() {
-        builder
-            .link(&name(from), &name(to), weight, both_ways)
-            .map_err(|error| error.at(path, line))?;
+        Err(self.malformed(&format!("a vertex must be a number from 1 to {count}")))
     }
-    Ok(builder)
+
+    fn parse_weight(&self, word: &str) -> Result<f64> {
+        word.parse()
+            .map_err(|_| self.malformed("a weight here is not a number"))
+    }
+
+    fn malformed(&self, cause: &str) -> Error {
+        Error::input(cause)
+            .at(self.path, self.line)
+            .remedy("export the network again for Pajek, or as an edge list")
+    }
+
+    fn finish(mut self) -> Result<Builder> {
+        if self.is_in_unfinished_matrix() {
+            return Err(Error::input("the file ends before its matrix is square")
+                .at(self.path, self.line)
+                .remedy("give it a row for each vertex"));
+        }
+
+        // Labels name the nodes if each node has a different one; otherwise the numbers do.
+        let distinct: HashSet<&str> = self.labels.values().copied().collect();
+        if distinct.len() != self.vertex_count {
+            self.labels.clear();
+        }
+
+        let mut builder = Builder::default();
+        builder.is_matrix = self.has_matrix;
+        if self.ties.is_empty() {
+            // It will be refused, so its vertices, which may be millions, are not worth adding.
+            return Ok(builder);
+        }
+
+        for vertex in 1..=self.vertex_count {
+            builder.node(&self.label(vertex));
+        }
+        for tie in &self.ties {
+            let from = self.label(tie.from);
+            let to = self.label(tie.to);
+            builder
+                .link(&from, &to, tie.weight, tie.both_ways)
+                .map_err(|error| error.at(self.path, tie.line))?;
+        }
+        Ok(builder)
+    }
+
+    fn label(&self, vertex: usize) -> String {
+        match self.labels.get(&vertex) {
+            Some(&label) => label.to_owned(),
+            None => vertex.to_string(),
+        }
+    }
+}
+
+/// Returns the quoted text or the word that opens `text`.
+fn opening_label(text: &str) -> Option<&str> {
+    match text.trim_start().strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => text.split_whitespace().next(),
+    }
 }
