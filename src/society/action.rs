@@ -1,212 +1,282 @@
 //! Reading what an agent decided, concluded or answered. Anything doubtful is a gap, never a guess.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::llm::backend::{Finish, Reply};
+use crate::llm::{Gap, spoken_text};
 use crate::support::error::clip;
-use crate::survey::prompt::{Gap, json_object, spoken_text};
+use crate::survey::prompt::json_object;
 
-/// What an agent writes is cut to this many characters when others read it. The journal keeps it whole.
-const MAX_POST: usize = 280;
+/// What an agent writes is cut to this length when others read it. The journal keeps it whole.
+const MAX_POST_CHARS: usize = 280;
 const MAX_INSIGHTS: usize = 3;
+
+/// Private questions are answered on a scale from 1 to this.
 pub(crate) const SCALE_POINTS: usize = 7;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
+/// The words that may come before an answer on the scale without qualifying it.
+const LEAD_IN_WORDS: [&str; 12] = [
+    "i", "i'd", "would", "say", "give", "it", "a", "my", "answer", "answer:", "rating:", "is",
+];
+
+/// What an agent can do in its turn. Replies and results use the names that are given here.
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray,
+)]
 pub(crate) enum Action {
+    #[strum(serialize = "nothing")]
     Nothing,
+    #[strum(serialize = "post")]
     Post,
+    #[strum(serialize = "comment")]
     Comment,
+    #[strum(serialize = "like")]
     Like,
+    #[strum(serialize = "repost")]
     Repost,
+    #[strum(serialize = "follow")]
     Follow,
+    #[strum(serialize = "unfollow")]
     Unfollow,
+    #[strum(serialize = "adopt")]
     Adopt,
+    #[strum(serialize = "drop")]
     Drop,
 }
 
 impl Action {
-    pub const ALL: [Self; 9] = [
-        Self::Nothing,
-        Self::Post,
-        Self::Comment,
-        Self::Like,
-        Self::Repost,
-        Self::Follow,
-        Self::Unfollow,
-        Self::Adopt,
-        Self::Drop,
-    ];
-
+    /// The action's name in replies and results.
     pub fn name(self) -> &'static str {
-        [
-            "nothing", "post", "comment", "like", "repost", "follow", "unfollow", "adopt", "drop",
-        ][self as usize]
+        self.into()
+    }
+
+    /// Whether it is aimed at something that was published.
+    fn needs_item(self) -> bool {
+        matches!(self, Self::Comment | Self::Like | Self::Repost)
+    }
+
+    /// Whether it is aimed at an entry of the feed, be it at the item or at its author.
+    fn needs_entry(self) -> bool {
+        self.needs_item() || matches!(self, Self::Follow | Self::Unfollow)
+    }
+
+    fn needs_words(self) -> bool {
+        matches!(self, Self::Post | Self::Comment)
     }
 }
 
 /// One decision is both what an agent does and what it says, so the two cannot come apart.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Decision {
     pub action: Action,
-    /// The place in the feed that the action is aimed at.
+    /// The index of the feed's entry that the action is aimed at.
     pub entry: Option<usize>,
     pub say: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Decision {
+    /// What is carried out when a reply cannot be used.
+    pub const NOTHING: Self = Self {
+        action: Action::Nothing,
+        entry: None,
+        say: None,
+    };
+}
+
+/// Reads the reply to a turn.
+///
+/// `has_item` says, for each entry of the feed, whether it has anything to comment on or like.
+pub(crate) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
+    parse_decision(complete_text(reply)?, has_item).ok_or(Gap::Unreadable)
+}
+
+fn parse_decision(text: &str, has_item: &[bool]) -> Option<Decision> {
+    let object = json_object(text)?;
+    let name = object.get("action")?.as_str()?.trim().to_lowercase();
+    let action: Action = name.parse().ok()?;
+
+    let mut entry = None;
+    if action.needs_entry() {
+        let index = parse_line_number(object.get("item")?, has_item.len())?;
+        if action.needs_item() && !has_item[index] {
+            return None;
+        }
+        entry = Some(index);
+    }
+
+    let say = object.get("say").and_then(parse_words);
+    if action.needs_words() && say.is_none() {
+        return None;
+    }
+    Some(Decision { action, entry, say })
+}
+
+/// What an agent made of its recent memories.
+#[derive(Default)]
 pub(crate) struct Reflection {
-    /// Each with the places of the memories that it rests on.
-    pub insights: Vec<(String, Vec<usize>)>,
+    pub insights: Vec<Insight>,
     pub plan: Option<String>,
 }
 
-fn read<T>(reply: &Reply, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, Gap> {
+/// A conclusion that an agent drew.
+pub(crate) struct Insight {
+    pub text: String,
+    /// The indices of the memories that it rests on, among those that were shown.
+    pub evidence: Vec<usize>,
+}
+
+/// What the prompt of a reflection showed and asked for.
+pub(crate) struct ReflectionRequest {
+    pub memories_shown: usize,
+    pub wants_insights: bool,
+    pub wants_plan: bool,
+}
+
+impl ReflectionRequest {
+    /// Reads a reply, which must have all that was asked for. Each insight must cite some of the
+    /// memories that were shown.
+    pub fn read(&self, reply: &Reply) -> Result<Reflection, Gap> {
+        self.parse(complete_text(reply)?).ok_or(Gap::Unreadable)
+    }
+
+    fn parse(&self, text: &str) -> Option<Reflection> {
+        let object = json_object(text)?;
+        let mut reflection = Reflection::default();
+        if self.wants_insights {
+            let insights = object.get("insights")?.as_array()?;
+            for insight in insights.iter().take(MAX_INSIGHTS) {
+                reflection.insights.push(self.parse_insight(insight)?);
+            }
+        }
+        if self.wants_plan {
+            reflection.plan = Some(parse_words(object.get("plan")?)?);
+        }
+        Some(reflection)
+    }
+
+    fn parse_insight(&self, insight: &Value) -> Option<Insight> {
+        let text = parse_words(insight.get("text")?)?;
+
+        let mut evidence = Vec::new();
+        for number in insight.get("evidence")?.as_array()? {
+            evidence.push(parse_line_number(number, self.memories_shown)?);
+        }
+        if evidence.is_empty() {
+            return None;
+        }
+        Some(Insight { text, evidence })
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+#[deprecated(note = "use `ReflectionRequest::read`")]
+pub(crate) fn read_reflection(
+    reply: &Reply,
+    memories_shown: usize,
+    wants_insights: bool,
+    wants_plan: bool,
+) -> Result<Reflection, Gap> {
+    let request = ReflectionRequest {
+        memories_shown,
+        wants_insights,
+        wants_plan,
+    };
+    request.read(reply)
+}
+
+/// Reads a point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could
+/// qualify it.
+pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
+    parse_opinion(complete_text(reply)?).ok_or(Gap::Unreadable)
+}
+
+fn parse_opinion(text: &str) -> Option<usize> {
+    let plain = text
+        .to_lowercase()
+        .replace('’', "'")
+        .replace(['*', '"', '`'], "");
+    let without_scale = plain
+        .trim()
+        .trim_end_matches('.')
+        .trim_end_matches("/7")
+        .trim_end_matches(" out of 7");
+
+    let mut words = without_scale.split_whitespace();
+    let number = words.find(|word| !LEAD_IN_WORDS.contains(word))?;
+    let point = number.parse().ok()?;
+    if words.next().is_some() || !(1..=SCALE_POINTS).contains(&point) {
+        return None;
+    }
+    Some(point)
+}
+
+/// What a reply says, unless it was refused or cut short.
+fn complete_text(reply: &Reply) -> Result<&str, Gap> {
     match reply.finish {
+        Finish::Complete => Ok(spoken_text(reply)),
         Finish::Refused => Err(Gap::Refused),
         Finish::Truncated => Err(Gap::Truncated),
-        Finish::Complete => parse(spoken_text(reply)).ok_or(Gap::Unreadable),
     }
 }
 
 /// Some words, unless they are missing or just the dots of the prompt's example.
-fn words(value: Option<&Value>) -> Option<String> {
-    let text = value?.as_str()?.trim();
-    (!text.trim_matches(['.', '…']).is_empty()).then(|| clip(text, MAX_POST))
+fn parse_words(value: &Value) -> Option<String> {
+    let text = value.as_str()?.trim();
+    if text.trim_matches(['.', '…']).is_empty() {
+        return None;
+    }
+    Some(clip(text, MAX_POST_CHARS))
 }
 
-/// The place of a number from 1 to `count`.
-fn place(value: &Value, count: usize) -> Option<usize> {
-    let number = value
-        .as_u64()
-        .or_else(|| value.as_str()?.trim().parse().ok())?;
-    (1..=count as u64)
-        .contains(&number)
-        .then(|| number as usize - 1)
-}
-
-/// `has_item` says, for each place in the feed, whether there is anything there to comment on or like.
-pub(crate) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
-    read(reply, |text| {
-        let object = json_object(text)?;
-        let action = Action::deserialize(Value::from(
-            object.get("action")?.as_str()?.trim().to_lowercase(),
-        ))
-        .ok()?;
-        let (say, entry) = (words(object.get("say")), || {
-            place(object.get("item")?, has_item.len())
-        });
-        let entry = match action {
-            Action::Comment | Action::Like | Action::Repost => {
-                Some(entry().filter(|&place| has_item[place])?)
-            }
-            Action::Follow | Action::Unfollow => Some(entry()?),
-            _ => None,
-        };
-        (say.is_some() || !matches!(action, Action::Post | Action::Comment)).then_some(Decision {
-            action,
-            entry,
-            say,
-        })
-    })
-}
-
-/// An insight must cite some of the `shown` memories.
-pub(crate) fn read_reflection(
-    reply: &Reply,
-    shown: usize,
-    wants_insights: bool,
-    wants_plan: bool,
-) -> Result<Reflection, Gap> {
-    read(reply, |text| {
-        let object = json_object(text)?;
-        let insight = |own: &Value| {
-            let evidence: Vec<usize> = own
-                .get("evidence")?
-                .as_array()?
-                .iter()
-                .map(|number| place(number, shown))
-                .collect::<Option<_>>()?;
-            words(own.get("text")).zip(Some(evidence).filter(|evidence| !evidence.is_empty()))
-        };
-        let insights = || {
-            object
-                .get("insights")?
-                .as_array()?
-                .iter()
-                .take(MAX_INSIGHTS)
-                .map(insight)
-                .collect::<Option<_>>()
-        };
-        Some(Reflection {
-            insights: if wants_insights {
-                insights()?
-            } else {
-                Vec::new()
-            },
-            plan: if wants_plan {
-                Some(words(object.get("plan"))?)
-            } else {
-                None
-            },
-        })
-    })
-}
-
-/// A point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could qualify it.
-pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
-    const LEAD_IN: [&str; 12] = [
-        "i", "i'd", "would", "say", "give", "it", "a", "my", "answer", "answer:", "rating:", "is",
-    ];
-    read(reply, |text| {
-        let text = text
-            .to_lowercase()
-            .replace('’', "'")
-            .replace(['*', '"', '`'], "");
-        let text = text
-            .trim()
-            .trim_end_matches('.')
-            .trim_end_matches("/7")
-            .trim_end_matches(" out of 7");
-        let mut words = text
-            .split_whitespace()
-            .skip_while(|word| LEAD_IN.contains(word));
-        words
-            .next()?
-            .parse()
-            .ok()
-            .filter(|point| (1..=SCALE_POINTS).contains(point) && words.next().is_none())
-    })
+/// The index of the line that `value` names, in a list that is numbered from 1 to `count`.
+fn parse_line_number(value: &Value, count: usize) -> Option<usize> {
+    let number = match value.as_str() {
+        Some(text) => text.trim().parse().ok()?,
+        None => value.as_u64()?,
+    };
+    if !(1..=count as u64).contains(&number) {
+        return None;
+    }
+    Some(number as usize - 1)
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_json::json;
 
     use super::*;
 
+    /// Reads a reply to a feed of two members, of whom only the first has published anything.
     fn decide(text: &str) -> Result<Decision, Gap> {
         read_decision(&Reply::new(text), &[true, false])
     }
 
+    /// Reads an insight that cites `evidence`, after three memories were shown.
+    fn cited(evidence: Value) -> Result<Vec<usize>, Gap> {
+        let request = ReflectionRequest {
+            memories_shown: 3,
+            wants_insights: true,
+            wants_plan: false,
+        };
+        let reply = json!({"insights": [{"text": "It is catching on.", "evidence": evidence}]});
+        let reflection = request.read(&Reply::new(reply.to_string()))?;
+        Ok(reflection.insights[0].evidence.clone())
+    }
+
     #[test]
     fn a_decision_is_read_whole_or_not_at_all() {
+        let object = r#"{"action": "Comment", "item": "1", "say": "So do I."}"#;
         let comment = Decision {
             action: Action::Comment,
             entry: Some(0),
             say: Some("So do I.".to_owned()),
         };
-        assert_eq!(
-            decide(
-                "```json\n{\"action\": \"Comment\", \"item\": \"1\", \"say\": \"So do I.\"}\n```"
-            ),
-            Ok(comment)
-        );
-        assert_eq!(
-            decide(r#"{"action": "unfollow", "item": 2}"#).map(|own| own.entry),
-            Ok(Some(1))
-        );
+        assert_eq!(decide(&format!("```json\n{object}\n```")), Ok(comment));
+
+        let unfollow = decide(r#"{"action": "unfollow", "item": 2}"#).unwrap();
+        assert_eq!(unfollow.entry, Some(1));
+
         for doubtful in [
             "I will adopt it.",
             r#"{"action": "...", "item": null, "say": ""}"#,
@@ -223,62 +293,41 @@ mod tests {
 
     #[test]
     fn an_insight_must_cite_what_was_shown() {
-        let reflect = |evidence: &str| {
-            let text = format!(
-                r#"{{"insights": [{{"text": "It is catching on.", "evidence": {evidence}}}]}}"#
-            );
-            read_reflection(&Reply::new(text), 3, true, false).map(|own| own.insights[0].1.clone())
-        };
-        assert_eq!(reflect("[1, 3]"), Ok(vec![0, 2]));
-        assert_eq!(
-            ["[]", "[4]", "null"].map(reflect),
-            [(); 3].map(|()| Err(Gap::Unreadable))
-        );
+        assert_eq!(cited(json!([1, 3])), Ok(vec![0, 2]));
+        assert_eq!(cited(json!([])), Err(Gap::Unreadable));
+        assert_eq!(cited(json!([4])), Err(Gap::Unreadable));
+        assert_eq!(cited(json!(null)), Err(Gap::Unreadable));
     }
 
     #[test]
     fn an_opinion_is_one_point_on_the_scale() {
-        let opinions = [
-            "5",
-            "**7**",
-            "1.",
-            "I'd say 6.",
-            "5/7",
-            "0",
-            "8",
-            "4 or 5",
-            "3.5",
-            "-2",
-            "not 2",
-            "5/10",
-        ]
-        .map(|text| read_opinion(&Reply::new(text)).ok());
-        assert_eq!(
-            opinions,
-            [
-                Some(5),
-                Some(7),
-                Some(1),
-                Some(6),
-                Some(5),
-                None,
-                None,
-                None,
-                None,
-                None,
-                None,
-                None
-            ]
-        );
+        let clear = [
+            ("5", 5),
+            ("**7**", 7),
+            ("1.", 1),
+            ("I'd say 6.", 6),
+            ("5/7", 5),
+        ];
+        for (text, point) in clear {
+            assert_eq!(read_opinion(&Reply::new(text)), Ok(point), "{text}");
+        }
+
+        for doubtful in ["0", "8", "4 or 5", "3.5", "-2", "not 2", "5/10"] {
+            let opinion = read_opinion(&Reply::new(doubtful));
+            assert_eq!(opinion, Err(Gap::Unreadable), "{doubtful}");
+        }
     }
 
     proptest! {
         #![proptest_config(crate::testing::seeded(500))]
+
         #[test]
         fn whatever_is_said_stays_on_one_short_line(say in "(?s).{0,400}") {
-            let decision = decide(&serde_json::json!({"action": "adopt", "say": say}).to_string());
-            let said = decision.ok().and_then(|own| own.say).unwrap_or_default();
-            prop_assert!(said.chars().count() <= MAX_POST + 1 && !said.contains(char::is_control));
+            let reply = json!({"action": "adopt", "say": say}).to_string();
+            if let Ok(Decision { say: Some(said), .. }) = decide(&reply) {
+                prop_assert!(said.chars().count() <= MAX_POST_CHARS + 1);
+                prop_assert!(!said.contains(char::is_control));
+            }
         }
     }
 }

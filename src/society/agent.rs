@@ -1,214 +1,286 @@
-//! One live agent's private state, and what its decisions do to it and to the world.
+//! One live agent's private state, and what its decisions do to it and to the platform.
 
 use std::sync::Arc;
 
 use super::Conditions;
 use super::action::{Action, Decision, Reflection};
-use super::feed::Entry;
-use super::memory::{Memories, Passage, Weight, words_of};
-use super::world::{Deed, World, quoted};
+use super::feed::FeedEntry;
+use super::memory::{MemoryKind, MemoryStream, Passage, hash_words};
+use super::platform::{ItemKind, Platform, quoted};
 use crate::conjoint::persona::Persona;
 use crate::support::error::clip;
 
-/// An interview is remembered in passages of about this many bytes, and at most this many of them.
-const INTERVIEW_PASSAGE: usize = 200;
-const INTERVIEW_PASSAGES: usize = 200;
+/// A passage of an interview ends with the first sentence that takes it to this length.
+const PASSAGE_BYTES: usize = 200;
+/// A passage of this length ends even in the middle of a sentence.
+const MAX_PASSAGE_BYTES: usize = 2 * PASSAGE_BYTES;
+/// The rest of a longer interview is not remembered.
+const MAX_PASSAGES: usize = 200;
+
+/// This much of an interview goes into an agent's interests.
+const INTEREST_CHARS: usize = 1_000;
+/// An agent with this many interests gains no more from its posts.
 const MAX_INTERESTS: usize = 200;
 
-pub(super) struct Agent {
-    pub node: u32,
-    pub persona: usize,
-    pub system: Arc<str>,
-    pub follows: Vec<u32>,
-    pub memories: Memories,
-    /// Quoted, like the news that it has not yet read.
-    pub plan: Option<String>,
-    pub news: Vec<String>,
-    /// The words of its profile and of its own posts, in rising order.
-    pub interests: Vec<u32>,
-    last_turn: usize,
-    /// The round in which it first adopted.
-    pub adopted_in: Option<usize>,
-    /// The share of those it follows who had adopted by then; until then, the highest share that it has
-    /// resisted. Missing if it has made no usable decision.
-    pub exposure: Option<f64>,
-}
-
 /// What every agent with one persona starts from.
-pub(super) struct Origins {
+pub(super) struct AgentPrototype {
+    persona: usize,
     system: Arc<str>,
     interview: Vec<Arc<Passage>>,
     interests: Vec<u32>,
 }
 
-impl Origins {
-    pub fn new(persona: &Persona, system: String) -> Self {
+impl AgentPrototype {
+    /// Prepares the persona that has this `index` among the society's.
+    pub fn new(index: usize, persona: &Persona, system: String) -> Self {
         let text = persona.text.as_deref().unwrap_or("");
-        let mut passages: Vec<String> = Vec::new();
-        for word in text.split_whitespace() {
-            let goes_on = |last: &&mut String| {
-                last.len()
-                    < INTERVIEW_PASSAGE
-                        * if last.ends_with(['.', '?', '!']) {
-                            1
-                        } else {
-                            2
-                        }
-            };
-            match passages.last_mut().filter(goes_on) {
-                Some(last) => last.extend([" ", word]),
-                None => passages.push(word.to_owned()),
-            }
-        }
-        if passages.len() > INTERVIEW_PASSAGES {
+
+        let passages = split_into_passages(text);
+        if passages.len() > MAX_PASSAGES {
             tracing::warn!(
-                "the interview of `{}` is long; only its first {INTERVIEW_PASSAGES} passages are remembered",
+                "the interview of `{}` is long; only its first {MAX_PASSAGES} passages are \
+                 remembered",
                 persona.id
             );
         }
-        let remembered =
-            |passage: &String| Passage::new(format!("You once said: {}", quoted(passage)));
-        let profile: Vec<&str> = persona.traits.iter().map(|own| &*own.value).collect();
-        let mut interests = words_of(&format!("{} {}", profile.join(" "), clip(text, 1_000)));
+        let mut interview = Vec::new();
+        for passage in passages.iter().take(MAX_PASSAGES) {
+            interview.push(Passage::new(format!("You once said: {}", quoted(passage))));
+        }
+
+        let mut profile = String::new();
+        for persona_trait in &persona.traits {
+            profile.push_str(&persona_trait.value);
+            profile.push(' ');
+        }
+        profile.push_str(&clip(text, INTEREST_CHARS));
+        let mut interests = hash_words(&profile);
         interests.dedup();
+
         Self {
+            persona: index,
             system: system.into(),
-            interview: passages
-                .iter()
-                .take(INTERVIEW_PASSAGES)
-                .map(remembered)
-                .collect(),
+            interview,
             interests,
         }
     }
 }
 
+/// Splits an interview into passages that are short enough to be recalled one by one.
+fn split_into_passages(text: &str) -> Vec<String> {
+    let mut passages: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        if let Some(passage) = passages.last_mut()
+            && !is_full(passage)
+        {
+            passage.push(' ');
+            passage.push_str(word);
+        } else {
+            passages.push(word.to_owned());
+        }
+    }
+    passages
+}
+
+fn is_full(passage: &str) -> bool {
+    let ends_sentence = passage.ends_with(['.', '?', '!']);
+    passage.len() >= MAX_PASSAGE_BYTES || (ends_sentence && passage.len() >= PASSAGE_BYTES)
+}
+
+/// What the prompt of one turn showed an agent, after it was cut to fit.
+pub(super) struct Perception {
+    pub feed: Vec<FeedEntry>,
+    /// How many of the agent's unread stories it showed.
+    pub news_count: usize,
+    /// The ids of the memories that it showed.
+    pub recalled: Vec<u32>,
+}
+
+/// A node that is played by a model.
+pub(super) struct Agent {
+    pub node: u32,
+    /// The index of its persona.
+    pub persona: usize,
+    /// The system message of all its calls.
+    pub system: Arc<str>,
+    /// The nodes that it follows.
+    pub follows: Vec<u32>,
+    pub memories: MemoryStream,
+    /// What it means to do, in quotation marks.
+    pub plan: Option<String>,
+    /// The stories that it has yet to read, each in quotation marks.
+    pub unread_news: Vec<String>,
+    /// The hashed words of its profile and of its own posts, in rising order.
+    pub interests: Vec<u32>,
+    /// The round of its last turn, or 0 before the first.
+    last_turn: usize,
+    /// The round in which it first adopted.
+    pub adopted_in: Option<usize>,
+    /// The share of those it follows who had adopted by then. Until then, it is the highest share
+    /// that it has resisted. It is missing if the agent has made no usable decision.
+    pub exposure: Option<f64>,
+}
+
 impl Agent {
-    pub fn new(
-        node: u32,
-        persona: usize,
-        origins: &Origins,
-        follows: Vec<u32>,
-        arm: &Conditions,
-    ) -> Self {
-        let mut memories = Memories::default();
-        origins
-            .interview
-            .iter()
-            .filter(|_| arm.memory)
-            .for_each(|own| memories.add(own.clone(), Weight::Interview, 0));
-        let (system, interests) = (origins.system.clone(), origins.interests.clone());
+    /// An agent who remembers nothing but its persona's interview, if `arm` gives it a memory.
+    pub fn new(node: u32, prototype: &AgentPrototype, follows: Vec<u32>, arm: &Conditions) -> Self {
+        let mut memories = MemoryStream::default();
+        if arm.memory {
+            for passage in &prototype.interview {
+                memories.add(passage.clone(), MemoryKind::Interview, 0);
+            }
+        }
+
         Self {
             node,
-            persona,
-            system,
+            persona: prototype.persona,
+            system: prototype.system.clone(),
             follows,
             memories,
             plan: None,
-            news: Vec::new(),
-            interests,
+            unread_news: Vec::new(),
+            interests: prototype.interests.clone(),
             last_turn: 0,
             adopted_in: None,
             exposure: None,
         }
     }
 
-    /// Takes in the news and the new items that it was shown, before anything in this round is committed.
-    pub fn notice(
+    /// Remembers the news and the new items that it was shown.
+    pub fn observe(
         &mut self,
-        world: &World,
+        platform: &Platform,
         arm: &Conditions,
-        (feed, news, recalled): (&[Entry], usize, &[u32]),
+        perception: &Perception,
         round: usize,
     ) {
         if !arm.memory {
-            // What it noticed in this turn is kept only for making a plan.
+            // What it sees in this turn is kept only for making a plan.
             self.memories.forget_all();
         }
-        self.memories.refresh(recalled, round);
-        for story in self.news.drain(..news) {
-            self.memories.add(
-                Passage::new(format!("News in round {round}: {story}")),
-                Weight::News,
-                round,
-            );
+        self.memories.refresh(&perception.recalled, round);
+
+        for story in self.unread_news.drain(..perception.news_count) {
+            let passage = Passage::new(format!("News in round {round}: {story}"));
+            self.memories.add(passage, MemoryKind::News, round);
         }
-        for id in feed
-            .iter()
-            .filter_map(|entry| entry.item)
-            .filter(|&id| world.item(id).round >= self.last_turn)
-        {
-            self.memories
-                .add(world.passage(id).clone(), world.item(id).weight(), round);
+
+        for entry in &perception.feed {
+            let Some(id) = entry.item else {
+                continue;
+            };
+            let item = platform.item(id);
+            if item.round < self.last_turn {
+                continue;
+            }
+            let kind = if item.kind.is_decision() {
+                MemoryKind::OthersDecision
+            } else {
+                MemoryKind::Talk
+            };
+            self.memories.add(platform.passage(id).clone(), kind, round);
         }
         self.last_turn = round;
     }
 
-    /// Carries out a decision, and returns the item that it published, if any.
+    /// Notes the exposure under which it chose `action`, unless it has adopted before.
+    pub fn record_exposure(&mut self, platform: &Platform, action: Action) {
+        if self.adopted_in.is_some() {
+            return;
+        }
+
+        let mut exposure = platform.exposure(&self.follows);
+        if action != Action::Adopt
+            && let Some(highest_resisted) = self.exposure
+        {
+            exposure = exposure.max(highest_resisted);
+        }
+        self.exposure = Some(exposure);
+    }
+
+    /// Carries out a decision, and returns the id of the item that it published, if any.
     pub fn act(
         &mut self,
-        world: &mut World,
+        platform: &mut Platform,
         decision: &Decision,
-        aim: Option<Entry>,
+        target: Option<FeedEntry>,
         round: usize,
     ) -> Option<u32> {
-        let (had_adopted, aimed_item) = (
-            world.adopted[self.node as usize],
-            aim.and_then(|entry| entry.item),
-        );
-        let deed = match (decision.action, aim, aimed_item) {
-            (Action::Adopt, ..) if !had_adopted => Some(Deed::Adopted),
-            (Action::Drop, ..) if had_adopted => Some(Deed::Dropped),
-            (Action::Comment, _, Some(id)) => Some(Deed::Commented(id)),
-            (Action::Like | Action::Repost, _, Some(id)) => {
-                world.items[id as usize].likes += 1;
-                (decision.action == Action::Repost).then_some(Deed::Reposted(id))
-            }
-            (Action::Follow | Action::Unfollow, Some(entry), _) => {
-                self.follows.retain(|&other| other != entry.author);
-                self.follows
-                    .extend((decision.action == Action::Follow).then_some(entry.author));
-                None
-            }
-            _ => None,
-        };
-        let deed = deed.or(decision.say.as_ref().map(|_| Deed::Posted))?;
-        let is_change = matches!(deed, Deed::Adopted | Deed::Dropped);
-        world.adopted[self.node as usize] = had_adopted != is_change;
-        if deed == Deed::Adopted {
-            self.adopted_in.get_or_insert(round);
+        if let Some(target) = target {
+            self.act_on(platform, decision.action, target);
         }
-        let id = world.publish(round, self.node, deed, decision.say.as_deref());
-        let own = Passage::new(format!("You {}", world.describe(world.item(id))));
-        self.memories.add(
-            own,
-            if is_change {
-                Weight::OwnDecision
-            } else {
-                Weight::Talk
-            },
-            round,
-        );
-        if let Some(say) = decision
-            .say
-            .as_ref()
-            .filter(|_| self.interests.len() < MAX_INTERESTS)
-        {
-            self.interests.extend(words_of(say));
-            self.interests.sort_unstable();
-            self.interests.dedup();
+
+        let kind = item_kind(decision, target, platform.has_adopted(self.node))?;
+        let id = platform.publish(round, self.node, kind, decision.say.as_deref());
+        if kind == ItemKind::Adoption && self.adopted_in.is_none() {
+            self.adopted_in = Some(round);
+        }
+
+        let passage = Passage::new(format!("You {}", platform.describe(id)));
+        let memory_kind = if kind.is_decision() {
+            MemoryKind::OwnDecision
+        } else {
+            MemoryKind::Talk
+        };
+        self.memories.add(passage, memory_kind, round);
+
+        if let Some(words) = &decision.say {
+            self.take_interest_in(words);
         }
         Some(id)
     }
 
-    pub fn conclude(&mut self, reflection: &Reflection, round: usize) {
-        for (text, _) in &reflection.insights {
-            self.memories.add(
-                Passage::new(format!("You concluded in round {round}: {}", quoted(text))),
-                Weight::Insight,
-                round,
-            );
+    /// Likes, follows or unfollows `target`, if `action` does any of these.
+    fn act_on(&mut self, platform: &mut Platform, action: Action, target: FeedEntry) {
+        match (action, target.item) {
+            (Action::Like | Action::Repost, Some(item)) => platform.like(item),
+            (Action::Follow, _) => {
+                self.unfollow(target.author);
+                self.follows.push(target.author);
+            }
+            (Action::Unfollow, _) => self.unfollow(target.author),
+            _ => {}
         }
-        self.plan = reflection.plan.as_deref().map(quoted).or(self.plan.take());
+    }
+
+    fn unfollow(&mut self, node: u32) {
+        self.follows.retain(|&followed| followed != node);
+    }
+
+    fn take_interest_in(&mut self, text: &str) {
+        if self.interests.len() < MAX_INTERESTS {
+            self.interests.extend(hash_words(text));
+            self.interests.sort_unstable();
+            self.interests.dedup();
+        }
+    }
+
+    /// Remembers the insights of a reflection, and takes up its plan if it has one.
+    pub fn conclude(&mut self, reflection: &Reflection, round: usize) {
+        for insight in &reflection.insights {
+            let text = format!("You concluded in round {round}: {}", quoted(&insight.text));
+            let passage = Passage::new(text);
+            self.memories.add(passage, MemoryKind::Insight, round);
+        }
+        if let Some(plan) = &reflection.plan {
+            self.plan = Some(quoted(plan));
+        }
+    }
+}
+
+/// The kind of item that a decision publishes, if any.
+fn item_kind(
+    decision: &Decision,
+    target: Option<FeedEntry>,
+    has_adopted: bool,
+) -> Option<ItemKind> {
+    let target_item = target.and_then(|entry| entry.item);
+    match (decision.action, target_item) {
+        (Action::Adopt, _) if !has_adopted => Some(ItemKind::Adoption),
+        (Action::Drop, _) if has_adopted => Some(ItemKind::Abandonment),
+        (Action::Comment, Some(original)) => Some(ItemKind::Comment { original }),
+        (Action::Repost, Some(original)) => Some(ItemKind::Repost { original }),
+        // Whatever an agent says is published, even if its action alone would not be.
+        _ => decision.say.is_some().then_some(ItemKind::Post),
     }
 }

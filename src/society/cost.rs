@@ -3,51 +3,85 @@
 use super::memory::RECALLED;
 use super::{Conditions, Society};
 use crate::llm::Workload;
+use crate::llm::backend::message_tokens;
 
-/// Guesses at a feed entry or a memory, and at a reply, in tokens.
+/// A guess at the tokens in a feed's entry or in a memory.
 const LINE_TOKENS: u64 = 30;
+/// A guess at the tokens in a reply.
 pub(super) const REPLY_TOKENS: u64 = 50;
+/// A guess at the importance that an agent gathers from each entry of its feed.
+const IMPORTANCE_PER_ENTRY: f64 = 2.0;
+
+/// The part of an arm whose calls have yet to be counted.
+#[derive(Default)]
+pub(super) struct RemainingRounds {
+    /// The first round of turns and reflections.
+    pub turns_from: usize,
+    /// The first round of private questions.
+    pub questions_from: usize,
+}
 
 impl Society {
-    /// About how many calls a whole arm makes, and their tokens.
-    pub fn expected(&self, arm: &Conditions) -> Workload {
-        self.expected_from(arm, 0, 0)
+    /// About how many turns the agents take in a whole arm.
+    pub fn expected_turns(&self, arm: &Conditions) -> usize {
+        self.expected_turns_from(arm, 0) as usize
     }
 
-    /// The same for the turns from `round` on, and the private questions from `question_round` on.
-    pub(super) fn expected_from(
-        &self,
-        arm: &Conditions,
-        round: usize,
-        question_round: usize,
-    ) -> Workload {
-        let live = self.live_count(arm);
-        let turns = (live * (self.rounds + 1).saturating_sub(round.max(1))) as f64 * arm.activity;
-        let lines = arm
-            .feed_size
-            .min(2 * self.network.ties().count() / self.network.nodes() + 1);
-        let reflects = (arm.memory && arm.reflection) || arm.planning;
-        let reflections = f64::from(reflects)
-            * turns
-            * (2.0 * lines as f64 / f64::from(self.reflect_after)).min(1.0);
-        let questions = live
-            * self
-                .questions
-                .iter()
-                .flat_map(|own| &own.rounds)
-                .filter(|&&own| own >= question_round)
-                .count();
-        let answers = (turns + reflections).ceil() as usize + questions;
-        let bare = self.sample().map_or(0, |(system, prompt)| {
-            crate::llm::backend::message_tokens(&(system + &prompt))
-        });
-        let tokens = (bare + LINE_TOKENS * (lines + RECALLED * usize::from(arm.memory)) as u64)
-            .min(self.prompt_tokens);
+    /// About how many calls a whole arm makes, and their tokens.
+    pub fn expected(&self, arm: &Conditions) -> Workload {
+        self.expected_in(arm, &RemainingRounds::default())
+    }
+
+    /// About how many calls the `remaining` rounds of an arm make, and their tokens.
+    pub(super) fn expected_in(&self, arm: &Conditions, remaining: &RemainingRounds) -> Workload {
+        let turns = self.expected_turns_from(arm, remaining.turns_from);
+        let reflections = turns * self.reflections_per_turn(arm);
+        let questions = self.live_count(arm) * self.questions_from(remaining.questions_from);
+
+        let calls = (turns + reflections).ceil() as usize + questions;
         Workload {
-            unasked: answers,
-            input_tokens: answers as u64 * tokens,
-            output_tokens: answers as u64 * REPLY_TOKENS,
+            unasked: calls,
+            input_tokens: calls as u64 * self.typical_prompt_tokens(arm),
+            output_tokens: calls as u64 * REPLY_TOKENS,
             ..Workload::default()
         }
+    }
+
+    fn expected_turns_from(&self, arm: &Conditions, first_round: usize) -> f64 {
+        // Round 0 has no turns.
+        let rounds = (self.rounds + 1).saturating_sub(first_round.max(1));
+        (self.live_count(arm) * rounds) as f64 * arm.activity
+    }
+
+    fn reflections_per_turn(&self, arm: &Conditions) -> f64 {
+        if !arm.has_reflection_step() {
+            return 0.0;
+        }
+        let importance = IMPORTANCE_PER_ENTRY * self.typical_feed_size(arm) as f64;
+        (importance / f64::from(self.reflect_after)).min(1.0)
+    }
+
+    /// The number of private questions that each agent is asked from `first_round` on.
+    fn questions_from(&self, first_round: usize) -> usize {
+        let rounds = self.questions.iter().flat_map(|question| &question.rounds);
+        rounds.filter(|&&round| round >= first_round).count()
+    }
+
+    fn typical_feed_size(&self, arm: &Conditions) -> usize {
+        let mean_degree = 2 * self.network.ties().count() / self.network.nodes();
+        arm.feed_size.min(mean_degree + 1)
+    }
+
+    fn typical_prompt_tokens(&self, arm: &Conditions) -> u64 {
+        let sample_tokens = match self.sample_messages() {
+            Ok(sample) => message_tokens(&(sample.system + &sample.prompt)),
+            Err(_) => 0,
+        };
+
+        let mut lines = self.typical_feed_size(arm);
+        if arm.memory {
+            lines += RECALLED;
+        }
+        (sample_tokens + LINE_TOKENS * lines as u64).min(self.prompt_tokens)
     }
 }

@@ -1,117 +1,166 @@
 //! What an agent is shown of the others: one entry a member, with the newest thing they published.
 
-use super::Conditions;
 use super::agent::Agent;
-use super::settings::Feed;
-use super::world::World;
+use super::platform::Platform;
+use super::ranking::{ScoredId, sort_best_first};
+use super::settings::{Conditions, Feed};
 use crate::support::seed::{Draw, Stream};
 
 /// Items this many rounds old can still be recommended to strangers.
 const FRESH_ROUNDS: usize = 2;
 /// In a hot feed, ten times the likes make up for being this many rounds older.
 const ROUNDS_PER_TENFOLD: f64 = 2.0;
-/// Recommendations are the best of this many fresh items, so their cost does not grow with the society.
+/// Recommendations are the best of this many fresh items, so their cost does not grow with the
+/// society.
 const CANDIDATES: usize = 30;
+/// What an item of the last round gains in an interest feed. Older items gain less.
+const NOVELTY_BONUS: f64 = 0.1;
+/// Members who have published nothing rank below every item.
+const SILENT_SCORE: f64 = -1.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Entry {
+/// One member in an agent's feed.
+#[derive(Clone, Copy)]
+pub(super) struct FeedEntry {
     pub author: u32,
+    /// The id of the member's newest item, if they have published any.
     pub item: Option<u32>,
     pub is_followed: bool,
 }
 
-/// What can be recommended in one round: fresh items with words in them, the hottest first.
-pub(super) struct Fresh(Vec<u32>);
-
-fn heat(world: &World, id: u32) -> f64 {
-    let item = world.item(id);
-    libm::log10(f64::from(item.likes + 1)) + item.round as f64 / ROUNDS_PER_TENFOLD
+/// Composes the feeds of one round.
+pub(super) struct FeedComposer<'a> {
+    platform: &'a Platform<'a>,
+    arm: &'a Conditions,
+    round: usize,
+    /// The items that can be recommended, the hottest first.
+    fresh_items: Vec<ScoredId>,
 }
 
-impl Fresh {
-    pub fn new(world: &World, round: usize) -> Self {
-        let recent = (0..world.items.len() as u32)
-            .rev()
-            .take_while(|&id| world.item(id).round + FRESH_ROUNDS >= round);
-        let is_shown = |&id: &u32| {
-            world.item(id).text.is_some()
-                && world.latest[world.item(id).author as usize] == Some(id)
+impl<'a> FeedComposer<'a> {
+    /// Finds what can be recommended: fresh items with words in them that are their author's newest.
+    pub fn new(platform: &'a Platform<'a>, arm: &'a Conditions, round: usize) -> Self {
+        let mut fresh_items = Vec::new();
+        for id in (0..platform.item_count()).rev() {
+            let item = platform.item(id);
+            if item.round + FRESH_ROUNDS < round {
+                break;
+            }
+            if item.text.is_some() && platform.latest_item(item.author) == Some(id) {
+                let score = heat(platform, id);
+                fresh_items.push(ScoredId { id, score });
+            }
+        }
+        sort_best_first(&mut fresh_items);
+
+        Self {
+            platform,
+            arm,
+            round,
+            fresh_items,
+        }
+    }
+
+    /// An agent's feed: those whom it follows, and then any strangers who are recommended to it.
+    pub fn compose(&self, agent: &Agent, stream: &mut Stream) -> Vec<FeedEntry> {
+        let size = self.arm.feed_size;
+        let followed = self.rank_followed(agent, stream);
+
+        // Strangers get up to a fifth of a hot feed, and two fifths of an interest feed.
+        let strangers = match self.arm.feed {
+            Feed::Chronological => Vec::new(),
+            Feed::Hot => self.strangers(agent, &self.fresh_items, size / 5),
+            Feed::Interest => {
+                let candidates = self.rank_by_appeal(agent, stream);
+                self.strangers(agent, &candidates, 2 * size / 5)
+            }
         };
-        let mut ids: Vec<u32> = recent.filter(is_shown).collect();
-        ids.sort_by(|&a, &b| heat(world, b).total_cmp(&heat(world, a)));
-        Self(ids)
+
+        let followed_shown = followed.len().min(size - strangers.len());
+        let mut feed = Vec::with_capacity(followed_shown + strangers.len());
+        for member in &followed[..followed_shown] {
+            feed.push(FeedEntry {
+                author: member.id,
+                item: self.platform.latest_item(member.id),
+                is_followed: true,
+            });
+        }
+        feed.extend(strangers);
+        feed
+    }
+
+    /// The members whom `agent` follows, ranked by their newest items, with ties in random order.
+    fn rank_followed(&self, agent: &Agent, stream: &mut Stream) -> Vec<ScoredId> {
+        let mut members = Vec::with_capacity(agent.follows.len());
+        for &member in &agent.follows {
+            let score = match (self.platform.latest_item(member), self.arm.feed) {
+                (None, _) => SILENT_SCORE,
+                (Some(item), Feed::Hot) => heat(self.platform, item),
+                (Some(item), _) => self.platform.item(item).round as f64,
+            };
+            members.push(ScoredId { id: member, score });
+        }
+
+        stream.shuffle(&mut members);
+        sort_best_first(&mut members);
+        members
+    }
+
+    /// A random sample of the fresh items, ranked by their appeal to `agent` and then by recency.
+    fn rank_by_appeal(&self, agent: &Agent, stream: &mut Stream) -> Vec<ScoredId> {
+        let fresh_count = self.fresh_items.len();
+        let draws = CANDIDATES.min(2 * fresh_count);
+        let mut sample = Vec::with_capacity(draws);
+        for _ in 0..draws {
+            sample.push(self.fresh_items[stream.below(fresh_count)].id);
+        }
+        sample.sort_unstable();
+        sample.dedup();
+
+        let mut candidates = Vec::with_capacity(sample.len());
+        for &id in sample.iter().rev() {
+            let score = self.appeal(agent, id);
+            candidates.push(ScoredId { id, score });
+        }
+        sort_best_first(&mut candidates);
+        candidates
+    }
+
+    /// The cosine between an item's words and the agent's interests, plus a little for being new.
+    fn appeal(&self, agent: &Agent, id: u32) -> f64 {
+        let words = &self.platform.passage(id).words;
+        let interests = &agent.interests;
+        let shared = words
+            .iter()
+            .filter(|word| interests.binary_search(word).is_ok())
+            .count();
+        let cosine = shared as f64 / ((words.len() * interests.len()).max(1) as f64).sqrt();
+
+        let age = self.round - self.platform.item(id).round;
+        cosine + NOVELTY_BONUS / age as f64
+    }
+
+    /// Up to `limit` entries for the best of the `candidates` whose authors `agent` does not follow.
+    fn strangers(&self, agent: &Agent, candidates: &[ScoredId], limit: usize) -> Vec<FeedEntry> {
+        let mut entries = Vec::new();
+        for candidate in candidates.iter().take(CANDIDATES) {
+            if entries.len() == limit {
+                break;
+            }
+            let author = self.platform.item(candidate.id).author;
+            if author != agent.node && !agent.follows.contains(&author) {
+                entries.push(FeedEntry {
+                    author,
+                    item: Some(candidate.id),
+                    is_followed: false,
+                });
+            }
+        }
+        entries
     }
 }
 
-/// The cosine between an item's words and the agent's interests, plus a little for being new.
-fn appeal(world: &World, agent: &Agent, id: u32, round: usize) -> f64 {
-    let words = &world.passage(id).words;
-    let shared = words
-        .iter()
-        .filter(|word| agent.interests.binary_search(word).is_ok())
-        .count();
-    shared as f64 / ((words.len() * agent.interests.len()).max(1) as f64).sqrt()
-        + 0.1 / (round - world.item(id).round) as f64
-}
-
-pub(super) fn compose(
-    world: &World,
-    fresh: &Fresh,
-    arm: &Conditions,
-    agent: &Agent,
-    round: usize,
-    luck: &mut Stream,
-) -> Vec<Entry> {
-    let entry = |author: u32, is_followed| Entry {
-        author,
-        item: world.latest[author as usize],
-        is_followed,
-    };
-    let mut followed: Vec<Entry> = agent
-        .follows
-        .iter()
-        .map(|&author| entry(author, true))
-        .collect();
-    // The sort is stable, so ties stay in this random order.
-    luck.shuffle(&mut followed);
-    let rank = |own: &Entry| {
-        own.item.map_or(-1.0, |id| {
-            if arm.feed == Feed::Hot {
-                heat(world, id)
-            } else {
-                world.item(id).round as f64
-            }
-        })
-    };
-    followed.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
-
-    let (places, candidates): (usize, Vec<u32>) = match arm.feed {
-        Feed::Chronological => (0, Vec::new()),
-        Feed::Hot => (
-            arm.feed_size / 5,
-            fresh.0.iter().take(CANDIDATES).copied().collect(),
-        ),
-        Feed::Interest => {
-            let sample =
-                (0..CANDIDATES.min(2 * fresh.0.len())).map(|_| fresh.0[luck.below(fresh.0.len())]);
-            let mut scored: Vec<(f64, u32)> = sample
-                .map(|id| (appeal(world, agent, id, round), id))
-                .collect();
-            scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-            scored.dedup();
-            (
-                2 * arm.feed_size / 5,
-                scored.into_iter().map(|(_, id)| id).collect(),
-            )
-        }
-    };
-    let authors = candidates.into_iter().map(|id| world.item(id).author);
-    let strangers: Vec<Entry> = authors
-        .filter(|&author| author != agent.node && !agent.follows.contains(&author))
-        .take(places)
-        .map(|author| entry(author, false))
-        .collect();
-    followed.truncate(arm.feed_size - strangers.len());
-    followed.extend(strangers);
-    followed
+/// An item's score in a hot feed: the logarithm of its likes, plus its recency.
+fn heat(platform: &Platform, id: u32) -> f64 {
+    let item = platform.item(id);
+    libm::log10(f64::from(item.likes + 1)) + item.round as f64 / ROUNDS_PER_TENFOLD
 }

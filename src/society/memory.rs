@@ -1,53 +1,69 @@
-//! An agent's stream of memories, retrieved by recency, importance and relevance (after Park et al. 2023).
+//! An agent's stream of memories, retrieved by recency, importance and relevance (after Park et
+//! al. 2023).
 
 use std::sync::Arc;
 
+use super::ranking::{ScoredId, sort_best_first};
+
 /// Past this many, the faintest memory is forgotten, which keeps the cost of a round flat.
 const CAPACITY: usize = 100;
-/// The memories that a prompt shows.
+/// The number of memories that a prompt shows.
 pub(super) const RECALLED: usize = 5;
+/// What is left of a memory's recency after each round in which it is not used.
 const RECENCY_PER_ROUND: f32 = 0.85;
-/// Okapi BM25's usual constants.
+/// When a memory must be forgotten, a point of importance is worth this many rounds of recency.
+const ROUNDS_PER_IMPORTANCE: usize = 2;
+/// Shorter words say too little to be matched.
+const MIN_WORD_BYTES: usize = 3;
+
+/// Okapi BM25's usual `k1`.
 const SATURATION: f32 = 1.2;
+/// Okapi BM25's usual `b`.
 const LENGTH_WEIGHT: f32 = 0.75;
 
-/// A line of text, with the hashes of its words in rising order. Everyone who read it shares it.
-#[derive(Debug)]
+/// A line of text that can be remembered. Everyone who read it shares it.
 pub(super) struct Passage {
     pub text: String,
+    /// The hashes of its words, in rising order.
     pub words: Vec<u32>,
-}
-
-pub(super) fn words_of(text: &str) -> Vec<u32> {
-    // FNV-1a, which is the same on every machine.
-    let hash = |word: &str| {
-        word.chars()
-            .flat_map(char::to_lowercase)
-            .fold(0x811c_9dc5_u32, |hash, c| {
-                (hash ^ u32::from(c)).wrapping_mul(0x0100_0193)
-            })
-    };
-    let mut words: Vec<u32> = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| word.len() > 2)
-        .map(hash)
-        .collect();
-    words.sort_unstable();
-    words
 }
 
 impl Passage {
     pub fn new(text: String) -> Arc<Self> {
-        Arc::new(Self {
-            words: words_of(&text),
-            text,
-        })
+        let words = hash_words(&text);
+        Arc::new(Self { text, words })
     }
 }
 
-/// How much a memory matters, from 1 to 10. It follows from the memory's kind, which costs no call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Weight {
+/// The hashes of the words in `text`, in rising order and with repeats. Case makes no difference.
+pub(super) fn hash_words(text: &str) -> Vec<u32> {
+    let mut hashes = Vec::new();
+    for word in text.split(|c: char| !c.is_alphanumeric()) {
+        if word.len() >= MIN_WORD_BYTES {
+            hashes.push(hash_word(word));
+        }
+    }
+    hashes.sort_unstable();
+    hashes
+}
+
+/// FNV-1a, which is the same on every machine.
+fn hash_word(word: &str) -> u32 {
+    const OFFSET_BASIS: u32 = 0x811c_9dc5;
+    const PRIME: u32 = 0x0100_0193;
+
+    let mut hash = OFFSET_BASIS;
+    for character in word.chars() {
+        for lower_case in character.to_lowercase() {
+            hash = (hash ^ u32::from(lower_case)).wrapping_mul(PRIME);
+        }
+    }
+    hash
+}
+
+/// What a memory is of. Each kind's number is its importance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum MemoryKind {
     Talk = 2,
     OthersDecision = 4,
     Interview = 5,
@@ -56,142 +72,196 @@ pub(super) enum Weight {
     News = 9,
 }
 
-#[derive(Debug)]
-pub(super) struct Memory {
-    pub id: u32,
-    pub passage: Arc<Passage>,
-    weight: Weight,
-    last_used: usize,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Memories {
-    /// The oldest first.
-    stream: Vec<Memory>,
-    added: u32,
-    /// The importance of what came since the last reflection.
-    pub unreflected: u32,
-}
-
-impl Memory {
-    fn recency(&self, round: usize) -> f32 {
-        libm::powf(RECENCY_PER_ROUND, (round - self.last_used) as f32)
+impl MemoryKind {
+    /// How much a memory matters, from 1 to 10. It follows from the kind, which costs no call.
+    fn importance(self) -> u8 {
+        self as u8
     }
 }
 
-/// Scales `scores` to run from 0 to 1.
-fn scaled(mut scores: Vec<f32>) -> Vec<f32> {
-    let (low, high) = scores
-        .iter()
-        .fold((f32::MAX, f32::MIN), |(low, high), &own| {
-            (low.min(own), high.max(own))
-        });
-    scores.iter_mut().for_each(|own| {
-        *own = if high > low {
-            (*own - low) / (high - low)
-        } else {
-            0.0
-        }
-    });
-    scores
+/// One thing that an agent remembers.
+pub(super) struct MemoryRecord {
+    /// Tells it from the agent's other memories, whichever of them are forgotten.
+    pub id: u32,
+    pub passage: Arc<Passage>,
+    kind: MemoryKind,
+    /// The round in which it was made or last recalled.
+    last_used: usize,
 }
 
-impl Memories {
-    pub fn add(&mut self, passage: Arc<Passage>, weight: Weight, round: usize) {
-        let lasting = self
-            .stream
-            .iter()
-            .take_while(|own| own.weight == Weight::Interview)
-            .count();
-        if self.stream.len() - lasting >= CAPACITY {
-            // A point of importance is worth two rounds of recency. An interview is never forgotten.
-            let faintest = (lasting..self.stream.len()).min_by_key(|&place| {
-                self.stream[place].last_used + 2 * self.stream[place].weight as usize
-            });
-            self.stream.remove(faintest.unwrap_or(lasting));
+impl MemoryRecord {
+    fn recency(&self, round: usize) -> f32 {
+        libm::powf(RECENCY_PER_ROUND, (round - self.last_used) as f32)
+    }
+
+    /// The memory with the least strength is the first to be forgotten.
+    fn strength(&self) -> usize {
+        self.last_used + ROUNDS_PER_IMPORTANCE * usize::from(self.kind.importance())
+    }
+
+    fn word_count(&self) -> f32 {
+        self.passage.words.len() as f32
+    }
+}
+
+/// A word of a query that was found in a memory.
+struct WordHit {
+    memory: usize,
+    query_word: usize,
+    /// How often the memory has the word.
+    frequency: f32,
+}
+
+/// All that one agent remembers.
+#[derive(Default)]
+pub(super) struct MemoryStream {
+    /// The oldest come first, so an interview comes before all else.
+    records: Vec<MemoryRecord>,
+    last_id: u32,
+    /// The importance of what has happened since the last reflection.
+    pub unreflected_importance: u32,
+}
+
+impl MemoryStream {
+    /// Remembers `passage`, and forgets the faintest memory if there is no room.
+    pub fn add(&mut self, passage: Arc<Passage>, kind: MemoryKind, round: usize) {
+        self.make_room();
+        if !matches!(kind, MemoryKind::Interview | MemoryKind::Insight) {
+            self.unreflected_importance += u32::from(kind.importance());
         }
-        self.added += 1;
-        self.unreflected += if matches!(weight, Weight::Interview | Weight::Insight) {
-            0
-        } else {
-            weight as u32
-        };
-        self.stream.push(Memory {
-            id: self.added,
+
+        self.last_id += 1;
+        self.records.push(MemoryRecord {
+            id: self.last_id,
             passage,
-            weight,
+            kind,
             last_used: round,
         });
     }
 
-    pub fn forget_all(&mut self) {
-        self.stream.clear();
+    /// An interview is never forgotten, and does not count against the capacity.
+    fn make_room(&mut self) {
+        let records = &mut self.records;
+        let interview_len = records
+            .iter()
+            .take_while(|record| record.kind == MemoryKind::Interview)
+            .count();
+
+        let forgettable = interview_len..records.len();
+        if forgettable.len() >= CAPACITY
+            && let Some(faintest) = forgettable.min_by_key(|&index| records[index].strength())
+        {
+            records.remove(faintest);
+        }
     }
 
-    /// The newest first.
-    pub fn latest(&self) -> impl Iterator<Item = &Memory> {
-        self.stream.iter().rev()
+    /// Empties the stream. What has happened still counts towards the next reflection.
+    pub fn forget_all(&mut self) {
+        self.records.clear();
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = &MemoryRecord> {
+        self.records.iter().rev()
+    }
+
+    /// Makes the memories with these ids recent again, as recalling them does.
+    pub fn refresh(&mut self, ids: &[u32], round: usize) {
+        for record in &mut self.records {
+            if ids.contains(&record.id) {
+                record.last_used = round;
+            }
+        }
+    }
+
+    /// The [`RECALLED`] best memories for the hashed words of `query`, the best first.
+    ///
+    /// Recency, importance and relevance weigh the same, and the newer memory wins a tie.
+    pub fn recall(&self, mut query: Vec<u32>, round: usize) -> Vec<&MemoryRecord> {
+        query.sort_unstable();
+        query.dedup();
+
+        let count = self.records.len();
+        let mut recency = Vec::with_capacity(count);
+        let mut importance = Vec::with_capacity(count);
+        for record in &self.records {
+            recency.push(record.recency(round));
+            importance.push(f32::from(record.kind.importance()));
+        }
+        let mut relevance = self.relevance(&query);
+        rescale(&mut recency);
+        rescale(&mut importance);
+        rescale(&mut relevance);
+
+        let mut ranked = Vec::with_capacity(count);
+        for index in (0..count).rev() {
+            ranked.push(ScoredId {
+                id: index as u32,
+                score: f64::from(recency[index] + importance[index] + relevance[index]),
+            });
+        }
+        sort_best_first(&mut ranked);
+
+        let best = ranked.iter().take(RECALLED);
+        best.map(|scored| &self.records[scored.id as usize])
+            .collect()
     }
 
     /// Each memory's BM25 score for the distinct words of `query`, which are in rising order.
     fn relevance(&self, query: &[u32]) -> Vec<f32> {
-        let (mut hits, mut holders) = (Vec::new(), vec![0.0; query.len()]);
-        for (place, own) in self.stream.iter().enumerate() {
-            for same in own.passage.words.chunk_by(|a, b| a == b) {
-                if let Ok(word) = query.binary_search(&same[0]) {
-                    holders[word] += 1.0;
-                    hits.push((place, word, same.len() as f32));
+        let mut hits = Vec::new();
+        let mut document_frequencies = vec![0.0; query.len()];
+        for (memory, record) in self.records.iter().enumerate() {
+            for repeats in record.passage.words.chunk_by(|a, b| a == b) {
+                if let Ok(query_word) = query.binary_search(&repeats[0]) {
+                    document_frequencies[query_word] += 1.0;
+                    hits.push(WordHit {
+                        memory,
+                        query_word,
+                        frequency: repeats.len() as f32,
+                    });
                 }
             }
         }
-        let (count, length) = (self.stream.len() as f32, |own: &Memory| {
-            own.passage.words.len() as f32
-        });
-        let rarities: Vec<f32> = holders
-            .iter()
-            .map(|held| libm::logf(1.0 + (count - held + 0.5) / (held + 0.5)))
+
+        let count = self.records.len() as f32;
+        let total_length: f32 = self.records.iter().map(MemoryRecord::word_count).sum();
+        let mean_length = total_length / count;
+        let rarities: Vec<f32> = document_frequencies
+            .into_iter()
+            .map(|frequency| inverse_document_frequency(frequency, count))
             .collect();
-        let (usual, mut scores) = (
-            self.stream.iter().map(length).sum::<f32>() / count,
-            vec![0.0; self.stream.len()],
-        );
-        for (place, word, times) in hits {
-            let damping = SATURATION
-                * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(&self.stream[place]) / usual);
-            scores[place] += rarities[word] * times * (SATURATION + 1.0) / (times + damping);
+
+        let mut scores = vec![0.0; self.records.len()];
+        for hit in hits {
+            let length = self.records[hit.memory].word_count();
+            let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / mean_length);
+            let weighted = rarities[hit.query_word] * hit.frequency * (SATURATION + 1.0);
+            scores[hit.memory] += weighted / (hit.frequency + damping);
         }
         scores
     }
+}
 
-    /// The `count` best memories for `query`, the best first. The three criteria weigh the same.
-    pub fn recall(&self, mut query: Vec<u32>, round: usize, count: usize) -> Vec<&Memory> {
-        query.sort_unstable();
-        query.dedup();
-        let criteria = [
-            self.stream.iter().map(|own| own.recency(round)).collect(),
-            self.stream
-                .iter()
-                .map(|own| f32::from(own.weight as u8))
-                .collect(),
-            self.relevance(&query),
-        ]
-        .map(scaled);
-        let mut ranked: Vec<(f32, &Memory)> = self
-            .stream
-            .iter()
-            .enumerate()
-            .map(|(place, own)| (criteria.iter().map(|scores| scores[place]).sum(), own))
-            .collect();
-        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.id.cmp(&a.1.id)));
-        ranked.into_iter().take(count).map(|(_, own)| own).collect()
+/// BM25's weight for a word that `frequency` of `count` memories have.
+fn inverse_document_frequency(frequency: f32, count: f32) -> f32 {
+    libm::logf(1.0 + (count - frequency + 0.5) / (frequency + 0.5))
+}
+
+/// Stretches `scores` to run from 0 to 1. If they are all the same, they become 0.
+fn rescale(scores: &mut [f32]) {
+    let mut low = f32::MAX;
+    let mut high = f32::MIN;
+    for &score in scores.iter() {
+        low = low.min(score);
+        high = high.max(score);
     }
 
-    /// Recalling a memory makes it recent again.
-    pub fn refresh(&mut self, ids: &[u32], round: usize) {
-        self.stream
-            .iter_mut()
-            .filter(|own| ids.contains(&own.id))
-            .for_each(|own| own.last_used = round);
+    if high > low {
+        for score in scores {
+            *score = (*score - low) / (high - low);
+        }
+    } else {
+        scores.fill(0.0);
     }
 }
 
@@ -199,57 +269,53 @@ impl Memories {
 mod tests {
     use super::*;
 
-    fn best(memories: &[(&str, Weight, usize)], query: &str) -> String {
-        let mut stream = Memories::default();
-        memories.iter().for_each(|&(text, weight, round)| {
-            stream.add(Passage::new(text.to_owned()), weight, round)
-        });
-        stream.recall(words_of(query), 500, 1)[0]
-            .passage
-            .text
-            .clone()
+    fn remember(stream: &mut MemoryStream, text: &str, kind: MemoryKind, round: usize) {
+        stream.add(Passage::new(text.to_owned()), kind, round);
+    }
+
+    fn best_match<'a>(stream: &'a MemoryStream, query: &str, round: usize) -> &'a str {
+        &stream.recall(hash_words(query), round)[0].passage.text
     }
 
     #[test]
-    fn each_criterion_can_decide() {
-        assert_eq!(
-            best(
-                &[("fresh", Weight::Talk, 499), ("stale", Weight::Talk, 490)],
-                ""
-            ),
-            "fresh"
-        );
-        assert_eq!(
-            best(
-                &[("grave", Weight::News, 499), ("slight", Weight::Talk, 499)],
-                ""
-            ),
-            "grave"
-        );
-        let alike = ["the battery died", "the price rose", "the price fell"]
-            .map(|text| (text, Weight::Talk, 499));
-        assert_eq!(
-            best(&alike, "The BATTERY and the price"),
-            "the battery died",
-            "the rarer word counts for more"
-        );
+    fn recency_can_decide() {
+        let mut stream = MemoryStream::default();
+        remember(&mut stream, "fresh", MemoryKind::Talk, 499);
+        remember(&mut stream, "stale", MemoryKind::Talk, 490);
+
+        assert_eq!(best_match(&stream, "", 500), "fresh");
+    }
+
+    #[test]
+    fn importance_can_decide() {
+        let mut stream = MemoryStream::default();
+        remember(&mut stream, "grave", MemoryKind::News, 499);
+        remember(&mut stream, "slight", MemoryKind::Talk, 499);
+
+        assert_eq!(best_match(&stream, "", 500), "grave");
+    }
+
+    #[test]
+    fn relevance_can_decide_and_the_rarer_word_counts_for_more() {
+        let mut stream = MemoryStream::default();
+        for text in ["the battery died", "the price rose", "the price fell"] {
+            remember(&mut stream, text, MemoryKind::Talk, 499);
+        }
+
+        let best = best_match(&stream, "The BATTERY and the price", 500);
+        assert_eq!(best, "the battery died");
     }
 
     #[test]
     fn the_stream_is_bounded_and_keeps_the_interview() {
-        let mut stream = Memories::default();
-        stream.add(
-            Passage::new("I keep bees.".to_owned()),
-            Weight::Interview,
-            0,
-        );
-        (1..1_000).for_each(|round| {
-            stream.add(Passage::new(format!("chat {round}")), Weight::Talk, round)
-        });
-        assert_eq!(stream.latest().count(), CAPACITY + 1);
-        assert_eq!(
-            stream.recall(words_of("bees"), 1_000, 1)[0].passage.text,
-            "I keep bees."
-        );
+        let mut stream = MemoryStream::default();
+        remember(&mut stream, "I keep bees.", MemoryKind::Interview, 0);
+        for round in 1..1_000 {
+            let text = format!("chat {round}");
+            remember(&mut stream, &text, MemoryKind::Talk, round);
+        }
+
+        assert_eq!(stream.newest_first().count(), CAPACITY + 1);
+        assert_eq!(best_match(&stream, "bees", 1_000), "I keep bees.");
     }
 }

@@ -1,6 +1,8 @@
 //! The `[society]` table of a study, and the conditions of each of its arms.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
 
 use crate::Result;
 use crate::conjoint::persona::{self, Persona};
@@ -9,151 +11,192 @@ use crate::support::error::{Error, suggest};
 use crate::support::table::same_name;
 use crate::support::toml_file::{TextOr, TomlFile, one_or_many};
 
+const DEFAULT_ROUNDS: usize = 10;
+const DEFAULT_FEED_SIZE: usize = 10;
+
 const MAX_ARMS: usize = 20;
 const MAX_ROUNDS: usize = 1_000;
+const MAX_FEED_SIZE: usize = 1_000;
 const MAX_TEXT_BYTES: usize = 1_000;
+const MIN_PROMPT_TOKENS: u64 = 100;
+const MAX_PROMPT_TOKENS: u64 = 200_000;
+const MAX_REFLECT_AFTER: u32 = 100_000;
+const MAX_THRESHOLD_SHIFT: f64 = 2.0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+/// The `[society]` table, as it is written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SocietySettings {
+    /// The population whose personas are the live agents.
+    pub population: Option<String>,
+    /// The population whose thresholds the nodes that are not live follow.
+    pub baseline: Option<String>,
+    pub(super) network: TextOr<NetworkSource>,
+    pub(super) product: Option<String>,
+    rounds: Option<usize>,
+    pub(super) seed: Option<u64>,
+    pub(super) seed_share: Option<f64>,
+    pub(super) seeds: Option<Vec<String>>,
+    pub(super) prompt_tokens: Option<u64>,
+    pub(super) reflect_after: Option<u32>,
+    #[serde(default)]
+    pub(super) questions: Vec<PrivateQuestion>,
+    #[serde(default)]
+    arms: Vec<ArmTable>,
+
+    // These repeat the keys of `ArmTable`, because serde cannot both flatten a struct and refuse
+    // unknown keys.
+    live_share: Option<f64>,
+    activity: Option<f64>,
+    feed: Option<Feed>,
+    feed_size: Option<usize>,
+    label_agents: Option<bool>,
+    memory: Option<bool>,
+    reflection: Option<bool>,
+    planning: Option<bool>,
+    shocks: Option<Vec<Shock>>,
+}
+
+/// One of the `[[society.arms]]`: a name, and the conditions in which it differs from `main`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ArmTable {
+    name: String,
+    live_share: Option<f64>,
+    activity: Option<f64>,
+    feed: Option<Feed>,
+    feed_size: Option<usize>,
+    label_agents: Option<bool>,
+    memory: Option<bool>,
+    reflection: Option<bool>,
+    planning: Option<bool>,
+    shocks: Option<Vec<Shock>>,
+}
+
+/// The conditions under which one arm is played.
+pub(crate) struct Conditions {
+    pub name: String,
+    /// The share of nodes that are live agents.
+    pub live_share: f64,
+    /// The chance that an agent takes its turn in a round.
+    pub activity: f64,
+    pub feed: Feed,
+    /// The most entries that a feed shows.
+    pub feed_size: usize,
+    /// Whether feeds mark live agents as AI agents.
+    pub label_agents: bool,
+    /// Whether agents remember anything from one turn to the next.
+    pub memory: bool,
+    /// Whether agents draw insights from their memories, if they have any.
+    pub reflection: bool,
+    /// Whether agents keep a plan.
+    pub planning: bool,
+    pub shocks: Vec<Shock>,
+}
+
+/// How a feed is ranked, and whether it recommends strangers.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Feed {
-    #[default]
+    /// The newest items of those who are followed.
+    #[strum(serialize = "chronological")]
     Chronological,
+    /// Items that are new and liked, some of them by strangers.
+    #[strum(serialize = "hot")]
     Hot,
+    /// The newest items, and some by strangers whose words resemble the agent's.
+    #[strum(serialize = "interest")]
     Interest,
 }
 
 /// News that arrives at the start of a round.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Shock {
     pub round: usize,
     pub text: String,
-    /// It reaches those with one of `values` in this persona column, or else everyone.
-    column: Option<String>,
+    /// The news reaches those with one of `values` in this persona column, or else everyone.
+    pub column: Option<String>,
     #[serde(default, deserialize_with = "one_or_many")]
-    values: Vec<String>,
-    /// Nodes that are not live cannot read it; this is added to their thresholds instead.
+    pub values: Vec<String>,
+    /// Nodes that are not live cannot read the news, so this is added to their thresholds instead.
     #[serde(default)]
     pub threshold_shift: f64,
 }
 
-impl Shock {
-    pub fn reaches(&self, persona: Option<&Persona>) -> bool {
-        self.column.as_ref().is_none_or(|column| {
-            persona
-                .and_then(|own| own.get(column))
-                .is_some_and(|value| self.values.iter().any(|own| same_name(own, value)))
-        })
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// A question that every live agent answers on a scale, unseen by the others.
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct PrivateQuestion {
+pub(super) struct PrivateQuestion {
     pub text: String,
-    /// It is asked at the end of these rounds; 0 is before the first.
+    /// It is asked at the end of these rounds. Round 0 is before the first turn.
     #[serde(deserialize_with = "one_or_many")]
     pub rounds: Vec<usize>,
 }
 
-/// Declares the settings that an arm may change once, with their defaults, for the three tables that hold them.
-macro_rules! conditions {
-    ($($name:ident: $kind:ty = $default:expr),* $(,)?) => {
-        #[derive(Clone, Debug, Serialize)]
-        pub(crate) struct Conditions {
-            pub name: String,
-            $(pub $name: $kind,)*
-        }
-
-        #[derive(Clone, Debug, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct ArmTable {
-            name: String,
-            $($name: Option<$kind>,)*
-        }
-
-        #[derive(Clone, Debug, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub(crate) struct SocietySettings {
-            pub population: Option<String>,
-            /// The population whose thresholds the nodes that are not live follow.
-            pub baseline: Option<String>,
-            pub network: TextOr<NetworkSource>,
-            pub product: Option<String>,
-            pub rounds: Option<usize>,
-            pub seed: Option<u64>,
-            pub seed_share: Option<f64>,
-            pub seeds: Option<Vec<String>>,
-            pub prompt_tokens: Option<u64>,
-            pub reflect_after: Option<u32>,
-            #[serde(default)]
-            pub questions: Vec<PrivateQuestion>,
-            #[serde(default)]
-            arms: Vec<ArmTable>,
-            $($name: Option<$kind>,)*
-        }
-
-        impl SocietySettings {
-            fn unchecked_arms(&self) -> Vec<Conditions> {
-                let main = Conditions { name: "main".to_owned(), $($name: self.$name.clone().unwrap_or($default),)* };
-                let changed = |arm: &ArmTable| Conditions {
-                    name: arm.name.clone(),
-                    $($name: arm.$name.clone().unwrap_or(main.$name.clone()),)*
-                };
-                std::iter::once(main.clone()).chain(self.arms.iter().map(changed)).collect()
-            }
-        }
-    };
-}
-
-conditions! {
-    live_share: f64 = 1.0,
-    activity: f64 = 1.0,
-    feed: Feed = Feed::default(),
-    feed_size: usize = 10,
-    label_agents: bool = false,
-    memory: bool = true,
-    reflection: bool = true,
-    planning: bool = true,
-    shocks: Vec<Shock> = Vec::new(),
-}
-
-fn check_text(file: &TomlFile, key: &str, text: &str) -> Result<()> {
-    let is_sound = !text.trim().is_empty() && text.len() <= MAX_TEXT_BYTES;
-    file.require(
-        is_sound,
-        key,
-        "this text is empty or too long",
-        &format!("write up to {MAX_TEXT_BYTES} characters"),
-    )
-}
-
 impl SocietySettings {
-    pub fn rounds(&self) -> usize {
-        self.rounds.unwrap_or(10)
+    /// The number of rounds in which agents take turns.
+    pub(super) fn rounds(&self) -> usize {
+        self.rounds.unwrap_or(DEFAULT_ROUNDS)
     }
 
-    /// The conditions as written, named `main`, and then each arm's.
-    pub fn arms(&self, file: &TomlFile, personas: &[Persona]) -> Result<Vec<Conditions>> {
+    /// Checks every setting, and returns the conditions of `main` and then of each other arm.
+    pub(super) fn checked_arms(
+        &self,
+        file: &TomlFile,
+        personas: &[Persona],
+    ) -> Result<Vec<Conditions>> {
+        self.check_limits(file)?;
+        self.check_questions(file)?;
+
+        let main = self.main_arm();
+        self.check_arm(file, "society", &main, personas)?;
+
+        let mut arms = vec![main];
+        for (index, table) in self.arms.iter().enumerate() {
+            let key = format!("society.arms.{index}");
+            let arm = table.applied_to(&arms[0]);
+            file.require(
+                arms.iter().all(|earlier| earlier.name != arm.name),
+                &format!("{key}.name"),
+                &format!("two arms are named `{}`", arm.name),
+                "rename this one",
+            )?;
+            self.check_arm(file, &key, &arm, personas)?;
+            arms.push(arm);
+        }
+        Ok(arms)
+    }
+
+    /// The conditions as they are written, with defaults for those that are not.
+    fn main_arm(&self) -> Conditions {
+        Conditions {
+            name: "main".to_owned(),
+            live_share: self.live_share.unwrap_or(1.0),
+            activity: self.activity.unwrap_or(1.0),
+            feed: self.feed.unwrap_or(Feed::Chronological),
+            feed_size: self.feed_size.unwrap_or(DEFAULT_FEED_SIZE),
+            label_agents: self.label_agents.unwrap_or(false),
+            memory: self.memory.unwrap_or(true),
+            reflection: self.reflection.unwrap_or(true),
+            planning: self.planning.unwrap_or(true),
+            shocks: self.shocks.clone().unwrap_or_default(),
+        }
+    }
+
+    fn check_limits(&self, file: &TomlFile) -> Result<()> {
         file.within("society.rounds", self.rounds(), 1, MAX_ROUNDS)?;
-        file.within(
-            "society.seed_share",
-            self.seed_share.unwrap_or(0.0),
-            0.0,
-            1.0,
-        )?;
-        file.within(
-            "society.prompt_tokens",
-            self.prompt_tokens.unwrap_or(100),
-            100,
-            200_000,
-        )?;
-        file.within(
-            "society.reflect_after",
-            self.reflect_after.unwrap_or(1),
-            1,
-            100_000,
-        )?;
+        if let Some(share) = self.seed_share {
+            file.within("society.seed_share", share, 0.0, 1.0)?;
+        }
+        if let Some(tokens) = self.prompt_tokens {
+            let key = "society.prompt_tokens";
+            file.within(key, tokens, MIN_PROMPT_TOKENS, MAX_PROMPT_TOKENS)?;
+        }
+        if let Some(importance) = self.reflect_after {
+            file.within("society.reflect_after", importance, 1, MAX_REFLECT_AFTER)?;
+        }
+
         file.require(
             self.seeds.is_none() || self.seed_share.is_none(),
             "society.seeds",
@@ -165,76 +208,130 @@ impl SocietySettings {
             "society.arms",
             &format!("there are more than {MAX_ARMS} arms"),
             "keep those that matter",
-        )?;
-        for (place, question) in self.questions.iter().enumerate() {
-            let key = format!("society.questions.{place}");
-            check_text(file, &format!("{key}.text"), &question.text)?;
-            question.rounds.iter().try_for_each(|&round| {
-                file.within(&format!("{key}.rounds"), round, 0, self.rounds())
-            })?;
-        }
-        let arms = self.unchecked_arms();
-        for (place, arm) in arms.iter().enumerate() {
-            let key = if place == 0 {
-                "society".to_owned()
-            } else {
-                format!("society.arms.{}", place - 1)
-            };
-            let is_new = arms[..place].iter().all(|other| other.name != arm.name);
-            file.require(
-                is_new,
-                &format!("{key}.name"),
-                &format!("two arms are named `{}`", arm.name),
-                "rename this one",
-            )?;
-            file.within(&format!("{key}.live_share"), arm.live_share, 0.0, 1.0)?;
-            file.within(&format!("{key}.activity"), arm.activity, 0.0, 1.0)?;
-            file.within(&format!("{key}.feed_size"), arm.feed_size, 0, 1_000)?;
-            for (number, shock) in arm.shocks.iter().enumerate() {
-                self.check_shock(file, &format!("{key}.shocks.{number}"), shock, personas)?;
-            }
-        }
-        Ok(arms)
+        )
     }
 
-    fn check_shock(
+    fn check_questions(&self, file: &TomlFile) -> Result<()> {
+        for (index, question) in self.questions.iter().enumerate() {
+            let key = format!("society.questions.{index}");
+            check_text(file, &format!("{key}.text"), &question.text)?;
+            for &round in &question.rounds {
+                file.within(&format!("{key}.rounds"), round, 0, self.rounds())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_arm(
         &self,
         file: &TomlFile,
         key: &str,
-        shock: &Shock,
+        arm: &Conditions,
         personas: &[Persona],
     ) -> Result<()> {
-        file.within(&format!("{key}.round"), shock.round, 1, self.rounds())?;
-        file.within(
-            &format!("{key}.threshold_shift"),
-            shock.threshold_shift,
-            -2.0,
-            2.0,
-        )?;
-        check_text(file, &format!("{key}.text"), &shock.text)?;
-        let remedy = "give both to reach a subgroup, or neither to reach everyone";
+        file.within(&format!("{key}.live_share"), arm.live_share, 0.0, 1.0)?;
+        file.within(&format!("{key}.activity"), arm.activity, 0.0, 1.0)?;
+        file.within(&format!("{key}.feed_size"), arm.feed_size, 0, MAX_FEED_SIZE)?;
+
+        for (index, shock) in arm.shocks.iter().enumerate() {
+            let key = format!("{key}.shocks.{index}");
+            file.within(&format!("{key}.round"), shock.round, 1, self.rounds())?;
+            file.within(
+                &format!("{key}.threshold_shift"),
+                shock.threshold_shift,
+                -MAX_THRESHOLD_SHIFT,
+                MAX_THRESHOLD_SHIFT,
+            )?;
+            check_text(file, &format!("{key}.text"), &shock.text)?;
+            shock.check_audience(file, &key, personas)?;
+        }
+        Ok(())
+    }
+}
+
+impl ArmTable {
+    /// The conditions of `main`, with this table's changes.
+    fn applied_to(&self, main: &Conditions) -> Conditions {
+        Conditions {
+            name: self.name.clone(),
+            live_share: self.live_share.unwrap_or(main.live_share),
+            activity: self.activity.unwrap_or(main.activity),
+            feed: self.feed.unwrap_or(main.feed),
+            feed_size: self.feed_size.unwrap_or(main.feed_size),
+            label_agents: self.label_agents.unwrap_or(main.label_agents),
+            memory: self.memory.unwrap_or(main.memory),
+            reflection: self.reflection.unwrap_or(main.reflection),
+            planning: self.planning.unwrap_or(main.planning),
+            shocks: self.shocks.as_ref().unwrap_or(&main.shocks).clone(),
+        }
+    }
+}
+
+impl Conditions {
+    /// Whether agents draw insights, which takes both memory and reflection.
+    pub(super) fn draws_insights(&self) -> bool {
+        self.memory && self.reflection
+    }
+
+    /// Whether agents ever stop to reflect, be it for insights or for a plan.
+    pub(super) fn has_reflection_step(&self) -> bool {
+        self.draws_insights() || self.planning
+    }
+}
+
+impl Shock {
+    /// Whether the news reaches someone. News for a subgroup misses anyone without a persona.
+    pub(super) fn reaches(&self, persona: Option<&Persona>) -> bool {
+        let Some(column) = &self.column else {
+            return true;
+        };
+        let Some(value) = persona.and_then(|persona| persona.get(column)) else {
+            return false;
+        };
+        self.values.iter().any(|wanted| same_name(wanted, value))
+    }
+
+    /// Checks that the news is for everyone, or for values that some persona has.
+    fn check_audience(&self, file: &TomlFile, key: &str, personas: &[Persona]) -> Result<()> {
         file.require(
-            shock.column.is_some() != shock.values.is_empty(),
+            self.column.is_none() == self.values.is_empty(),
             key,
             "`column` and `values` go together",
-            remedy,
+            "give both to reach a subgroup, or neither to reach everyone",
         )?;
-        let Some(column) = &shock.column else {
+        let Some(column) = &self.column else {
             return Ok(());
         };
-        let known: std::collections::BTreeSet<&str> =
-            personas.iter().filter_map(|own| own.get(column)).collect();
-        let error = match shock
-            .values
-            .iter()
-            .find(|value| !known.iter().any(|own| same_name(own, value)))
-        {
-            _ if known.is_empty() => Error::input(format!("no persona has the trait `{column}`"))
-                .remedy(suggest(column, persona::columns(personas))),
-            Some(value) => Error::input(format!("no persona's `{column}` is `{value}`"))
-                .remedy(suggest(value, known)),
-            None => return Ok(()),
-        };
-        Err(file.blame(&format!("{key}.column"), error))
+
+        let mut known_values = BTreeSet::new();
+        for persona in personas {
+            if let Some(value) = persona.get(column) {
+                known_values.insert(value);
+            }
+        }
+
+        let key = format!("{key}.column");
+        if known_values.is_empty() {
+            let error = Error::input(format!("no persona has the trait `{column}`"))
+                .remedy(suggest(column, persona::columns(personas)));
+            return Err(file.blame(&key, error));
+        }
+        for value in &self.values {
+            if !known_values.iter().any(|known| same_name(known, value)) {
+                let error = Error::input(format!("no persona's `{column}` is `{value}`"))
+                    .remedy(suggest(value, known_values));
+                return Err(file.blame(&key, error));
+            }
+        }
+        Ok(())
     }
+}
+
+fn check_text(file: &TomlFile, key: &str, text: &str) -> Result<()> {
+    file.require(
+        !text.trim().is_empty() && text.len() <= MAX_TEXT_BYTES,
+        key,
+        "this text is empty or too long",
+        &format!("write up to {MAX_TEXT_BYTES} characters"),
+    )
 }

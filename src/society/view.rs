@@ -1,37 +1,55 @@
 //! What one prompt shows an agent, cut to fit the budget of tokens.
 
-use serde::{Deserialize, Serialize};
+use minijinja::context;
 
 use super::Society;
+use super::format::ViewVariablesV1;
 use crate::Result;
+use crate::conjoint::persona::Persona;
 use crate::llm::backend::message_tokens;
+use crate::survey::SampleMessages;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct FeedLine {
-    pub name: String,
-    pub is_agent: bool,
-    pub adopted: bool,
-    pub followed: bool,
-    pub did: String,
-}
+const SYSTEM_TEMPLATE: &str = "society-system";
+pub(super) const TURN_TEMPLATE: &str = "society-turn";
+pub(super) const REFLECTION_TEMPLATE: &str = "society-reflect";
+pub(super) const QUESTION_TEMPLATE: &str = "society-question";
 
-/// The values that the society's templates may use.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// What a prompt needs beyond its bare form, for a private question or a re-ask.
+pub(super) const SPARE_TOKENS: u64 = 30;
+
+/// All that the prompt of a turn, a reflection or a private question may show.
+#[derive(Default)]
 pub(crate) struct View {
     pub round: usize,
-    pub you: String,
-    pub adopted: bool,
+    /// What members call the agent.
+    pub name: String,
+    pub has_adopted: bool,
     pub plan: Option<String>,
     pub news: Vec<String>,
     pub memories: Vec<String>,
     pub feed: Vec<FeedLine>,
+    /// The private question that is being asked.
     pub question: Option<String>,
+    /// Whether a reflection asks for insights.
     pub wants_insights: bool,
+    /// Whether a reflection asks for a plan.
     pub wants_plan: bool,
 }
 
+/// One member in a feed, in words.
+pub(crate) struct FeedLine {
+    pub name: String,
+    pub is_labelled_as_agent: bool,
+    pub has_adopted: bool,
+    pub is_followed: bool,
+    /// What the member last did, as in `posted in round 3: "Hello"`.
+    pub description: String,
+}
+
 impl View {
-    /// Gives up the least that it can: memories first, then the end of the feed, then news, then the plan.
+    /// Gives up one line, and returns false if there is none left to give up.
+    ///
+    /// Memories go first, then the end of the feed, then news, and then the plan.
     fn shorten(&mut self) -> bool {
         self.memories.pop().is_some()
             || self.feed.pop().is_some()
@@ -41,73 +59,99 @@ impl View {
 }
 
 impl Society {
-    /// Renders `view`, and leaves in it just what the prompt shows.
+    /// The system message of a persona's agents.
+    ///
+    /// The persona's interview is not in it, because that becomes the agent's first memories.
+    pub(super) fn system_message(&self, persona: &Persona) -> Result<String> {
+        let without_interview = Persona {
+            text: None,
+            ..persona.clone()
+        };
+        let variables = context! {
+            persona => self.templates.persona(&without_interview)?,
+            scenario => self.scenario.as_str(),
+            product => self.product_text.as_str(),
+        };
+        self.templates.render(SYSTEM_TEMPLATE, variables)
+    }
+
+    /// Renders as much of `view` as fits beside `system`, and leaves in it just what is shown.
     pub(super) fn render_within_budget(
         &self,
         template: &str,
         system: &str,
         view: &mut View,
     ) -> Result<String> {
+        let reserved = message_tokens(system) + SPARE_TOKENS;
         loop {
-            let prompt = self.templates.render_value(template, view)?;
-            if message_tokens(system) + message_tokens(&prompt) + super::SPARE_TOKENS
-                <= self.prompt_tokens
-                || !view.shorten()
-            {
+            let prompt = self.render(template, view)?;
+            let fits = reserved + message_tokens(&prompt) <= self.prompt_tokens;
+            if fits || !view.shorten() {
                 return Ok(prompt);
             }
         }
     }
 
-    fn sample_view(&self) -> View {
-        let question = self
-            .questions
-            .iter()
-            .map(|own| own.text.clone())
-            .max_by_key(String::len);
+    fn render(&self, template: &str, view: &View) -> Result<String> {
+        let variables = ViewVariablesV1::from(view);
+        self.templates.render_value(template, &variables)
+    }
+
+    /// The tokens of the longest prompt that has no feed, memories, news or plan.
+    pub(super) fn longest_bare_prompt(&self) -> Result<u64> {
+        let view = self.bare_view();
+        let mut longest = 0;
+        for template in [TURN_TEMPLATE, REFLECTION_TEMPLATE, QUESTION_TEMPLATE] {
+            longest = longest.max(message_tokens(&self.render(template, &view)?));
+        }
+        Ok(longest)
+    }
+
+    /// The longest view from which nothing can be cut.
+    fn bare_view(&self) -> View {
+        let questions = self.questions.iter().map(|question| question.text.clone());
         View {
             round: self.rounds,
-            you: "user-1".to_owned(),
-            question,
+            name: "user-1".to_owned(),
+            question: questions.max_by_key(String::len),
             wants_insights: true,
             wants_plan: true,
             ..View::default()
         }
     }
 
-    pub(super) fn longest_bare_prompt(&self) -> Result<u64> {
-        let tokens = |template| {
-            Ok(message_tokens(
-                &self.templates.render_value(template, &self.sample_view())?,
-            ))
-        };
-        ["society-turn", "society-reflect", "society-question"]
-            .into_iter()
-            .map(tokens)
-            .try_fold(0, |most, own: Result<u64>| Ok(most.max(own?)))
+    #[deprecated(note = "use `sample_messages`")]
+    pub fn sample(&self) -> Result<(String, String)> {
+        let sample = self.sample_messages()?;
+        Ok((sample.system, sample.prompt))
     }
 
-    /// The system message and a turn's prompt, with a made-up feed.
-    pub fn sample(&self) -> Result<(String, String)> {
-        let line = |name: &str, adopted, did: &str| FeedLine {
-            name: name.to_owned(),
-            is_agent: self.arms[0].label_agents,
-            adopted,
-            followed: true,
-            did: did.to_owned(),
+    /// The first persona's system message, and the prompt of a turn with a made-up feed.
+    pub fn sample_messages(&self) -> Result<SampleMessages> {
+        let is_labelled_as_agent = self.arms[0].label_agents;
+        let adopter = FeedLine {
+            name: "user-2".to_owned(),
+            is_labelled_as_agent,
+            has_adopted: true,
+            is_followed: true,
+            description: "took it up in round 0".to_owned(),
         };
-        let feed = vec![
-            line("user-2", true, "took it up in round 0"),
-            line("user-3", false, "has not posted"),
-        ];
+        let bystander = FeedLine {
+            name: "user-3".to_owned(),
+            is_labelled_as_agent,
+            has_adopted: false,
+            is_followed: true,
+            description: "has not posted".to_owned(),
+        };
         let view = View {
             round: 1,
-            feed,
-            ..self.sample_view()
+            feed: vec![adopter, bystander],
+            ..self.bare_view()
         };
-        Ok((
-            self.system(&self.personas[0])?,
-            self.templates.render_value("society-turn", &view)?,
-        ))
+
+        Ok(SampleMessages {
+            system: self.system_message(&self.personas[0])?,
+            prompt: self.render(TURN_TEMPLATE, &view)?,
+        })
     }
 }

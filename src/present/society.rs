@@ -1,0 +1,224 @@
+//! A society's outcome in sentences and tables, the same in the terminal and in the report.
+
+use std::collections::BTreeMap;
+
+use strum::VariantArray;
+
+use crate::llm::Gap;
+use crate::society::action::Action;
+use crate::society::{ArmOutcome, SocietyOutcome};
+use crate::support::words::{TextTable, count, listed, or_dash, per_cent, per_cent_interval};
+
+/// What became of an arm's forecast, as in "the forecast held".
+pub(crate) fn verdict(arm: &ArmOutcome) -> &'static str {
+    match arm.forecast_held {
+        Some(true) => "held",
+        Some(false) => "failed",
+        None => "was not tested",
+    }
+}
+
+/// What became of the main arm's forecast, and in which arms it went the other way.
+pub(crate) fn headline(outcome: &SocietyOutcome) -> String {
+    let main = &outcome.arms[0];
+    let mut contrary = Vec::new();
+    if let Some(held) = main.forecast_held {
+        for arm in &outcome.arms {
+            if arm.forecast_held == Some(!held) {
+                contrary.push(arm);
+            }
+        }
+    }
+
+    let mut text = format!(
+        "In a simulated society, the threshold forecast {}",
+        verdict(main)
+    );
+    if let Some(first) = contrary.first() {
+        let names = listed(contrary.iter().map(|arm| &arm.name));
+        text += &format!(", but {} with {names}", verdict(first));
+    }
+    text + "."
+}
+
+/// The finding of the main arm, and whatever qualifies it.
+pub(crate) fn sentence(outcome: &SocietyOutcome) -> String {
+    let arm = &outcome.arms[0];
+    let rounds = arm.rounds();
+    let mut text = format!(
+        "The threshold forecast {}: after {rounds} rounds among {} nodes, {} of them live agents, \
+         {} had adopted, against a forecast of {}. The live curve was inside the forecast's band \
+         in {} of those rounds.",
+        verdict(arm),
+        count(outcome.nodes),
+        count(arm.live_agents),
+        final_share(outcome, arm),
+        final_forecast(arm),
+        arm.rounds_in_band
+    );
+
+    let is_mixed = 0 < arm.live_agents && arm.live_agents < outcome.nodes;
+    if is_mixed {
+        text += &format!(
+            " Of the live agents alone, {} had adopted, against a forecast of {:.0}.",
+            count(arm.adoption[rounds].live),
+            arm.live_forecast
+        );
+    }
+    text + &caveats(arm)
+}
+
+/// The sentences that qualify an arm's finding, each with a space before it.
+fn caveats(arm: &ArmOutcome) -> String {
+    let mut text = String::new();
+    if arm.forecast_held.is_none() {
+        text += " A test needs a usable decision and an adopter, and a wide band cannot pass \
+                 agents among whom nothing spread.";
+    }
+    if arm.cut_feeds > 0 {
+        text += &format!(
+            " In {} turns the feed was cut to fit the budget of tokens.",
+            count(arm.cut_feeds)
+        );
+    }
+    if arm.has_shocks {
+        text += " The forecast knows nothing of the scheduled news.";
+    }
+    if unusable_decisions(arm) > 0 {
+        text += &format!(
+            " Of {} decisions, {} could not be used and did nothing.",
+            count(decisions(arm)),
+            count(unusable_decisions(arm))
+        );
+    }
+    if arm.aside_gaps > 0 {
+        text += &format!(
+            " Of {} reflections and private answers, {} could not be used.",
+            count(arm.asides),
+            count(arm.aside_gaps)
+        );
+    }
+    text
+}
+
+/// A row for each arm, which sets its last round beside the forecast.
+pub(crate) fn table(outcome: &SocietyOutcome) -> TextTable {
+    let header = [
+        "arm",
+        "forecast",
+        "adopted",
+        "forecast (90% band)",
+        "correlation of stated and revealed",
+        "decisions",
+        "unusable",
+    ];
+
+    let mut rows = Vec::new();
+    for arm in &outcome.arms {
+        rows.push(vec![
+            arm.name.clone(),
+            verdict(arm).trim_start_matches("was ").to_owned(),
+            final_share(outcome, arm),
+            final_forecast(arm),
+            or_dash(arm.correlation.map(|value| format!("{value:.2}"))),
+            count(decisions(arm)),
+            count(unusable_decisions(arm)),
+        ]);
+    }
+
+    let text_columns = 2;
+    TextTable::new(&header, text_columns, rows)
+}
+
+/// A column for each arm: how often each action was taken, and how many replies were of no use.
+pub(crate) fn action_table(outcome: &SocietyOutcome) -> TextTable {
+    let arms = &outcome.arms;
+    let mut header = vec![""];
+    for arm in arms {
+        header.push(&arm.name);
+    }
+
+    let mut rows = Vec::new();
+    for action in Action::VARIANTS {
+        let name = action.name();
+        rows.push(count_row(name, arms, &|arm| times(&arm.actions, name)));
+    }
+    for gap in [Gap::Unreadable, Gap::Refused, Gap::Truncated, Gap::Failed] {
+        let name = gap.name();
+        let label = format!("{name} actions (no-ops)");
+        rows.push(count_row(&label, arms, &|arm| times(&arm.gaps, name)));
+    }
+    rows.extend([
+        count_row("reflections and private questions", arms, &|arm| arm.asides),
+        count_row("of those, unusable", arms, &|arm| arm.aside_gaps),
+        count_row("feeds cut to fit the prompt", arms, &|arm| arm.cut_feeds),
+    ]);
+
+    let text_columns = 1;
+    TextTable::new(&header, text_columns, rows)
+}
+
+/// A label, and then a count for each arm.
+fn count_row(
+    label: &str,
+    arms: &[ArmOutcome],
+    count_in: &dyn Fn(&ArmOutcome) -> usize,
+) -> Vec<String> {
+    let mut row = vec![label.to_owned()];
+    for arm in arms {
+        row.push(count(count_in(arm)));
+    }
+    row
+}
+
+fn times(counts: &BTreeMap<String, usize>, name: &str) -> usize {
+    counts.get(name).copied().unwrap_or(0)
+}
+
+fn decisions(arm: &ArmOutcome) -> usize {
+    let usable: usize = arm.actions.values().sum();
+    usable + unusable_decisions(arm)
+}
+
+fn unusable_decisions(arm: &ArmOutcome) -> usize {
+    arm.gaps.values().sum()
+}
+
+/// The share of all nodes that had adopted after the last round.
+fn final_share(outcome: &SocietyOutcome, arm: &ArmOutcome) -> String {
+    per_cent(arm.adoption[arm.rounds()].all as f64 / outcome.nodes as f64)
+}
+
+/// The forecast of that share, with its band.
+fn final_forecast(arm: &ArmOutcome) -> String {
+    per_cent_interval(arm.forecast[arm.rounds()])
+}
+
+impl ArmOutcome {
+    #[deprecated(note = "use `present::society::verdict`")]
+    pub fn verdict(&self) -> &'static str {
+        verdict(self)
+    }
+}
+
+impl SocietyOutcome {
+    #[deprecated(note = "use `present::society::headline`")]
+    pub fn headline(&self) -> String {
+        headline(self)
+    }
+
+    #[deprecated(note = "use `present::society::sentence`")]
+    pub fn sentence(&self) -> String {
+        sentence(self)
+    }
+
+    #[deprecated(note = "use `present::society::table`")]
+    pub fn table(&self) -> TextTable {
+        table(self)
+    }
+
+    #[deprecated(note = "use `present::society::action_table`")]
+    pub fn action_table(&self) -> TextTable {
+        action_table(self)
+    }
+}

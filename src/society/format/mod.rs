@@ -1,0 +1,20 @@
+//! The frozen JSON of societies. Never change a name, an order or an attribute here.
+//!
+//! - [`outcome`] is `society.json`, parts of which the report's page embeds.
+//! - [`event`] is a line of `events.jsonl`.
+//! - [`stamp`] is hashed into the stamps of societies and audits, so a change would make their
+//!   saved results stale.
+//! - [`prompt`] is what templates are given. Prompts are hashed into cache keys, so a change would
+//!   break users' templates or make them buy their answers again.
+
+mod event;
+mod outcome;
+mod prompt;
+mod stamp;
+mod transition;
+
+pub(super) use event::EventV1;
+pub(crate) use outcome::{SketchV1, SocietyOutcomeV1, TurnV1};
+pub(super) use prompt::ViewVariablesV1;
+pub(crate) use stamp::ConditionsV1;
+pub(super) use stamp::SocietyV1;

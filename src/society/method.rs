@@ -1,0 +1,51 @@
+//! A society's settings as a paragraph of methods, which is stored with its outcome.
+
+use super::{Conditions, Society};
+use crate::conjoint::experiment::percent;
+use crate::support::words::{count, counted, listed};
+
+impl Society {
+    /// Describes the society, and then each of its arms.
+    pub fn method(&self) -> String {
+        let mut text = format!(
+            "A society of {} nodes ran for {} from {}. Live agents were personas of {}, and any \
+             other nodes followed thresholds of {}.",
+            count(self.network.nodes()),
+            counted(self.rounds, "synchronous round"),
+            counted(self.seeds.len(), "seed"),
+            self.population,
+            self.baseline,
+        );
+        for arm in &self.arms {
+            text += &format!(" The arm {} had {}.", arm.name, listed(features(arm)));
+        }
+        text
+    }
+}
+
+/// The conditions of an arm, a phrase each.
+fn features(arm: &Conditions) -> Vec<String> {
+    let feed: &str = arm.feed.into();
+    let mut features = vec![
+        format!("{} of nodes live", percent(arm.live_share)),
+        format!("a {} chance of taking each turn", percent(arm.activity)),
+        format!("{feed} feeds of up to {} entries", arm.feed_size),
+    ];
+
+    if arm.memory {
+        features.push("memory".to_owned());
+    }
+    if arm.draws_insights() {
+        features.push("reflection".to_owned());
+    }
+    if arm.planning {
+        features.push("planning".to_owned());
+    }
+    if arm.label_agents {
+        features.push("agents labelled as such".to_owned());
+    }
+    for shock in &arm.shocks {
+        features.push(format!("news in round {}", shock.round));
+    }
+    features
+}
