@@ -51,7 +51,7 @@ fn join_with_and(items: &[String]) -> String {
 }
 
 /// A table of text, for the terminal or the report.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct TextTable {
     /// The name of each column.
     pub header: Vec<String>,

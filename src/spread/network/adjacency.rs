@@ -58,7 +58,7 @@ struct AdjacencyLists {
 }
 
 /// One entry of a node's adjacency list.
-struct OutgoingTie {
+struct AdjacencyEntry {
     to: u32,
     weight: f64,
 }
@@ -115,7 +115,7 @@ impl AdjacencyLists {
         for node in 0..nodes {
             let slots = self.starts[node] as usize..self.starts[node + 1] as usize;
             list.clear();
-            list.extend(slots.map(|slot| OutgoingTie {
+            list.extend(slots.map(|slot| AdjacencyEntry {
                 to: self.audience[slot],
                 weight: weight_at(self.weights.as_deref(), slot),
             }));

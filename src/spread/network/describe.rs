@@ -9,7 +9,7 @@ use crate::support::stats;
 const CLUSTERING_SAMPLE: usize = 50_000;
 
 /// The figures that describe a network in results.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NetworkStatistics {
     /// The network's name.
     pub name: String,
