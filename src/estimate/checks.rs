@@ -206,7 +206,8 @@ fn repeats_alike(inputs: &CheckInputs) -> Option<String> {
     // An independent repeat makes the same choice with the chance that the fit gives that choice.
     let tasks = inputs.in_sample.iter();
     let expected = stats::average(tasks.map(|task| libm::exp(task.log_density)))?;
-    if agreement <= expected + EXCESS_AGREEMENT {
+    let are_alike = agreement > expected + EXCESS_AGREEMENT;
+    if !are_alike {
         return None;
     }
     Some(format!(

@@ -11,117 +11,175 @@ use crate::support::table::same_name;
 use crate::{Error, Result};
 
 const MAX_PREDICTORS: usize = 40;
+/// A predictor is left out if those before it leave less than this share of its sum of squares.
+const COLLINEARITY_TOLERANCE: f64 = 1e-9;
 
 /// Centred predictors: a number as it is, and a 0/1 column for each category but the first.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Covariates {
+    /// The name of each predictor, such as `age` or `town:north`.
     pub names: Vec<String>,
+    /// Each predictor's value for every respondent.
     pub(super) columns: Vec<Vec<f64>>,
 }
 
+/// The predictors as the sampler needs them.
+pub(super) struct WhitenedCovariates {
+    /// A row for each respondent. The columns are orthogonal and have a mean square of 1, and the
+    /// first is all 1.
+    pub basis: Matrix,
+    /// The way back, for each predictor that the others leave room for.
+    pub effects: Vec<CovariateEffect>,
+}
+
+/// How one predictor's effect follows from the effects of the whitened columns.
+pub(super) struct CovariateEffect {
+    pub name: String,
+    /// The weight of each whitened column's effect.
+    pub weights: Vec<f64>,
+}
+
 impl Covariates {
-    /// A respondent who lacks a value gets the average.
+    /// Makes predictors of the `wanted` traits. A respondent who lacks a value gets the average.
     pub fn new(wanted: &[String], respondents: &[Option<&Persona>]) -> Result<Self> {
-        let mut covariates = Self::default();
         let known = persona::columns(respondents.iter().flatten().copied());
+        let mut covariates = Self::default();
         for name in wanted {
             if !known.iter().any(|column| same_name(column, name)) {
-                return Err(
-                    Error::input(format!("no respondent has the trait `{name}`"))
-                        .remedy(suggest(name, &known)),
-                );
+                let error = Error::input(format!("no respondent has the trait `{name}`"));
+                return Err(error.remedy(suggest(name, &known)));
             }
-            let values: Vec<Option<&str>> = respondents
-                .iter()
-                .map(|own| own.and_then(|own| own.get(name)))
-                .collect();
-            let number = |value: &str| {
-                value
-                    .parse::<f64>()
-                    .ok()
-                    .filter(|number| number.is_finite())
-            };
-            if values.iter().flatten().all(|value| number(value).is_some()) {
-                covariates.add(
-                    name.clone(),
-                    values.iter().map(|value| value.and_then(number)).collect(),
-                );
-                continue;
+
+            let mut values = Vec::new();
+            for respondent in respondents {
+                values.push(respondent.and_then(|persona| persona.get(name)));
             }
-            for category in values
-                .iter()
-                .flatten()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .skip(1)
-                .take(MAX_PREDICTORS + 1)
-            {
-                let flags = values
-                    .iter()
-                    .map(|value| value.map(|value| f64::from(value == *category)));
-                covariates.add(format!("{name}:{category}"), flags.collect());
+            match as_numbers(&values) {
+                Some(numbers) => covariates.add(name.clone(), &numbers),
+                None => covariates.add_categories(name, &values),
             }
         }
+
         if covariates.names.len() > MAX_PREDICTORS {
-            let cause =
-                format!("these covariates make more than the limit of {MAX_PREDICTORS} predictors");
-            return Err(
-                Error::input(cause).remedy("use fewer, or merge their categories with `labels`")
-            );
+            let error = Error::input(format!(
+                "these covariates make more than the limit of {MAX_PREDICTORS} predictors"
+            ));
+            return Err(error.remedy("use fewer, or merge their categories with `labels`"));
         }
         Ok(covariates)
     }
 
-    fn add(&mut self, name: String, values: Vec<Option<f64>>) {
-        let centre = average(values.iter().flatten().copied()).unwrap_or(0.0);
-        self.names.push(name);
-        self.columns.push(
-            values
-                .iter()
-                .map(|value| value.map_or(0.0, |value| value - centre))
-                .collect(),
-        );
+    /// Adds an indicator for each category but the first in sorted order.
+    fn add_categories(&mut self, name: &str, values: &[Option<&str>]) {
+        let mut categories = BTreeSet::new();
+        for &category in values.iter().flatten() {
+            categories.insert(category);
+        }
+
+        // One past the limit is enough to refuse a column that has a category for everyone.
+        for category in categories.into_iter().skip(1).take(MAX_PREDICTORS + 1) {
+            let mut indicators = Vec::new();
+            for value in values {
+                indicators.push(value.map(|value| f64::from(value == category)));
+            }
+            self.add(format!("{name}:{category}"), &indicators);
+        }
     }
 
-    /// Orthogonal columns of mean square 1 after a column of ones, as the sampler needs them; and
-    /// for each predictor that the others leave room for, its name and the weights that turn
-    /// effects of those columns into its own effect.
-    pub(super) fn whitened(&self, respondents: usize) -> (Matrix, Vec<(String, Vec<f64>)>) {
+    fn add(&mut self, name: String, values: &[Option<f64>]) {
+        let mean = average(values.iter().flatten().copied()).unwrap_or(0.0);
+        let mut centred = Vec::new();
+        for value in values {
+            centred.push(match value {
+                Some(value) => value - mean,
+                None => 0.0,
+            });
+        }
+        self.names.push(name);
+        self.columns.push(centred);
+    }
+
+    /// Makes the predictors orthogonal, by the Gram-Schmidt process.
+    pub(super) fn whitened(&self, respondents: usize) -> WhitenedCovariates {
         let count = respondents as f64;
-        let mut basis = vec![vec![1.0; respondents]];
-        let mut kept = vec![("", basis[0].clone())];
+        let intercept = vec![1.0; respondents];
+        let mut basis = vec![intercept.clone()];
+        let mut kept_columns = vec![&intercept];
+        let mut kept_names = Vec::new();
+
         for (name, column) in self.names.iter().zip(&self.columns) {
-            let mut rest = column.clone();
-            for earlier in &basis {
-                let overlap = dot(earlier, &rest) / count;
-                rest.iter_mut()
-                    .zip(earlier)
-                    .for_each(|(cell, earlier)| *cell -= overlap * earlier);
-            }
-            if dot(&rest, &rest) > 1e-9 * dot(column, column) {
-                let length = (dot(&rest, &rest) / count).sqrt();
-                basis.push(rest.iter().map(|cell| cell / length).collect());
-                kept.push((name, column.clone()));
+            if let Some(direction) = new_direction(column, &basis) {
+                basis.push(direction);
+                kept_columns.push(column);
+                kept_names.push(name);
             } else {
                 tracing::warn!(
                     "the covariate `{name}` adds nothing to those before it, and is left out"
                 );
             }
         }
-        let overlaps = Matrix::from_fn(basis.len(), basis.len(), |a, b| {
-            dot(&basis[a], &kept[b].1) / count
+
+        let size = basis.len();
+        let projections = Matrix::from_fn(size, size, |row, column| {
+            dot(&basis[row], kept_columns[column]) / count
         });
-        let back = overlaps
-            .inverse()
-            .map_or_else(|| Matrix::identity(basis.len()), |(inverse, _)| inverse);
-        let effects = kept
-            .iter()
-            .enumerate()
-            .skip(1)
-            .map(|(row, (name, _))| ((*name).to_owned(), back.row(row).to_vec()));
-        (
-            Matrix::from_fn(respondents, basis.len(), |who, column| basis[column][who]),
-            effects.collect(),
+        let weights = projections
+            .inverted()
+            .unwrap_or_else(|| Matrix::identity(size));
+        let mut effects = Vec::new();
+        for (index, name) in kept_names.into_iter().enumerate() {
+            // The first row is the intercept's.
+            effects.push(CovariateEffect {
+                name: name.clone(),
+                weights: weights.row(index + 1).to_vec(),
+            });
+        }
+
+        WhitenedCovariates {
+            basis: Matrix::from_fn(respondents, size, |row, column| basis[column][row]),
+            effects,
+        }
+    }
+}
+
+/// Reads the values as numbers, if all that are present are finite numbers.
+fn as_numbers(values: &[Option<&str>]) -> Option<Vec<Option<f64>>> {
+    let mut numbers = Vec::new();
+    for value in values {
+        let Some(text) = value else {
+            numbers.push(None);
+            continue;
+        };
+        let number: f64 = text.parse().ok()?;
+        if !number.is_finite() {
+            return None;
+        }
+        numbers.push(Some(number));
+    }
+    Some(numbers)
+}
+
+/// The part of `column` that is orthogonal to `basis`, scaled to a mean square of 1, if any.
+fn new_direction(column: &[f64], basis: &[Vec<f64>]) -> Option<Vec<f64>> {
+    let count = column.len() as f64;
+    let mut residual = column.to_vec();
+    for direction in basis {
+        let projection = dot(direction, &residual) / count;
+        for (cell, component) in residual.iter_mut().zip(direction) {
+            *cell -= projection * component;
+        }
+    }
+
+    let sum_of_squares = dot(&residual, &residual);
+    if sum_of_squares > COLLINEARITY_TOLERANCE * dot(column, column) {
+        let root_mean_square = (sum_of_squares / count).sqrt();
+        Some(
+            residual
+                .iter()
+                .map(|cell| cell / root_mean_square)
+                .collect(),
         )
+    } else {
+        None
     }
 }

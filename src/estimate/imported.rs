@@ -7,92 +7,153 @@ use crate::Result;
 use crate::conjoint::experiment::{Coding, Factor};
 use crate::conjoint::persona::ID_COLUMNS;
 use crate::support::seed::{Draw, Seed};
+use crate::support::stats;
 use crate::support::table::{Header, Table, natural_order};
 
 const RESAMPLES: usize = 1_000;
+/// What may stand between an attribute and its level in a column's name. We write `cost:4`, and R
+/// writes `cost4`.
+const LEVEL_SEPARATORS: [&str; 5] = [":", "", ".", "=", "-"];
 
-/// A level's column: `cost:4` as we write it, `cost4` as R does, or with another mark between.
-fn level_column(header: &Header, factor: &Factor, level: &str) -> Result<usize> {
-    let names = [":", "", ".", "=", "-"].map(|mark| format!("{}{mark}{level}", factor.name));
-    header.require(&names.each_ref().map(String::as_str))
-}
-
-/// Each respondent's id and coefficients, from a table with a column for every level.
+/// Reads each respondent's id and coefficients, in the order of the ids, from a table that has a
+/// column for every level.
 pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(String, Vec<f64>)>> {
     let table = Table::read(path, &ID_COLUMNS)?;
     let header = &table.header;
     let ids = table.ids(header.require(&ID_COLUMNS)?)?;
-    let mut everyone: Vec<(String, Vec<f64>)> =
-        ids.iter().map(|&id| (id.to_owned(), Vec::new())).collect();
-    // What centring takes from every product is taken from none too, so that thresholds stay put.
-    let mut shifts = vec![0.0; everyone.len()];
+
+    let mut recoded = vec![RecodedPartworths::default(); ids.len()];
     for factor in &coding.factors {
-        let is_none = Some(factor.columns.start) == coding.none;
-        let columns: Vec<usize> = match (header.find(&["noneTRUE"]), header.find(&["noneFALSE"])) {
-            (Some(on), Some(off)) if is_none => vec![on, off],
-            _ if factor.levels.is_empty() => vec![header.require(&[&factor.name])?],
-            _ => factor
-                .levels
-                .iter()
-                .map(|level| level_column(header, factor, level))
-                .collect::<Result<_>>()?,
+        let is_none = coding.none == Some(factor.columns.start);
+        let columns = if is_none {
+            none_columns(header, factor)?
+        } else {
+            factor_columns(header, factor)?
         };
-        for ((row, (_, own)), shift) in table.rows.iter().zip(&mut everyone).zip(&mut shifts) {
-            let values: Vec<f64> = columns
-                .iter()
-                .map(|&column| header.number(row, column))
-                .collect::<Result<_>>()?;
+
+        for (row, respondent) in table.rows.iter().zip(&mut recoded) {
+            let mut values = Vec::new();
+            for &column in &columns {
+                values.push(header.number(row, column)?);
+            }
             if is_none {
-                own.push(values[0] - values.get(1).unwrap_or(&0.0) - *shift);
+                respondent.push_none(&values);
             } else if factor.levels.is_empty() {
-                own.push(values[0]);
+                respondent.coefficients.push(values[0]);
             } else {
-                let centre = crate::support::stats::mean(&values);
-                own.extend(
-                    values[..values.len() - 1]
-                        .iter()
-                        .map(|value| value - centre),
-                );
-                *shift += centre;
+                respondent.push_levels(&values);
             }
         }
     }
-    everyone.sort_by(|a, b| natural_order(&a.0, &b.0));
+
+    let mut everyone = Vec::new();
+    for (id, respondent) in ids.into_iter().zip(recoded) {
+        everyone.push((id.to_owned(), respondent.coefficients));
+    }
+    everyone.sort_by(|(a, _), (b, _)| natural_order(a, b));
     Ok(everyone)
 }
 
-/// A posterior of one draw. With no other uncertainty to hand, its intervals resample the respondents.
+/// One respondent's part-worths, on their way into our coding.
+#[derive(Clone, Default)]
+struct RecodedPartworths {
+    coefficients: Vec<f64>,
+    /// What centring has taken from every product's utility.
+    shift: f64,
+}
+
+impl RecodedPartworths {
+    /// Centres an attribute's levels. The last is left out, since it is minus the sum of the rest.
+    fn push_levels(&mut self, levels: &[f64]) {
+        let mean = stats::mean(levels);
+        for level in &levels[..levels.len() - 1] {
+            self.coefficients.push(level - mean);
+        }
+        self.shift += mean;
+    }
+
+    /// Adds the none constant, which is one value or the difference of two. What centring took from
+    /// every product is taken from none too, so that thresholds stay put.
+    fn push_none(&mut self, values: &[f64]) {
+        let constant = match values {
+            [when_none, when_product] => when_none - when_product,
+            _ => values[0],
+        };
+        self.coefficients.push(constant - self.shift);
+    }
+}
+
+/// The pair of columns in which R codes the none option, or else its one column.
+fn none_columns(header: &Header, factor: &Factor) -> Result<Vec<usize>> {
+    if let Some(when_none) = header.find(&["noneTRUE"])
+        && let Some(when_product) = header.find(&["noneFALSE"])
+    {
+        return Ok(vec![when_none, when_product]);
+    }
+    factor_columns(header, factor)
+}
+
+/// The column of each of a factor's levels, or its one column if it is linear.
+fn factor_columns(header: &Header, factor: &Factor) -> Result<Vec<usize>> {
+    if factor.levels.is_empty() {
+        return Ok(vec![header.require(&[&factor.name])?]);
+    }
+    let mut columns = Vec::new();
+    for level in &factor.levels {
+        let names = LEVEL_SEPARATORS.map(|separator| format!("{}{separator}{level}", factor.name));
+        columns.push(header.require(&names.each_ref().map(String::as_str))?);
+    }
+    Ok(columns)
+}
+
+/// Makes a posterior of one draw from each respondent's id and coefficients. With no other
+/// uncertainty to hand, its intervals resample the respondents.
 pub(crate) fn from_partworths(
     everyone: &[(String, Vec<f64>)],
     measures: &Measures,
     seed: Seed,
 ) -> Posterior {
-    let means: Vec<f64> = everyone.iter().flat_map(|(_, own)| own).copied().collect();
-    let resampled = |values: Vec<f64>| {
-        let mut stream = seed.named("resamples").stream();
-        let count = values.len();
-        (0..RESAMPLES)
-            .map(|_| (0..count).map(|_| values[stream.below(count)]).sum::<f64>() / count as f64)
-            .collect()
+    let mut respondents = Vec::new();
+    let mut means = Vec::new();
+    let mut importances_by_factor = vec![Vec::new(); measures.coding.factors.len()];
+    for (id, coefficients) in everyone {
+        respondents.push(id.clone());
+        means.extend_from_slice(coefficients);
+        for (factor, importance) in measures.importances(coefficients).into_iter().enumerate() {
+            importances_by_factor[factor].push(importance);
+        }
+    }
+
+    let mean_thresholds = if measures.has_thresholds() {
+        bootstrap_means(&measures.respondent_thresholds(&means), seed)
+    } else {
+        Vec::new()
     };
-    let importances: Vec<Vec<f64>> = everyone
+    let importances = importances_by_factor
         .iter()
-        .map(|(_, own)| measures.importances(own))
+        .map(|importances| bootstrap_means(importances, seed))
         .collect();
+    let draws = means.iter().map(|&mean| mean as f32).collect();
     Posterior {
-        respondents: everyone.iter().map(|(id, _)| id.clone()).collect(),
+        respondents,
         size: measures.coding.size,
-        mean_thresholds: if measures.products > 0 {
-            resampled(measures.respondent_thresholds(&means))
-        } else {
-            Vec::new()
-        },
-        importances: (0..measures.coding.factors.len())
-            .map(|factor| resampled(importances.iter().map(|own| own[factor]).collect()))
-            .collect(),
+        means,
+        mean_thresholds,
+        importances,
         parameters: Vec::new(),
         sampling: None,
-        draws: means.iter().map(|&mean| mean as f32).collect(),
-        means,
+        draws,
     }
+}
+
+/// The mean of each resample of `values`. One seed picks the same respondents for every quantity.
+fn bootstrap_means(values: &[f64], seed: Seed) -> Vec<f64> {
+    let mut stream = seed.named("resamples").stream();
+    let count = values.len();
+    let mut means = Vec::with_capacity(RESAMPLES);
+    for _ in 0..RESAMPLES {
+        let total: f64 = (0..count).map(|_| values[stream.below(count)]).sum();
+        means.push(total / count as f64);
+    }
+    means
 }

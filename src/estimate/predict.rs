@@ -10,150 +10,215 @@ use crate::conjoint::choices::{Choice, Choices};
 use crate::conjoint::experiment::Coding;
 use crate::support::stats;
 
+/// A probability is raised to this before its logarithm is taken, which keeps that finite.
+const SMALLEST_PROBABILITY: f64 = 1e-300;
+
 /// The posterior's view of one choice.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Prediction {
-    /// The respondent's place in the posterior.
+    /// The respondent's index in the posterior.
     pub respondent: usize,
+    /// Whether the chosen option was likelier than every other.
     pub is_hit: bool,
+    /// The log of the chosen option's probability.
     pub log_density: f64,
     /// The log density had this task been left out of the fit, with all its repeats.
     pub left_out_log_density: f64,
+    /// The log density of guessing.
     pub log_chance: f64,
+    /// The probability of the none option, or 0 if there is no such option.
     pub none_probability: f64,
     pub chose_none: bool,
 }
 
 impl Score {
+    /// Averages the predictions, if there are any.
     pub fn of(predictions: &[Prediction]) -> Option<Self> {
         Some(Self {
-            hit_rate: stats::share(predictions.iter().map(|own| own.is_hit))?,
-            log_density: stats::average(predictions.iter().map(|own| own.log_density))?,
-            chance: stats::average(predictions.iter().map(|own| own.log_chance))?,
+            hit_rate: stats::share(predictions.iter().map(|task| task.is_hit))?,
+            log_density: stats::average(predictions.iter().map(|task| task.log_density))?,
+            chance: stats::average(predictions.iter().map(|task| task.log_chance))?,
             tasks: predictions.len(),
         })
     }
 }
 
-/// Predicts the choices of each respondent whom the posterior knows.
+/// Predicts the choices of each respondent whom the posterior knows, in their order in `choices`.
 pub(crate) fn predict(
     posterior: &Posterior,
     coding: &Coding,
     choices: &Choices,
 ) -> Vec<Prediction> {
-    let places: HashMap<&String, usize> = posterior.respondents.iter().zip(0..).collect();
-    (choices.respondents.par_iter())
-        .filter_map(|own| Some((*places.get(&own.id)?, own)))
-        .flat_map_iter(|(place, own)| {
-            let draws = in_lanes(posterior, place);
-            let (mut predictions, of_picked): (Vec<_>, Vec<_>) = own
-                .choices
-                .iter()
-                .map(|choice| predict_one(posterior, coding, (place, &draws), choice))
-                .unzip();
-            let mut of_task: HashMap<&str, Vec<f64>> = HashMap::new();
-            for (choice, chances) in own.choices.iter().zip(&of_picked) {
-                let sums = of_task
-                    .entry(&choice.task.id)
-                    .or_insert_with(|| vec![0.0; chances.len()]);
-                sums.iter_mut()
-                    .zip(chances)
-                    .for_each(|(sum, chance)| *sum += libm::log(chance.max(1e-300)));
-            }
-            for ((prediction, choice), chances) in
-                predictions.iter_mut().zip(&own.choices).zip(&of_picked)
-            {
-                prediction.left_out_log_density = left_out(chances, &of_task[&*choice.task.id]);
-            }
-            predictions
+    let mut indices = HashMap::new();
+    for (index, id) in posterior.respondents.iter().enumerate() {
+        indices.insert(id.as_str(), index);
+    }
+
+    let by_respondent: Vec<Vec<Prediction>> = choices
+        .respondents
+        .par_iter()
+        .map(|respondent| match indices.get(respondent.id.as_str()) {
+            Some(&index) => predict_respondent(posterior, coding, index, &respondent.choices),
+            None => Vec::new(),
         })
-        .collect()
+        .collect();
+    by_respondent.concat()
 }
 
-/// The log of the mean of `chances` without the answers that have these log likelihoods, draw by draw.
-///
-/// Leaving answers out reweights each draw by the inverse of their likelihood; truncating the
-/// weights keeps their variance finite (Ionides 2008).
-fn left_out(chances: &[f64], log_likelihoods: &[f64]) -> f64 {
-    let mut weights: Vec<f64> = log_likelihoods.iter().map(|own| -own).collect();
-    stats::softmax(&mut weights);
-    let cap = (weights.len() as f64).sqrt().recip();
-    weights
-        .iter_mut()
-        .for_each(|weight| *weight = weight.min(cap));
-    libm::log(stats::dot(&weights, chances) / weights.iter().sum::<f64>())
-}
+fn predict_respondent(
+    posterior: &Posterior,
+    coding: &Coding,
+    respondent: usize,
+    choices: &[Choice],
+) -> Vec<Prediction> {
+    let draws = RespondentDraws::new(posterior, respondent);
+    let probabilities: Vec<OptionProbabilities> = choices
+        .iter()
+        .map(|choice| draws.probabilities(coding, choice))
+        .collect();
 
-/// A respondent's coefficients in eight draws at a time. Spare lanes repeat the last draw.
-fn in_lanes(posterior: &Posterior, respondent: usize) -> Vec<Lanes> {
-    let draws: Vec<&[f32]> = posterior.draws_of(respondent).collect();
-    let column =
-        |own: &[&[f32]], column: usize| Lanes::from_fn(|lane| own[lane.min(own.len() - 1)][column]);
-    draws
-        .chunks(LANES)
-        .flat_map(|own| (0..posterior.size).map(move |place| column(own, place)))
-        .collect()
-}
-
-/// Each option's chance, for one group of draws after another.
-#[inline(always)]
-fn chances(rows: &[Vec<f64>], draws: &[Lanes]) -> Vec<Lanes> {
-    let groups = draws.chunks_exact(rows[0].len());
-    let mut chances = vec![Lanes::ZERO; groups.len() * rows.len()];
-    for (coefficients, own) in groups.zip(chances.chunks_exact_mut(rows.len())) {
-        let (mut top, mut total) = (Lanes::splat(f32::MIN), Lanes::ZERO);
-        for (utility, row) in own.iter_mut().zip(rows) {
-            for (&cell, &coefficient) in row.iter().zip(coefficients) {
-                *utility = utility.plus(Lanes::splat(cell as f32), coefficient);
-            }
-            top = top.max(*utility);
+    // A task is left out with all its repeats, so their log likelihoods are summed in each draw.
+    let mut log_likelihoods: HashMap<&str, Vec<f64>> = HashMap::new();
+    for (choice, options) in choices.iter().zip(&probabilities) {
+        let sums = log_likelihoods.entry(&choice.task.id).or_default();
+        sums.resize(draws.count, 0.0);
+        for (sum, probability) in sums.iter_mut().zip(&options.picked_by_draw) {
+            *sum += libm::log(probability.max(SMALLEST_PROBABILITY));
         }
-        for weight in &mut *own {
-            *weight = (*weight - top).exp();
+    }
+
+    let mut predictions = Vec::with_capacity(choices.len());
+    for (choice, options) in choices.iter().zip(&probabilities) {
+        let picked = usize::from(choice.picked);
+        let option_count = options.totals.len();
+        let mut prediction = Prediction {
+            respondent,
+            is_hit: options.is_likeliest(picked),
+            log_density: libm::log(stats::mean(&options.picked_by_draw)),
+            left_out_log_density: left_out_log_density(
+                &options.picked_by_draw,
+                &log_likelihoods[&*choice.task.id],
+            ),
+            log_chance: -libm::log(option_count as f64),
+            none_probability: 0.0,
+            chose_none: false,
+        };
+        if coding.none.is_some() {
+            let none = option_count - 1;
+            prediction.none_probability = options.totals[none] / draws.count as f64;
+            prediction.chose_none = picked == none;
+        }
+        predictions.push(prediction);
+    }
+    predictions
+}
+
+/// The log of the mean of `probabilities`, had some answers been left out of the fit. Both they
+/// and those answers' `log_likelihoods` are given draw by draw.
+///
+/// Leaving answers out reweights each draw by the inverse of their likelihood. Truncating the
+/// weights keeps their variance finite (Ionides 2008).
+fn left_out_log_density(probabilities: &[f64], log_likelihoods: &[f64]) -> f64 {
+    let mut weights: Vec<f64> = log_likelihoods.iter().map(|value| -value).collect();
+    stats::softmax(&mut weights);
+
+    let cap = (weights.len() as f64).sqrt().recip();
+    for weight in &mut weights {
+        *weight = weight.min(cap);
+    }
+    let total_weight: f64 = weights.iter().sum();
+    libm::log(stats::dot(&weights, probabilities) / total_weight)
+}
+
+/// The probabilities of one task's options.
+struct OptionProbabilities {
+    /// Each option's probability, summed over the draws.
+    totals: Vec<f64>,
+    /// The chosen option's probability in each draw.
+    picked_by_draw: Vec<f64>,
+}
+
+impl OptionProbabilities {
+    /// Whether this option is strictly likelier than every other.
+    fn is_likeliest(&self, option: usize) -> bool {
+        let mut totals = self.totals.iter().enumerate();
+        totals.all(|(other, &total)| other == option || total < self.totals[option])
+    }
+}
+
+/// One respondent's coefficients in all the joint draws.
+struct RespondentDraws {
+    /// The coefficients of eight draws at a time. Spare lanes repeat the last draw.
+    groups: Vec<Lanes>,
+    /// The number of draws.
+    count: usize,
+}
+
+impl RespondentDraws {
+    fn new(posterior: &Posterior, respondent: usize) -> Self {
+        let draws: Vec<&[f32]> = posterior.draws_of(respondent).collect();
+        let mut groups = Vec::new();
+        for group in draws.chunks(LANES) {
+            let last = group.len() - 1;
+            let columns = (0..posterior.size)
+                .map(|column| Lanes::from_fn(|lane| group[lane.min(last)][column]));
+            groups.extend(columns);
+        }
+        Self {
+            groups,
+            count: draws.len(),
+        }
+    }
+
+    fn probabilities(&self, coding: &Coding, choice: &Choice) -> OptionProbabilities {
+        let rows = coding.rows(&choice.task);
+        let by_group = vectorised(
+            #[inline(always)]
+            || logit_probabilities(&rows, &self.groups),
+        );
+
+        let mut probabilities = OptionProbabilities {
+            totals: Vec::with_capacity(rows.len()),
+            picked_by_draw: Vec::new(),
+        };
+        for option in 0..rows.len() {
+            let mut by_draw = Vec::with_capacity(self.count.next_multiple_of(LANES));
+            for group in by_group.chunks_exact(rows.len()) {
+                by_draw.extend_from_slice(&group[option].0.map(f64::from));
+            }
+            by_draw.truncate(self.count);
+
+            probabilities.totals.push(by_draw.iter().sum());
+            if option == usize::from(choice.picked) {
+                probabilities.picked_by_draw = by_draw;
+            }
+        }
+        probabilities
+    }
+}
+
+/// The probability of the option in each of `rows`, for one group of draws after another.
+#[inline(always)]
+fn logit_probabilities(rows: &[Vec<f64>], groups: &[Lanes]) -> Vec<Lanes> {
+    let groups = groups.chunks_exact(rows[0].len());
+    let mut probabilities = vec![Lanes::ZERO; groups.len() * rows.len()];
+    for (coefficients, options) in groups.zip(probabilities.chunks_exact_mut(rows.len())) {
+        let mut highest = Lanes::splat(f32::MIN);
+        for (utility, row) in options.iter_mut().zip(rows) {
+            for (&cell, &coefficient) in row.iter().zip(coefficients) {
+                *utility = utility.add_product(Lanes::splat(cell as f32), coefficient);
+            }
+            highest = highest.max(*utility);
+        }
+
+        let mut total = Lanes::ZERO;
+        for weight in &mut *options {
+            *weight = (*weight - highest).exp();
             total += *weight;
         }
-        for weight in own {
+        for weight in options {
             *weight = *weight / total;
         }
     }
-    chances
-}
-
-/// A prediction that leaves nothing out yet, and each draw's chance of the option that was picked.
-fn predict_one(
-    posterior: &Posterior,
-    coding: &Coding,
-    (respondent, draws): (usize, &[Lanes]),
-    choice: &Choice,
-) -> (Prediction, Vec<f64>) {
-    let (rows, picked) = (coding.rows(&choice.task), usize::from(choice.picked));
-    let chances = vectorised(
-        #[inline(always)]
-        || chances(&rows, draws),
-    );
-    let of_option = |option: usize| {
-        let own = chances[option..]
-            .iter()
-            .step_by(rows.len())
-            .flat_map(|lanes| lanes.0);
-        own.take(posterior.joint_draws().len()).map(f64::from)
-    };
-    let sums: Vec<f64> = (0..rows.len())
-        .map(|option| of_option(option).sum())
-        .collect();
-    let of_picked: Vec<f64> = of_option(picked).collect();
-    let draws = of_picked.len() as f64;
-    let prediction = Prediction {
-        respondent,
-        is_hit: sums
-            .iter()
-            .enumerate()
-            .all(|(option, &sum)| option == picked || sum < sums[picked]),
-        log_density: libm::log(stats::mean(&of_picked)),
-        left_out_log_density: f64::NAN,
-        log_chance: -libm::log(rows.len() as f64),
-        none_probability: coding.none.map_or(0.0, |_| sums[rows.len() - 1] / draws),
-        chose_none: coding.none.is_some() && picked == rows.len() - 1,
-    };
-    (prediction, of_picked)
+    probabilities
 }

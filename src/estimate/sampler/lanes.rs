@@ -2,11 +2,17 @@
 //!
 //! Only exactly rounded operations are used, so every instruction set gives the same bits.
 
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
+/// The number of values that are worked on at once.
 pub(crate) const LANES: usize = 8;
 
-#[derive(Clone, Copy, Debug, Default)]
+/// The number of bits below the exponent of an `f32`.
+const MANTISSA_BITS: u32 = 23;
+
+/// One value for each lane. All arithmetic is lane by lane.
+#[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(crate) struct Lanes(pub [f32; LANES]);
 
@@ -17,6 +23,8 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
+/// Builds [`Lanes`] from an expression in the lane's index. It uses neither a closure nor an
+/// iterator, so there is nothing that the compiler could fail to inline.
 macro_rules! each_lane {
     ($lane:ident => $value:expr) => {{
         let mut lanes = [0.0; LANES];
@@ -29,6 +37,7 @@ macro_rules! each_lane {
     }};
 }
 
+/// Implements a binary operator lane by lane.
 macro_rules! operator {
     ($name:ident, $method:ident, $symbol:tt) => {
         impl $name for Lanes {
@@ -64,35 +73,42 @@ impl AddAssign for Lanes {
 }
 
 impl Lanes {
+    /// Holds 0 in every lane.
     pub const ZERO: Self = Self([0.0; LANES]);
+    /// Holds 1 in every lane.
     pub const ONE: Self = Self([1.0; LANES]);
 
+    /// Puts the same value in every lane.
     #[inline(always)]
     pub fn splat(value: f32) -> Self {
         Self([value; LANES])
     }
 
+    /// Calls `value` for each lane, in order.
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(usize) -> f32) -> Self {
         each_lane!(lane => value(lane))
     }
 
-    /// `self + a * b`, rounded once.
+    /// Computes `self + a * b`, rounded once.
     #[inline(always)]
-    pub fn plus(self, a: Self, b: Self) -> Self {
+    pub fn add_product(self, a: Self, b: Self) -> Self {
         each_lane!(lane => a.0[lane].mul_add(b.0[lane], self.0[lane]))
     }
 
+    /// The larger value in each lane, or that of `other` if either is NaN.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         each_lane!(lane => if self.0[lane] > other.0[lane] { self.0[lane] } else { other.0[lane] })
     }
 
+    /// The square root of each lane.
     #[inline(always)]
     pub fn sqrt(self) -> Self {
         each_lane!(lane => self.0[lane].sqrt())
     }
 
+    /// The sum of the lanes, in a fixed order.
     #[inline(always)]
     pub fn sum(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;
@@ -103,136 +119,52 @@ impl Lanes {
     /// that would slow everything downstream.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        // Adding this rounds to a whole number, and leaves it in the lowest bits.
+        const LOWEST_ARGUMENT: f32 = -40.0;
+        // Adding 1.5 × 2²³ rounds to a whole number, and leaves it in the lowest bits.
         const ROUNDER: Lanes = Lanes([12_582_912.0; LANES]);
-        let x = self.max(Self::splat(-40.0));
-        let shifted = ROUNDER.plus(x, Self::splat(std::f32::consts::LOG2_E));
-        let rest = x.plus(shifted - ROUNDER, Self::splat(-std::f32::consts::LN_2));
+
+        // With x = k ln 2 + r for a whole k and a small r, exp x = 2ᵏ exp r.
+        let x = self.max(Self::splat(LOWEST_ARGUMENT));
+        let rounded = ROUNDER.add_product(x, Self::splat(LOG2_E));
+        let remainder = x.add_product(rounded - ROUNDER, Self::splat(-LN_2));
+
+        // This is the Taylor series of exp r, by Horner's rule.
         let mut series = Self::splat(1.0 / 720.0);
         for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-            series = Self::splat(coefficient).plus(series, rest);
+            series = Self::splat(coefficient).add_product(series, remainder);
         }
-        each_lane!(lane => f32::from_bits(series.0[lane].to_bits().wrapping_add(shifted.0[lane].to_bits() << 23)))
+
+        // Adding k to the exponent's bits multiplies by 2ᵏ.
+        each_lane!(lane => {
+            let exponent_bits = rounded.0[lane].to_bits() << MANTISSA_BITS;
+            f32::from_bits(series.0[lane].to_bits().wrapping_add(exponent_bits))
+        })
     }
 
     /// The logarithm of positive, normal values.
     #[inline(always)]
     pub fn ln(self) -> Self {
-        let root_half = std::f32::consts::FRAC_1_SQRT_2.to_bits();
-        let power = |lane: usize| (self.0[lane].to_bits().wrapping_sub(root_half) as i32) >> 23;
-        let mantissa = each_lane!(lane => f32::from_bits(self.0[lane].to_bits().wrapping_sub((power(lane) << 23) as u32)));
+        // With x = 2ᵏ m for a whole k and an m between √½ and √2, ln x = k ln 2 + ln m.
+        let exponent = each_lane!(lane => nearest_exponent(self.0[lane]) as f32);
+        let mantissa = each_lane!(lane => {
+            let exponent_bits = (nearest_exponent(self.0[lane]) << MANTISSA_BITS) as u32;
+            f32::from_bits(self.0[lane].to_bits().wrapping_sub(exponent_bits))
+        });
+
+        // This is the series of ln m = 2 artanh((m − 1) / (m + 1)), by Horner's rule.
         let ratio = (mantissa - Self::ONE) / (mantissa + Self::ONE);
         let mut series = Self::splat(2.0 / 9.0);
         for coefficient in [2.0 / 7.0, 2.0 / 5.0, 2.0 / 3.0, 2.0] {
-            series = Self::splat(coefficient).plus(series, ratio * ratio);
+            series = Self::splat(coefficient).add_product(series, ratio * ratio);
         }
-        (series * ratio).plus(
-            each_lane!(lane => power(lane) as f32),
-            Self::splat(std::f32::consts::LN_2),
-        )
+        (series * ratio).add_product(exponent, Self::splat(LN_2))
     }
 }
 
+/// The `k` for which `value / 2ᵏ` lies between √½ and √2.
 #[inline(always)]
-pub(super) fn dot(a: &[Lanes], b: &[Lanes]) -> Lanes {
-    let mut sum = Lanes::ZERO;
-    for (&a, &b) in a.iter().zip(b) {
-        sum = sum.plus(a, b);
-    }
-    sum
-}
-
-#[inline(always)]
-pub(super) fn add_scaled(target: &mut [Lanes], factor: Lanes, source: &[Lanes]) {
-    for (target, &source) in target.iter_mut().zip(source) {
-        *target = target.plus(factor, source);
-    }
-}
-
-/// A matrix that all lanes share, stored in bands of rows so that a band's sums stay in registers.
-pub(super) struct Shared {
-    bands: Vec<[f32; BAND]>,
-    columns: usize,
-}
-
-const BAND: usize = 4;
-
-impl Shared {
-    pub fn new(matrix: &crate::support::stats::Matrix) -> Self {
-        let mut bands = vec![[0.0; BAND]; matrix.rows.div_ceil(BAND) * matrix.columns];
-        for row in 0..matrix.rows {
-            for (band, &cell) in bands[row / BAND * matrix.columns..]
-                .iter_mut()
-                .zip(matrix.row(row))
-            {
-                band[row % BAND] = cell as f32;
-            }
-        }
-        Self {
-            bands,
-            columns: matrix.columns,
-        }
-    }
-
-    #[inline(always)]
-    pub fn apply(&self, vector: &[Lanes], product: &mut [Lanes]) {
-        for (band, product) in self
-            .bands
-            .chunks_exact(self.columns)
-            .zip(product.chunks_mut(BAND))
-        {
-            let mut sums = [Lanes::ZERO; BAND];
-            for (cells, &value) in band.iter().zip(vector) {
-                for row in 0..BAND {
-                    sums[row] = sums[row].plus(Lanes::splat(cells[row]), value);
-                }
-            }
-            match <&mut [Lanes; BAND]>::try_from(&mut *product) {
-                Ok(whole) => *whole = sums,
-                Err(_) => product.copy_from_slice(&sums[..product.len()]),
-            }
-        }
-    }
-}
-
-/// The sum over respondents of `left × rightᵀ`, where each holds one vector for every block.
-#[inline(always)]
-pub(super) fn cross_products(
-    left: &[Lanes],
-    right: &[Lanes],
-    blocks: usize,
-) -> crate::support::stats::Matrix {
-    /// Blocks summed at a time: few enough to stay in the cache and to keep f32 accurate.
-    const RUN: usize = 48;
-    let (rows, columns) = (left.len() / blocks, right.len() / blocks);
-    let mut total = crate::support::stats::Matrix::zeros(rows, columns);
-    for (left, right) in left.chunks(RUN * rows).zip(right.chunks(RUN * columns)) {
-        for row in (0..rows).step_by(BAND) {
-            for column in (0..columns).step_by(2) {
-                let own_rows = [
-                    row,
-                    (row + 1).min(rows - 1),
-                    (row + 2).min(rows - 1),
-                    (row + 3).min(rows - 1),
-                ];
-                let own_columns = [column, (column + 1).min(columns - 1)];
-                let mut sums = [[Lanes::ZERO; 2]; BAND];
-                for (left, right) in left.chunks_exact(rows).zip(right.chunks_exact(columns)) {
-                    for r in 0..BAND {
-                        for c in 0..2 {
-                            sums[r][c] = sums[r][c].plus(left[own_rows[r]], right[own_columns[c]]);
-                        }
-                    }
-                }
-                for r in 0..BAND.min(rows - row) {
-                    for c in 0..2.min(columns - column) {
-                        total[(row + r, column + c)] += sums[r][c].sum();
-                    }
-                }
-            }
-        }
-    }
-    total
+fn nearest_exponent(value: f32) -> i32 {
+    (value.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> MANTISSA_BITS
 }
 
 #[cfg(test)]
@@ -248,16 +180,13 @@ mod tests {
                 || (x.exp(), (Lanes::ONE - x).ln()),
             );
             assert_eq!(exp.0, x.exp().0);
+
             for lane in 0..LANES {
-                let exact = f64::from(x.0[lane]);
-                assert!(
-                    (f64::from(exp.0[lane]) / exact.exp() - 1.0).abs() < 1e-6,
-                    "exp {exact}"
-                );
-                assert!(
-                    (f64::from(ln.0[lane]) - (1.0 - exact).ln()).abs() < 1e-6,
-                    "ln {exact}"
-                );
+                let argument = f64::from(x.0[lane]);
+                let exp_error = f64::from(exp.0[lane]) / argument.exp() - 1.0;
+                let ln_error = f64::from(ln.0[lane]) - (1.0 - argument).ln();
+                assert!(exp_error.abs() < 1e-6, "exp {argument}");
+                assert!(ln_error.abs() < 1e-6, "ln {argument}");
             }
         }
     }

@@ -1,53 +1,64 @@
 //! The logit likelihood of eight respondents at once.
 //!
-//! Each option that was passed over is a row: its columns minus the chosen option's. A task that a
-//! respondent lacks is rows of zeros, which add a constant and so change nothing.
+//! An option that was passed over is a rival of the chosen one. Each rival is a row: its columns
+//! minus the chosen option's. A task that a respondent lacks is rows of zeros, which add a constant
+//! and so change nothing.
 
 use std::ops::Range;
 
-use super::lanes::{LANES, Lanes, add_scaled};
+use super::lanes::{LANES, Lanes};
+use super::linalg::{add_outer_product, add_scaled, scale};
 
-/// Rows are stored in groups, column by column, so that a group's sums stay in registers.
-const GROUP: usize = 6;
-/// Tasks whose normalisers are multiplied before one logarithm is taken; 26¹⁶ fits in an f32.
+/// Rows are stored in groups of this many, so that a group's sums stay in registers.
+const GROUP_ROWS: usize = 6;
+/// The normalisers of this many tasks are multiplied before one logarithm is taken. Each is at
+/// most the number of options, and 26¹⁶ fits in an f32.
 const TASKS_PER_LOG: usize = 16;
 
-/// One respondent's tasks: for each, the rows of the options passed over, end to end.
+/// One respondent's tasks: for each, the rows of its rivals, end to end.
 pub(crate) type Rivals = Vec<Vec<f64>>;
 
-pub(super) struct Block {
-    groups: Vec<[Lanes; GROUP]>,
+/// The choices of up to eight respondents, one to a lane.
+pub(super) struct RespondentBlock {
+    /// The rows in groups, each group column by column.
+    groups: Vec<[Lanes; GROUP_ROWS]>,
+    /// The number of coefficients.
     size: usize,
-    /// The rows of each task.
-    rivals: usize,
+    rivals_per_task: usize,
+    /// The most tasks that any of the respondents has.
     tasks: usize,
 }
 
-impl Block {
-    pub fn new(respondents: &[Rivals], size: usize, rivals: usize) -> Self {
+impl RespondentBlock {
+    /// Lays out the rows of respondents who have `size` coefficients each.
+    pub fn new(respondents: &[Rivals], size: usize, rivals_per_task: usize) -> Self {
         let tasks = respondents.iter().map(Vec::len).max().unwrap_or(0);
-        let mut groups = vec![[Lanes::ZERO; GROUP]; (tasks * rivals).div_ceil(GROUP) * size];
-        for (lane, own) in respondents.iter().enumerate().take(LANES) {
-            for (row, cells) in own.iter().flat_map(|task| task.chunks(size)).enumerate() {
+        let group_count = (tasks * rivals_per_task).div_ceil(GROUP_ROWS);
+        let mut groups = vec![[Lanes::ZERO; GROUP_ROWS]; group_count * size];
+
+        for (lane, rivals) in respondents.iter().enumerate().take(LANES) {
+            let rows = rivals.iter().flat_map(|task| task.chunks(size));
+            for (row, cells) in rows.enumerate() {
+                let group = &mut groups[row / GROUP_ROWS * size..];
                 for (column, &cell) in cells.iter().enumerate() {
-                    groups[row / GROUP * size + column][row % GROUP].0[lane] = cell as f32;
+                    group[column][row % GROUP_ROWS].0[lane] = cell as f32;
                 }
             }
         }
         Self {
             groups,
             size,
-            rivals,
+            rivals_per_task,
             tasks,
         }
     }
 
-    /// The length of a buffer with a place for each row.
+    /// The length of a buffer that holds a value for each row, the last group's padding included.
     pub fn rows(&self) -> usize {
-        self.groups.len() / self.size * GROUP
+        self.groups.len() / self.size * GROUP_ROWS
     }
 
-    /// Each row's utility from the coefficients in `columns` alone.
+    /// Finds each row's utility from the coefficients in `columns` alone.
     #[inline(always)]
     pub fn utilities(
         &self,
@@ -56,18 +67,15 @@ impl Block {
         utilities: &mut [Lanes],
     ) {
         let coefficients = &coefficients[columns.clone()];
-        for (group, own) in self
-            .groups
-            .chunks_exact(self.size)
-            .zip(utilities.as_chunks_mut::<GROUP>().0)
-        {
-            let mut sums = [Lanes::ZERO; GROUP];
-            for (cells, &coefficient) in group[columns.start..].iter().zip(coefficients) {
-                for row in 0..GROUP {
-                    sums[row] = sums[row].plus(cells[row], coefficient);
+        let (utility_groups, _) = utilities.as_chunks_mut::<GROUP_ROWS>();
+        for (group, utilities) in self.groups.chunks_exact(self.size).zip(utility_groups) {
+            let mut sums = [Lanes::ZERO; GROUP_ROWS];
+            for (column, &coefficient) in group[columns.start..].iter().zip(coefficients) {
+                for row in 0..GROUP_ROWS {
+                    sums[row] = sums[row].add_product(column[row], coefficient);
                 }
             }
-            *own = sums;
+            *utilities = sums;
         }
     }
 
@@ -75,7 +83,7 @@ impl Block {
     #[inline(always)]
     pub fn normalise(&self, utilities: &mut [Lanes]) -> Lanes {
         // A length known at compile time unrolls the loops of the usual designs.
-        match self.rivals {
+        match self.rivals_per_task {
             2 => self.normalise_with(2, utilities),
             3 => self.normalise_with(3, utilities),
             4 => self.normalise_with(4, utilities),
@@ -86,50 +94,49 @@ impl Block {
     #[inline(always)]
     fn normalise_with(&self, rivals: usize, utilities: &mut [Lanes]) -> Lanes {
         let mut loss = Lanes::ZERO;
-        for run in utilities[..self.tasks * rivals].chunks_mut(TASKS_PER_LOG * rivals) {
-            let mut product = Lanes::ONE;
-            for task in run.chunks_exact_mut(rivals) {
-                let mut top = Lanes::ZERO;
+        for tasks in utilities[..self.tasks * rivals].chunks_mut(TASKS_PER_LOG * rivals) {
+            let mut normalisers = Lanes::ONE;
+            for task in tasks.chunks_exact_mut(rivals) {
+                // The chosen option's utility is 0. Subtracting the highest prevents overflow.
+                let mut highest = Lanes::ZERO;
                 for &utility in &*task {
-                    top = top.max(utility);
+                    highest = highest.max(utility);
                 }
-                let mut total = (-top).exp();
+
+                let mut normaliser = (-highest).exp();
                 for utility in &mut *task {
-                    *utility = (*utility - top).exp();
-                    total += *utility;
+                    *utility = (*utility - highest).exp();
+                    normaliser += *utility;
                 }
-                let share = Lanes::ONE / total;
-                for weight in task {
-                    *weight = *weight * share;
-                }
-                product = product * total;
-                loss += top;
+                scale(task, Lanes::ONE / normaliser);
+
+                normalisers = normalisers * normaliser;
+                loss += highest;
             }
-            loss += product.ln();
+            loss += normalisers.ln();
         }
         -loss
     }
 
-    /// The log likelihood and its gradient. `rows` is left holding the rivals' probabilities.
+    /// Returns the log likelihood, and finds its gradient and the rivals' probabilities.
     #[inline(always)]
     pub fn gradient(
         &self,
         coefficients: &[Lanes],
-        rows: &mut [Lanes],
+        probabilities: &mut [Lanes],
         gradient: &mut [Lanes],
     ) -> Lanes {
-        self.utilities(coefficients, 0..self.size, rows);
-        let log_likelihood = self.normalise(rows);
+        self.utilities(coefficients, 0..self.size, probabilities);
+        let log_likelihood = self.normalise(probabilities);
+
+        // The gradient is minus the sum of the rows, each weighted by its probability.
         gradient.fill(Lanes::ZERO);
-        for (group, &weights) in self
-            .groups
-            .chunks_exact(self.size)
-            .zip(rows.as_chunks::<GROUP>().0)
-        {
-            for (cells, slope) in group.iter().zip(&mut *gradient) {
-                let mut sum = cells[0] * weights[0];
-                for row in 1..GROUP {
-                    sum = sum.plus(cells[row], weights[row]);
+        let (weight_groups, _) = probabilities.as_chunks::<GROUP_ROWS>();
+        for (group, &weights) in self.groups.chunks_exact(self.size).zip(weight_groups) {
+            for (column, slope) in group.iter().zip(&mut *gradient) {
+                let mut sum = column[0] * weights[0];
+                for row in 1..GROUP_ROWS {
+                    sum = sum.add_product(column[row], weights[row]);
                 }
                 *slope = *slope - sum;
             }
@@ -137,93 +144,91 @@ impl Block {
         log_likelihood
     }
 
-    /// Adds `weight` times the negative Hessian to a packed lower triangle, given the rivals' probabilities.
+    /// Adds `weight` times the negative Hessian to a packed matrix, given the rivals'
+    /// probabilities. A task's part of it is the covariance of its rows under those probabilities.
     #[inline(always)]
-    pub fn add_curvature(&self, probabilities: &[Lanes], weight: Lanes, triangle: &mut [Lanes]) {
-        let (mut row_cells, mut centre) =
-            (vec![Lanes::ZERO; self.size], vec![Lanes::ZERO; self.size]);
+    pub fn add_curvature(&self, probabilities: &[Lanes], weight: Lanes, curvature: &mut [Lanes]) {
+        let mut cells = vec![Lanes::ZERO; self.size];
+        let mut mean_row = vec![Lanes::ZERO; self.size];
         for task in 0..self.tasks {
-            centre.fill(Lanes::ZERO);
-            for (row, &probability) in probabilities
-                .iter()
-                .enumerate()
-                .skip(task * self.rivals)
-                .take(self.rivals)
-            {
-                for (cell, stored) in row_cells
-                    .iter_mut()
-                    .zip(&self.groups[row / GROUP * self.size..])
-                {
-                    *cell = stored[row % GROUP];
-                }
-                add_scaled(&mut centre, probability, &row_cells);
-                add_square(triangle, weight * probability, &row_cells);
+            let first_row = task * self.rivals_per_task;
+            let task_probabilities = &probabilities[first_row..][..self.rivals_per_task];
+
+            mean_row.fill(Lanes::ZERO);
+            for (rival, &probability) in task_probabilities.iter().enumerate() {
+                self.copy_row(first_row + rival, &mut cells);
+                add_scaled(&mut mean_row, probability, &cells);
+                add_outer_product(curvature, weight * probability, &cells);
             }
-            add_square(triangle, -weight, &centre);
+            add_outer_product(curvature, -weight, &mean_row);
         }
     }
-}
 
-/// Where `row` starts in a packed lower triangle.
-#[inline(always)]
-pub(super) fn packed(row: usize) -> usize {
-    row * (row + 1) / 2
-}
-
-#[inline(always)]
-fn add_square(triangle: &mut [Lanes], weight: Lanes, vector: &[Lanes]) {
-    for (row, &value) in vector.iter().enumerate() {
-        add_scaled(
-            &mut triangle[packed(row)..=packed(row) + row],
-            weight * value,
-            vector,
-        );
+    #[inline(always)]
+    fn copy_row(&self, row: usize, cells: &mut [Lanes]) {
+        let group = &self.groups[row / GROUP_ROWS * self.size..];
+        for (cell, column) in cells.iter_mut().zip(group) {
+            *cell = column[row % GROUP_ROWS];
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::linalg::{packed_index, packed_len};
     use super::*;
-    use crate::support::seed::{Draw, Seed};
+    use crate::support::seed::{Draw, Seed, Stream};
+    use crate::support::stats;
+
+    const SIZE: usize = 3;
+    const COEFFICIENTS: [f64; SIZE] = [0.5, -2.0, 1.25];
+
+    fn random_rivals(tasks: usize, rivals_per_task: usize, stream: &mut Stream) -> Rivals {
+        let mut rivals = Rivals::new();
+        for _ in 0..tasks {
+            let cells = (0..SIZE * rivals_per_task).map(|_| stream.normal());
+            rivals.push(cells.collect());
+        }
+        rivals
+    }
+
+    /// The log likelihood by the textbook's formula, with one coefficient moved by `shift`.
+    fn plain_logit(rivals: &Rivals, column: usize, shift: f64) -> f64 {
+        let mut coefficients = COEFFICIENTS;
+        coefficients[column] += shift;
+
+        let mut log_likelihood = 0.0;
+        for task in rivals {
+            let rows = task.chunks(SIZE);
+            let odds: f64 = rows.map(|row| stats::dot(row, &coefficients).exp()).sum();
+            log_likelihood -= odds.ln_1p();
+        }
+        log_likelihood
+    }
 
     #[test]
     fn the_kernel_matches_a_plain_logit_and_its_finite_differences() {
         let mut stream = Seed::new(1).stream();
-        for (rivals, tasks) in [(1, 3), (3, 20), (7, 5)] {
-            let own: Rivals = (0..tasks)
-                .map(|_| (0..3 * rivals).map(|_| stream.normal()).collect())
-                .collect();
-            let plain = |beta: &[f64]| -> f64 {
-                let loss = |task: &Vec<f64>| {
-                    task.chunks(3)
-                        .map(|row| crate::support::stats::dot(row, beta).exp())
-                        .sum::<f64>()
-                        .ln_1p()
-                };
-                -own.iter().map(loss).sum::<f64>()
-            };
-            let beta = [0.5, -2.0, 1.25];
-            let block = Block::new(std::slice::from_ref(&own), 3, rivals);
-            let (mut rows, mut gradient) = (vec![Lanes::ZERO; block.rows()], [Lanes::ZERO; 3]);
-            let value = block.gradient(
-                &beta.map(|b| Lanes::splat(b as f32)),
-                &mut rows,
-                &mut gradient,
-            );
-            assert!((f64::from(value.0[0]) - plain(&beta)).abs() < 1e-4);
-            let mut curvature = [Lanes::ZERO; 6];
-            block.add_curvature(&rows, Lanes::ONE, &mut curvature);
-            for column in 0..3 {
-                let at = |step: f64| {
-                    plain(&std::array::from_fn::<_, 3, _>(|c| {
-                        beta[c] + if c == column { step } else { 0.0 }
-                    }))
-                };
-                assert!(
-                    (f64::from(gradient[column].0[0]) - (at(1e-4) - at(-1e-4)) / 2e-4).abs() < 1e-3
-                );
-                let second = (at(1e-3) - 2.0 * at(0.0) + at(-1e-3)) / 1e-6;
-                assert!((f64::from(curvature[packed(column) + column].0[0]) + second).abs() < 1e-3);
+        for (rivals_per_task, tasks) in [(1, 3), (3, 20), (7, 5)] {
+            let rivals = random_rivals(tasks, rivals_per_task, &mut stream);
+            let block = RespondentBlock::new(std::slice::from_ref(&rivals), SIZE, rivals_per_task);
+
+            let coefficients = COEFFICIENTS.map(|value| Lanes::splat(value as f32));
+            let mut probabilities = vec![Lanes::ZERO; block.rows()];
+            let mut gradient = [Lanes::ZERO; SIZE];
+            let mut curvature = vec![Lanes::ZERO; packed_len(SIZE)];
+            let log_likelihood = block.gradient(&coefficients, &mut probabilities, &mut gradient);
+            block.add_curvature(&probabilities, Lanes::ONE, &mut curvature);
+
+            let expected = plain_logit(&rivals, 0, 0.0);
+            assert!((f64::from(log_likelihood.0[0]) - expected).abs() < 1e-4);
+            for column in 0..SIZE {
+                let at = |shift| plain_logit(&rivals, column, shift);
+                let first_derivative = (at(1e-4) - at(-1e-4)) / 2e-4;
+                let second_derivative = (at(1e-3) - 2.0 * at(0.0) + at(-1e-3)) / 1e-6;
+                let diagonal = curvature[packed_index(column, column)];
+                assert!((f64::from(gradient[column].0[0]) - first_derivative).abs() < 1e-3);
+                assert!((f64::from(diagonal.0[0]) + second_derivative).abs() < 1e-3);
             }
         }
     }

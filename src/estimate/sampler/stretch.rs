@@ -2,202 +2,284 @@
 //!
 //! Utilities are linear in the factor, so a proposal costs only the logit's normalisation.
 
-use super::lanes::{Lanes, add_scaled};
-use super::{Model, State, Step, Tuning, acceptance};
+use std::ops::Range;
+
+use super::lanes::Lanes;
+use super::linalg::{add_scaled, scale};
+use super::prior::SpreadPrior;
+use super::tuning::{Adaptation, StepSize, StepTarget, acceptance_probability};
+use super::{ChainState, LogitModel};
 use crate::support::seed::{Draw, Stream};
 
-const WHOLE_TRIES: usize = 5;
-const SPREAD_TRIES: usize = 2;
+/// The walk for the factor that multiplies the whole state.
+const OVERALL_WALK: FactorWalk = FactorWalk {
+    step: StepSize(0.05),
+    proposals: 5,
+};
+/// The walk for a factor that multiplies one attribute's spread.
+const SPREAD_WALK: FactorWalk = FactorWalk {
+    step: StepSize(0.2),
+    proposals: 2,
+};
+const STEP_TARGET: StepTarget = StepTarget {
+    acceptance: 0.45,
+    largest_step: 1.5,
+};
 
-pub(super) struct Move {
-    whole: Step,
-    spreads: Vec<Step>,
-    /// Each block's utilities in turn.
-    utilities: Vec<Lanes>,
-    /// The part of them that the factor multiplies.
-    part: Vec<Lanes>,
-    trial: Vec<Lanes>,
-    log_likelihood: f64,
+/// The move, with a random walk for each of its factors.
+pub(super) struct StretchMove {
+    overall: FactorWalk,
+    spreads: Vec<FactorWalk>,
+    likelihood: StretchedLikelihood,
 }
 
-/// The log prior and Jacobian of a factor `c`: `power · ln c − (rising · c² + falling / c²) / 2`.
-#[derive(Default)]
-struct Shape {
-    power: f64,
-    rising: f64,
-    falling: f64,
-}
-
-impl Shape {
-    fn at(&self, factor: f64) -> f64 {
-        self.power * libm::log(factor)
-            - 0.5 * (self.rising * factor * factor + self.falling / (factor * factor))
-    }
-}
-
-impl Move {
-    pub fn new(model: &Model) -> Self {
-        let trial = model.row_buffer();
-        let utilities = vec![Lanes::ZERO; trial.len() * model.blocks.len()];
-        let spreads = vec![Step(0.2); model.prior.spreads.len()];
+impl StretchMove {
+    /// Makes a move that has not been tuned.
+    pub fn new(model: &LogitModel) -> Self {
         Self {
-            whole: Step(0.05),
-            spreads,
-            part: utilities.clone(),
-            utilities,
-            trial,
-            log_likelihood: 0.0,
+            overall: OVERALL_WALK,
+            spreads: vec![SPREAD_WALK; model.prior.spreads.len()],
+            likelihood: StretchedLikelihood::new(model),
         }
     }
 
+    /// Stretches the whole state, and then under the default prior each attribute's spread.
     #[inline(always)]
     pub fn run(
         &mut self,
-        model: &Model,
-        state: &mut State,
+        model: &LogitModel,
+        state: &mut ChainState,
         stream: &mut Stream,
-        tuning: Option<Tuning>,
+        adaptation: Option<Adaptation>,
     ) -> Option<()> {
-        let (prior, size) = (&model.prior, model.size);
-        self.project(model, &state.coefficients, 0..size);
-        self.utilities.copy_from_slice(&self.part);
-        self.log_likelihood = self.evaluate(model, 1.0);
+        let Self {
+            overall,
+            spreads,
+            likelihood,
+        } = self;
 
-        let mut shape = Shape {
-            power: (size * model.predictors) as f64,
-            ..Shape::default()
-        };
-        for (cell, mean) in state.means.cells.iter().enumerate() {
-            shape.rising += prior.free_precision(cell / model.predictors, cell % model.predictors)
-                * mean
-                * mean;
-        }
-        if prior.spreads.is_empty() {
-            shape.power -= size as f64 * prior.freedom_with_mean();
-            shape.falling = state.covariance.inverse()?.0.inner(&prior.scale);
-        }
-        // Scales stretch along with Σ, which leaves the inverse Wishart's density as it was.
-        for (columns, sd) in &prior.spreads {
-            shape.power += 1.0;
-            shape.rising += (state.scales[columns.start] / sd).powi(2);
-        }
-        let factor;
-        (factor, self.whole) = self.draw(model, &shape, self.whole, WHOLE_TRIES, stream, tuning);
-        for lanes in &mut state.coefficients {
-            *lanes = *lanes * Lanes::splat(factor as f32);
-        }
-        state
-            .means
-            .cells
-            .iter_mut()
-            .for_each(|cell| *cell *= factor);
-        state
-            .covariance
-            .cells
-            .iter_mut()
-            .for_each(|cell| *cell *= factor * factor);
-        if prior.spreads.is_empty() {
+        likelihood.select_all(model, &state.coefficients);
+        let prior = FactorPrior::overall(model, state)?;
+        let factor = overall.draw(model, likelihood, &prior, stream, adaptation);
+        stretch_all(model, state, factor);
+        if model.prior.has_fixed_scale() {
             return Some(());
         }
-        state.scales.iter_mut().for_each(|scale| *scale *= factor);
 
         let deviations = model.deviations(state);
-        for (place, (columns, sd)) in prior.spreads.iter().enumerate() {
-            self.project(model, &deviations, columns.clone());
-            let shape = Shape {
-                power: 1.0,
-                rising: (state.scales[columns.start] / sd).powi(2),
-                falling: 0.0,
-            };
-            let factor;
-            (factor, self.spreads[place]) = self.draw(
-                model,
-                &shape,
-                self.spreads[place],
-                SPREAD_TRIES,
-                stream,
-                tuning,
-            );
-            for (own, deviations) in state
-                .coefficients
-                .chunks_exact_mut(size)
-                .zip(deviations.chunks_exact(size))
-            {
-                add_scaled(
-                    &mut own[columns.clone()],
-                    Lanes::splat(factor as f32 - 1.0),
-                    &deviations[columns.clone()],
-                );
-            }
-            for column in columns.clone() {
-                state.scales[column] *= factor;
-                for other in 0..size {
-                    state.covariance[(column, other)] *= factor;
-                    state.covariance[(other, column)] *= factor;
-                }
-            }
+        for (spread, walk) in model.prior.spreads.iter().zip(spreads) {
+            likelihood.select(model, &deviations, &spread.columns);
+            let prior = FactorPrior::of_spread(spread, state);
+            let factor = walk.draw(model, likelihood, &prior, stream, adaptation);
+            stretch_spread(state, &deviations, &spread.columns, factor);
         }
         Some(())
     }
+}
 
-    #[inline(always)]
-    fn project(&mut self, model: &Model, vectors: &[Lanes], columns: std::ops::Range<usize>) {
-        let own = vectors
-            .chunks_exact(model.size)
-            .zip(self.part.chunks_exact_mut(self.trial.len()));
-        for (block, (vector, part)) in model.blocks.iter().zip(own) {
-            block.utilities(vector, columns.clone(), part);
+/// Multiplies all coefficients, their means and their spreads by `factor`.
+#[inline(always)]
+fn stretch_all(model: &LogitModel, state: &mut ChainState, factor: f64) {
+    scale(&mut state.coefficients, Lanes::splat(factor as f32));
+    for mean in &mut state.means.cells {
+        *mean *= factor;
+    }
+    for cell in &mut state.covariance.cells {
+        *cell *= factor * factor;
+    }
+    if !model.prior.has_fixed_scale() {
+        for scale in &mut state.scales {
+            *scale *= factor;
         }
     }
+}
 
-    /// The log likelihood if `part` were multiplied by `factor`.
-    #[inline(always)]
-    fn evaluate(&mut self, model: &Model, factor: f64) -> f64 {
-        let (rows, change) = (self.trial.len(), Lanes::splat(factor as f32 - 1.0));
-        let own = self
-            .utilities
-            .chunks_exact(rows)
-            .zip(self.part.chunks_exact(rows));
-        let mut total = 0.0;
-        for (block, (utilities, part)) in model.blocks.iter().zip(own) {
-            for ((trial, utility), &part) in self.trial.iter_mut().zip(utilities).zip(part) {
-                *trial = utility.plus(change, part);
-            }
-            total += block.normalise(&mut self.trial).sum();
-        }
-        total
+/// Multiplies everyone's deviation from the mean in `columns`, and its spread, by `factor`.
+#[inline(always)]
+fn stretch_spread(
+    state: &mut ChainState,
+    deviations: &[Lanes],
+    columns: &Range<usize>,
+    factor: f64,
+) {
+    let size = state.scales.len();
+    let change = Lanes::splat(factor as f32 - 1.0);
+    let blocks = state.coefficients.chunks_exact_mut(size);
+    for (coefficients, deviations) in blocks.zip(deviations.chunks_exact(size)) {
+        let stretched = &mut coefficients[columns.clone()];
+        add_scaled(stretched, change, &deviations[columns.clone()]);
     }
 
-    /// A factor for `part`, by a random walk on its logarithm, and the step as tuned.
+    for column in columns.clone() {
+        state.scales[column] *= factor;
+        for other in 0..size {
+            state.covariance[(column, other)] *= factor;
+            state.covariance[(other, column)] *= factor;
+        }
+    }
+}
+
+/// A random walk on the logarithm of a factor.
+#[derive(Clone)]
+struct FactorWalk {
+    step: StepSize,
+    /// The number of proposals in each iteration.
+    proposals: usize,
+}
+
+impl FactorWalk {
+    /// Draws a factor for the selected part of the utilities, and stretches that part by it.
     #[inline(always)]
     fn draw(
         &mut self,
-        model: &Model,
-        shape: &Shape,
-        mut step: Step,
-        tries: usize,
+        model: &LogitModel,
+        likelihood: &mut StretchedLikelihood,
+        prior: &FactorPrior,
         stream: &mut Stream,
-        tuning: Option<Tuning>,
-    ) -> (f64, Step) {
+        adaptation: Option<Adaptation>,
+    ) -> f64 {
         let mut factor = 1.0;
-        for _ in 0..tries {
-            let proposed = factor * libm::exp(step.0 * stream.normal());
-            let log_likelihood = self.evaluate(model, proposed);
-            let chance = acceptance(
-                log_likelihood + shape.at(proposed) - self.log_likelihood - shape.at(factor),
-            );
-            if stream.chance(chance) {
-                (factor, self.log_likelihood) = (proposed, log_likelihood);
+        for _ in 0..self.proposals {
+            let proposed = factor * libm::exp(self.step.0 * stream.normal());
+            let log_likelihood = likelihood.evaluate(model, proposed);
+            let log_posterior = log_likelihood + prior.log_density(proposed);
+            let log_ratio = log_posterior - likelihood.current - prior.log_density(factor);
+
+            let acceptance = acceptance_probability(log_ratio);
+            if stream.chance(acceptance) {
+                factor = proposed;
+                likelihood.current = log_likelihood;
             }
-            if let Some(tuning) = tuning {
-                step.tune(chance, 0.45, tuning.gain, 1.5);
+            if let Some(adaptation) = adaptation {
+                self.step.tune(acceptance, &STEP_TARGET, adaptation);
             }
         }
-        add_scaled(
-            &mut self.utilities,
-            Lanes::splat(factor as f32 - 1.0),
-            &self.part,
-        );
-        (factor, step)
+        likelihood.stretch(factor);
+        factor
+    }
+}
+
+/// The log prior and Jacobian of a factor `c`, which is
+/// `power · ln c − (square · c² + inverse_square / c²) / 2`.
+struct FactorPrior {
+    power: f64,
+    square: f64,
+    inverse_square: f64,
+}
+
+impl FactorPrior {
+    /// The prior of a factor on the whole state.
+    fn overall(model: &LogitModel, state: &ChainState) -> Option<Self> {
+        let prior = &model.prior;
+        let mut power = (model.size * model.predictors) as f64;
+        let mut square = 0.0;
+        let mut inverse_square = 0.0;
+
+        for row in 0..model.size {
+            for (predictor, mean) in state.means.row(row).iter().enumerate() {
+                square += prior.free_precision(row, predictor) * mean * mean;
+            }
+        }
+        if prior.has_fixed_scale() {
+            let precision = state.covariance.inverted()?;
+            power -= model.size as f64 * prior.freedom_with_mean();
+            inverse_square = precision.inner(&prior.scale);
+        }
+        // Scales stretch along with Σ, which leaves the inverse Wishart's density as it was.
+        for spread in &prior.spreads {
+            let of_spread = Self::of_spread(spread, state);
+            power += of_spread.power;
+            square += of_spread.square;
+        }
+
+        Some(Self {
+            power,
+            square,
+            inverse_square,
+        })
+    }
+
+    /// The prior of a factor on one attribute's half-normal scale.
+    fn of_spread(spread: &SpreadPrior, state: &ChainState) -> Self {
+        Self {
+            power: 1.0,
+            square: (state.scales[spread.columns.start] / spread.sd).powi(2),
+            inverse_square: 0.0,
+        }
+    }
+
+    #[inline]
+    fn log_density(&self, factor: f64) -> f64 {
+        let quadratic = self.square * factor * factor + self.inverse_square / (factor * factor);
+        self.power * libm::log(factor) - 0.5 * quadratic
+    }
+}
+
+/// The likelihood as a function of a factor on a selected part of the utilities.
+struct StretchedLikelihood {
+    /// The utilities of each block in turn, each as long as `trial`.
+    utilities: Vec<Lanes>,
+    /// The part of them that the factor multiplies.
+    selected: Vec<Lanes>,
+    /// One block's utilities under a proposed factor.
+    trial: Vec<Lanes>,
+    /// The log likelihood under the last factor that was accepted.
+    current: f64,
+}
+
+impl StretchedLikelihood {
+    fn new(model: &LogitModel) -> Self {
+        let trial = model.row_buffer();
+        let zeros = vec![Lanes::ZERO; trial.len() * model.blocks.len()];
+        Self {
+            utilities: zeros.clone(),
+            selected: zeros,
+            trial,
+            current: 0.0,
+        }
+    }
+
+    /// Computes the utilities afresh, and selects the whole of them.
+    #[inline(always)]
+    fn select_all(&mut self, model: &LogitModel, coefficients: &[Lanes]) {
+        self.select(model, coefficients, &(0..model.size));
+        self.utilities.copy_from_slice(&self.selected);
+        self.current = self.evaluate(model, 1.0);
+    }
+
+    /// Selects the part of the utilities that comes from these `columns` of `terms`, which are
+    /// laid out like the coefficients.
+    #[inline(always)]
+    fn select(&mut self, model: &LogitModel, terms: &[Lanes], columns: &Range<usize>) {
+        let rows = self.trial.len();
+        for (index, block) in model.blocks.iter().enumerate() {
+            let terms = &terms[index * model.size..][..model.size];
+            let selected = &mut self.selected[index * rows..][..rows];
+            block.utilities(terms, columns.clone(), selected);
+        }
+    }
+
+    /// The log likelihood if the selected part were multiplied by `factor`.
+    #[inline(always)]
+    fn evaluate(&mut self, model: &LogitModel, factor: f64) -> f64 {
+        let rows = self.trial.len();
+        let change = Lanes::splat(factor as f32 - 1.0);
+        let mut log_likelihood = 0.0;
+        for (index, block) in model.blocks.iter().enumerate() {
+            let utilities = &self.utilities[index * rows..][..rows];
+            let selected = &self.selected[index * rows..][..rows];
+            for ((trial, utility), &part) in self.trial.iter_mut().zip(utilities).zip(selected) {
+                *trial = utility.add_product(change, part);
+            }
+            log_likelihood += block.normalise(&mut self.trial).sum();
+        }
+        log_likelihood
+    }
+
+    /// Multiplies the selected part of the utilities by `factor`.
+    #[inline(always)]
+    fn stretch(&mut self, factor: f64) {
+        let change = Lanes::splat(factor as f32 - 1.0);
+        add_scaled(&mut self.utilities, change, &self.selected);
     }
 }

@@ -3,31 +3,66 @@
 
 use rayon::prelude::*;
 
+use super::prior::SpreadPrior;
 use super::*;
 use crate::support::seed::Seed;
+use crate::support::stats;
 
 const SIZE: usize = 3;
+const PREDICTORS: usize = 2;
 const RESPONDENTS: usize = 10;
+const OPTIONS: usize = 3;
+const WARM_UP: usize = 100;
+/// The number of iterations between the draws that the truth is ranked among.
+const THINNING: usize = 12;
+/// The number of possible ranks, which is one more than the number of draws.
 const RANKS: usize = 10;
+/// The number of quantities that are ranked.
+const QUANTITIES: usize = 7;
+/// Chi-squared with 9 degrees of freedom passes this once in 1,000 times.
+const CRITICAL_VALUE: f64 = 27.88;
 
-fn small_prior(half_t: bool) -> Hyperprior {
+fn fixed_scale_prior() -> Hyperprior {
     let mut scale = Matrix::identity(SIZE).scaled(6.0);
-    (scale[(0, 1)], scale[(1, 0)]) = (-2.0, -2.0);
-    let spreads = if half_t {
-        vec![(0..2, 1.0), (2..3, 1.5)]
-    } else {
-        Vec::new()
-    };
+    scale[(0, 1)] = -2.0;
+    scale[(1, 0)] = -2.0;
     Hyperprior {
         freedom: 8.0,
         scale,
-        spreads,
-        tie: if half_t { 0.0 } else { 0.5 },
+        spreads: Vec::new(),
+        mean_weight: 0.5,
         mean_precision: vec![0.5; SIZE],
     }
 }
 
-fn watched(means: &Matrix, covariance: &Matrix, first_coefficient: f64) -> [f64; 7] {
+fn half_t_prior() -> Hyperprior {
+    let spreads = vec![
+        SpreadPrior {
+            columns: 0..2,
+            sd: 1.0,
+        },
+        SpreadPrior {
+            columns: 2..3,
+            sd: 1.5,
+        },
+    ];
+    Hyperprior {
+        spreads,
+        mean_weight: 0.0,
+        ..fixed_scale_prior()
+    }
+}
+
+/// A column of ones, and a column that alternates between −1 and 1.
+fn covariates() -> Matrix {
+    let mut covariates = Matrix::from_fn(RESPONDENTS, PREDICTORS, |_, _| 1.0);
+    for respondent in (0..RESPONDENTS).step_by(2) {
+        covariates[(respondent, 1)] = -1.0;
+    }
+    covariates
+}
+
+fn ranked_quantities(means: &Matrix, covariance: &Matrix, coefficient: f64) -> [f64; QUANTITIES] {
     let correlation = covariance[(0, 2)] / (covariance[(0, 0)] * covariance[(2, 2)]).sqrt();
     [
         means[(0, 0)],
@@ -36,114 +71,138 @@ fn watched(means: &Matrix, covariance: &Matrix, first_coefficient: f64) -> [f64;
         covariance[(0, 0)],
         covariance[(2, 2)],
         correlation,
-        first_coefficient,
+        coefficient,
     ]
 }
 
-/// The ranks of the true values in one simulated study. The sampler is told `assumed`.
-fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; 7] {
-    let stream = &mut seed.stream();
-    let mut scales = vec![1.0; SIZE];
-    prior
-        .spreads
-        .iter()
-        .for_each(|(columns, sd)| scales[columns.clone()].fill(sd * stream.normal().abs()));
-    let covariance =
-        conjugate::inverse_wishart(prior.freedom, &prior.scale_given(&scales), stream).unwrap();
-    let root = covariance.cholesky().unwrap();
-    let deviation = |stream: &mut Stream| {
-        root.times(&Matrix::from_fn(SIZE, 1, |_, _| stream.normal()))
-            .cells
-    };
-    let mut means = Matrix::from_fn(SIZE, 2, |row, _| {
-        stream.normal() / prior.mean_precision[row].sqrt()
-    });
-    if prior.tie > 0.0 {
-        deviation(stream)
-            .iter()
-            .enumerate()
-            .for_each(|(row, tied)| means[(row, 0)] = tied / prior.tie.sqrt());
-    }
-    let covariates = Matrix::from_fn(RESPONDENTS, 2, |who, column| {
-        if column == 1 && who % 2 == 0 {
-            -1.0
-        } else {
-            1.0
+/// A population's parameters, drawn from a prior.
+struct TruePopulation {
+    means: Matrix,
+    covariance: Matrix,
+}
+
+impl TruePopulation {
+    fn draw(prior: &Hyperprior, stream: &mut Stream) -> Self {
+        let mut scales = vec![1.0; SIZE];
+        for spread in &prior.spreads {
+            scales[spread.columns.clone()].fill(spread.sd * stream.normal().abs());
         }
-    });
-    let mut truth = [0.0; 7];
-    let respondents: Vec<Rivals> = (0..RESPONDENTS)
-        .map(|who| {
-            let own = deviation(stream);
-            let beta: Vec<f64> = (0..SIZE)
-                .map(|row| {
-                    own[row] + crate::support::stats::dot(means.row(row), covariates.row(who))
-                })
-                .collect();
-            if who == 0 {
-                truth = watched(&means, &covariance, beta[0]);
+        let scale = prior.scale_given(&scales);
+        let covariance = conjugate::inverse_wishart(prior.freedom, &scale, stream).unwrap();
+
+        let mut means = Matrix::from_fn(SIZE, PREDICTORS, |row, _| {
+            stream.normal() / prior.mean_precision[row].sqrt()
+        });
+        if prior.has_tied_mean() {
+            for (row, deviation) in multivariate_normal(&covariance, stream).iter().enumerate() {
+                means[(row, 0)] = deviation / prior.mean_weight.sqrt();
             }
-            // Respondents differ in their number of tasks, as they do when there are gaps.
-            (0..4 + who % 3)
-                .map(|_| {
-                    let options = Matrix::from_fn(3, SIZE, |_, _| stream.normal());
-                    let mut chances: Vec<f64> = (0..3)
-                        .map(|option| crate::support::stats::dot(options.row(option), &beta))
-                        .collect();
-                    crate::support::stats::softmax(&mut chances);
-                    let picked = stream.weighted(&chances);
-                    let rivals = (0..3).filter(|&option| option != picked);
-                    rivals
-                        .flat_map(|option| (0..SIZE).map(move |c| (option, c)))
-                        .map(|(o, c)| options[(o, c)] - options[(picked, c)])
-                        .collect()
-                })
-                .collect()
-        })
+        }
+        Self { means, covariance }
+    }
+
+    fn draw_coefficients(&self, covariates: &[f64], stream: &mut Stream) -> Vec<f64> {
+        let mut coefficients = multivariate_normal(&self.covariance, stream);
+        for (row, coefficient) in coefficients.iter_mut().enumerate() {
+            *coefficient += stats::dot(self.means.row(row), covariates);
+        }
+        coefficients
+    }
+}
+
+fn multivariate_normal(covariance: &Matrix, stream: &mut Stream) -> Vec<f64> {
+    let noise = Matrix::from_fn(SIZE, 1, |_, _| stream.normal());
+    covariance.cholesky().unwrap().times(&noise).cells
+}
+
+/// Draws a task and a choice in it, and returns the rows of the options that were passed over.
+fn answer_task(coefficients: &[f64], stream: &mut Stream) -> Vec<f64> {
+    let options = Matrix::from_fn(OPTIONS, SIZE, |_, _| stream.normal());
+    let mut probabilities: Vec<f64> = (0..OPTIONS)
+        .map(|option| stats::dot(options.row(option), coefficients))
         .collect();
-    let model = Model::new(respondents.into_iter(), 2, &covariates, assumed.clone());
+    stats::softmax(&mut probabilities);
+    let picked = stream.weighted(&probabilities);
+
+    let mut rows = Vec::new();
+    for rival in (0..OPTIONS).filter(|&option| option != picked) {
+        for column in 0..SIZE {
+            rows.push(options[(rival, column)] - options[(picked, column)]);
+        }
+    }
+    rows
+}
+
+/// The ranks of the true values in one simulated study. The sampler is told `assumed`.
+fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; QUANTITIES] {
+    let stream = &mut seed.stream();
+    let population = TruePopulation::draw(prior, stream);
+    let covariates = covariates();
+
+    let mut truth = [0.0; QUANTITIES];
+    let mut respondents = Vec::new();
+    for respondent in 0..RESPONDENTS {
+        let coefficients = population.draw_coefficients(covariates.row(respondent), stream);
+        if respondent == 0 {
+            truth = ranked_quantities(&population.means, &population.covariance, coefficients[0]);
+        }
+        // Respondents differ in their number of tasks, as they do when there are gaps.
+        let mut rivals = Rivals::new();
+        for _ in 0..4 + respondent % 3 {
+            rivals.push(answer_task(&coefficients, stream));
+        }
+        respondents.push(rivals);
+    }
+
+    let respondents = respondents.into_iter();
+    let model = LogitModel::new(respondents, OPTIONS - 1, &covariates, assumed.clone());
     let mut chain = Chain::new(&model, seed.named("chain").stream());
-    chain.warm_up(100);
-    let mut ranks = [0; 7];
+    for iteration in 0..WARM_UP {
+        chain.warm_up(iteration, WARM_UP);
+    }
+
+    let mut ranks = [0; QUANTITIES];
     for _ in 1..RANKS {
-        (0..12).for_each(|_| chain.advance());
-        let State {
-            means,
-            covariance,
-            coefficients,
-            ..
-        } = &chain.state;
-        let drawn = watched(means, covariance, coefficients[0].0[0].into());
-        (0..7)
-            .for_each(|quantity| ranks[quantity] += usize::from(drawn[quantity] < truth[quantity]));
+        for _ in 0..THINNING {
+            chain.advance();
+        }
+        let state = &chain.state;
+        let first_coefficient = f64::from(state.coefficients[0].0[0]);
+        let drawn = ranked_quantities(&state.means, &state.covariance, first_coefficient);
+        for quantity in 0..QUANTITIES {
+            if drawn[quantity] < truth[quantity] {
+                ranks[quantity] += 1;
+            }
+        }
     }
     ranks
 }
 
-/// The largest chi-squared statistic for uniform ranks, over the watched quantities.
+/// The largest chi-squared statistic for uniform ranks, over the ranked quantities.
 fn worst_misfit(prior: &Hyperprior, assumed: &Hyperprior, studies: usize) -> f64 {
-    let all: Vec<_> = (0..studies)
+    let ranks_by_study: Vec<[usize; QUANTITIES]> = (0..studies)
         .into_par_iter()
         .map(|study| ranks(prior, assumed, Seed::new(7).numbered(study)))
         .collect();
+
     let expected = studies as f64 / RANKS as f64;
-    let misfit = |quantity: usize| {
-        let count = |rank| all.iter().filter(|ranks| ranks[quantity] == rank).count() as f64;
-        (0..RANKS)
-            .map(|rank| (count(rank) - expected).powi(2) / expected)
-            .sum::<f64>()
-    };
-    (0..7).map(misfit).fold(0.0, f64::max)
+    let mut worst = 0.0_f64;
+    for quantity in 0..QUANTITIES {
+        let mut counts = [0.0; RANKS];
+        for ranks in &ranks_by_study {
+            counts[ranks[quantity]] += 1.0;
+        }
+        let squares: f64 = counts.iter().map(|count| (count - expected).powi(2)).sum();
+        worst = worst.max(squares / expected);
+    }
+    worst
 }
 
-/// Chi-squared with 9 degrees of freedom passes this once in 1,000 times.
-const CRITICAL: f64 = 27.88;
-
 fn assert_calibrated(studies: usize) {
-    for half_t in [true, false] {
-        let misfit = worst_misfit(&small_prior(half_t), &small_prior(half_t), studies);
-        println!("half-t {half_t}: largest chi-squared {misfit:.1} in {studies} studies");
-        assert!(misfit < CRITICAL);
+    for (name, prior) in [("half-t", half_t_prior()), ("fixed", fixed_scale_prior())] {
+        let misfit = worst_misfit(&prior, &prior, studies);
+        println!("{name}: largest chi-squared {misfit:.1} in {studies} studies");
+        assert!(misfit < CRITICAL_VALUE);
     }
 }
 
@@ -162,7 +221,7 @@ fn long_ranks_are_uniform_in_many_studies() {
 fn calibration_notices_a_wrong_prior() {
     let wrong = Hyperprior {
         freedom: 11.0,
-        ..small_prior(false)
+        ..fixed_scale_prior()
     };
-    assert!(worst_misfit(&small_prior(false), &wrong, 500) > CRITICAL);
+    assert!(worst_misfit(&fixed_scale_prior(), &wrong, 500) > CRITICAL_VALUE);
 }

@@ -1,35 +1,63 @@
 //! Simulated surveys whose truth is known, fitted as a study would fit them.
 
 mod by_hand;
+mod cancelling;
 mod real;
 mod recovery;
 mod warnings;
 
 use super::*;
+use crate::Result;
 use crate::conjoint::choices::{Choice, Choices, Respondent};
 use crate::conjoint::experiment::{Designer, Experiment, Product, Task};
 use crate::conjoint::persona::{Persona, Trait};
 use crate::mock::MockProfile;
+use crate::support::progress::Tracker;
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats;
 use crate::support::toml_file::TomlFile;
+use crate::testing;
 
-const PEOPLE: &str = "threshold = { mean = 0.6, sd = 0.2 }";
-
-fn persona(id: usize, traits: &[(&str, &str)]) -> Persona {
-    let own = |&(column, value): &(&str, &str)| Trait {
-        column: column.into(),
-        name: column.into(),
-        value: value.into(),
-    };
+/// A persona with these columns and values.
+fn persona(id: usize, values: &[(&str, &str)]) -> Persona {
+    let mut traits = Vec::new();
+    for &(column, value) in values {
+        traits.push(Trait {
+            column: column.into(),
+            name: column.into(),
+            value: value.into(),
+        });
+    }
     Persona {
         id: id.to_string(),
-        traits: traits.iter().map(own).collect(),
+        traits,
         text: None,
     }
 }
 
-struct Survey {
+/// Who answers a simulated survey. Respondents with an odd id have `town = north`.
+#[derive(Clone, Copy)]
+struct SurveyRecipe<'a> {
+    respondents: usize,
+    /// The TOML of the mock profile that gives them their tastes.
+    profile: &'a str,
+    /// Their utilities are divided by this.
+    noise: f64,
+    seed: u64,
+    /// Another name here gives the same respondents and tasks, and fresh answers.
+    answer_stream: &'a str,
+}
+
+/// Respondents who are varied and noisy, as people are.
+const PEOPLE: SurveyRecipe = SurveyRecipe {
+    respondents: 60,
+    profile: "threshold = { mean = 0.6, sd = 0.2 }",
+    noise: 1.0,
+    seed: 1,
+    answer_stream: "answers",
+};
+
+struct SimulatedSurvey {
     experiment: Experiment,
     products: Vec<Product>,
     personas: Vec<Persona>,
@@ -39,143 +67,138 @@ struct Survey {
     settings: EstimateSettings,
 }
 
-impl Survey {
-    /// Respondents with the tastes of the mock `profile`, whose utilities are divided by `noise`.
-    /// Those with an odd id have `town = north`.
-    fn new(respondents: usize, profile: &str, noise: f64, seed: u64) -> Self {
-        Self::with_luck(respondents, profile, noise, seed, "answers")
-    }
-
-    /// Another `luck` gives the same respondents and tasks, and fresh answers.
-    fn with_luck(respondents: usize, profile: &str, noise: f64, seed: u64, luck: &str) -> Self {
-        let (experiment, file) = crate::testing::experiment(&format!("seed = {seed}"));
-        let mock = TomlFile {
+impl SimulatedSurvey {
+    fn new(recipe: SurveyRecipe) -> Self {
+        let (experiment, file) = testing::experiment(&format!("seed = {}", recipe.seed));
+        let profile = TomlFile {
             path: "mock.toml".into(),
-            text: format!("seed = {seed}\n{profile}"),
+            text: format!("seed = {}\n{}", recipe.seed, recipe.profile),
         };
-        let (mock, designer) = (
-            MockProfile::parse(&mock, &experiment).unwrap(),
-            Designer::new(&experiment, &file).unwrap(),
-        );
+        let mock = MockProfile::parse(&profile, &experiment).unwrap();
+        let designer = Designer::new(&experiment, &file).unwrap();
         let products = experiment.all_products(&file).unwrap();
-        let personas: Vec<Persona> = (0..respondents)
-            .map(|id| persona(id, &[("town", ["east", "north"][id % 2])]))
-            .collect();
-        let mut stream = Seed::new(seed).named(luck).stream();
-        let (mut choices, mut thresholds) = (Choices::default(), Vec::new());
-        for persona in &personas {
-            let tastes = mock.tastes(&experiment, Some(persona), &[]);
-            let answer = |task: Task| {
-                let options = experiment.profiles(&task).map(Some).chain([None]);
-                let mut chances: Vec<f64> =
-                    options.map(|cells| tastes.utility(cells) / noise).collect();
-                stats::softmax(&mut chances);
-                Choice {
-                    picked: stream.weighted(&chances) as u16,
-                    repeat: 1,
-                    task,
+        let mut stream = Seed::new(recipe.seed).named(recipe.answer_stream).stream();
+
+        let mut personas = Vec::new();
+        let mut respondents = Vec::new();
+        let mut thresholds = Vec::new();
+        for id in 0..recipe.respondents {
+            let persona = persona(id, &[("town", ["east", "north"][id % 2])]);
+            let tastes = mock.tastes(&experiment, Some(&persona), &[]);
+
+            let mut choices = Vec::new();
+            for task in designer.tasks(&persona.id) {
+                let mut probabilities = Vec::new();
+                for profile in experiment.profiles(&task) {
+                    probabilities.push(tastes.utility(Some(profile)) / recipe.noise);
                 }
-            };
-            let answers = designer
-                .tasks(&persona.id)
-                .into_iter()
-                .map(answer)
-                .collect();
-            choices.respondents.push(Respondent {
+                probabilities.push(tastes.utility(None) / recipe.noise);
+                stats::softmax(&mut probabilities);
+                choices.push(Choice {
+                    task,
+                    repeat: 1,
+                    picked: stream.weighted(&probabilities) as u16,
+                });
+            }
+
+            let mut by_product = Vec::new();
+            for product in &products {
+                let shortfall = tastes.none - tastes.utility(Some(&product.cells));
+                by_product.push((shortfall / tastes.social).clamp(0.0, 1.0));
+            }
+            thresholds.push(stats::mean(&by_product));
+            respondents.push(Respondent {
                 id: persona.id.clone(),
-                choices: answers,
+                choices,
                 gaps: 0,
             });
-            let threshold = |product: &Product| {
-                ((tastes.none - tastes.utility(Some(&product.cells))) / tastes.social)
-                    .clamp(0.0, 1.0)
-            };
-            thresholds.extend(stats::average(products.iter().map(threshold)));
+            personas.push(persona);
         }
+
         Self {
             experiment,
             products,
             personas,
-            choices,
+            choices: Choices { respondents },
             thresholds,
             settings: EstimateSettings::default(),
         }
     }
 
-    /// Varied and noisy, as people are.
-    fn of_people(respondents: usize, seed: u64) -> Self {
-        Self::new(respondents, PEOPLE, 1.0, seed)
-    }
-
-    fn each_choice(&mut self, change: impl FnMut(&mut Choice)) {
-        self.choices
-            .respondents
-            .iter_mut()
-            .flat_map(|own| &mut own.choices)
-            .for_each(change);
+    fn of_people(respondents: usize) -> Self {
+        Self::new(SurveyRecipe {
+            respondents,
+            ..PEOPLE
+        })
     }
 
     fn measures(&self) -> Measures {
         Measures::new(&self.experiment, &self.products, &self.choices)
     }
 
-    fn fit(&self) -> (Posterior, PopulationSummary) {
-        let (fitted, held_out) = split_holdout(&self.choices, self.settings.holdout_tasks);
-        let traits: Vec<_> = fitted
-            .respondents
-            .iter()
-            .map(|own| self.personas.get(own.id.parse::<usize>().unwrap()))
-            .collect();
-        let (measures, covariates) = (
-            &self.measures(),
-            &Covariates::new(&self.settings.covariates, &traits).unwrap(),
-        );
-        let fitting = FitInputs {
+    /// Fits all but the held-out tasks.
+    fn try_fit(&self, tracker: &Tracker) -> Result<Posterior> {
+        let (fitted, _) = split_holdout(&self.choices, self.settings.holdout_tasks);
+        let mut personas = Vec::new();
+        for respondent in &fitted.respondents {
+            let index: usize = respondent.id.parse().unwrap();
+            personas.push(self.personas.get(index));
+        }
+        let inputs = FitInputs {
             choices: &fitted,
-            measures,
-            covariates,
+            measures: &self.measures(),
+            covariates: &Covariates::new(&self.settings.covariates, &personas).unwrap(),
             settings: &self.settings,
             seed: Seed::new(1),
         };
-        let posterior = fit(&fitting, &crate::testing::untracked()).unwrap();
-        let answers = (&fitted, &held_out, self.choices.gaps());
-        let summary = summarise(
-            &posterior,
-            measures,
-            &self.experiment,
-            answers,
-            Evidence::Mock,
-        );
-        (posterior, summary)
+        fit(&inputs, tracker)
     }
 
-    /// Describes and checks part-worths as if they had been fitted elsewhere.
-    fn import(&self, everyone: &[Vec<f64>]) -> PopulationSummary {
-        let named: Vec<_> = everyone
-            .iter()
-            .enumerate()
-            .map(|(id, own)| (id.to_string(), own.clone()))
-            .collect();
-        let (measures, none) = (self.measures(), Choices::default());
-        let posterior = from_partworths(&named, &measures, Seed::new(1));
+    fn fit(&self) -> Posterior {
+        self.try_fit(&testing::untracked()).unwrap()
+    }
+
+    fn summarise(&self, posterior: &Posterior) -> PopulationSummary {
+        let (fitted, held_out) = split_holdout(&self.choices, self.settings.holdout_tasks);
+        let choices = SplitChoices {
+            fitted: &fitted,
+            held_out: &held_out,
+            gaps: self.choices.gaps(),
+        };
+        let measures = self.measures();
         summarise(
-            &posterior,
+            posterior,
             &measures,
             &self.experiment,
-            (&self.choices, &none, 0),
-            Evidence::Imported,
+            choices,
+            Evidence::Mock,
         )
+    }
+
+    fn fit_and_summarise(&self) -> PopulationSummary {
+        self.summarise(&self.fit())
+    }
+
+    /// Takes each respondent's coefficients as if they had been fitted elsewhere.
+    fn import(&self, everyone: &[Vec<f64>]) -> Posterior {
+        let mut partworths = Vec::new();
+        for (id, coefficients) in everyone.iter().enumerate() {
+            partworths.push((id.to_string(), coefficients.clone()));
+        }
+        from_partworths(&partworths, &self.measures(), Seed::new(1))
     }
 }
 
 #[track_caller]
-fn assert_close(found: &[f64], expected: &[f64]) {
-    let agree = found
-        .iter()
-        .zip(expected)
-        .all(|(a, b)| a == b || (a - b).abs() < 1e-6);
-    assert!(
-        agree && found.len() == expected.len(),
-        "{found:?} is not {expected:?}"
-    );
+fn assert_close(found: f64, expected: f64) {
+    let is_close = found == expected || (found - expected).abs() < 1e-6;
+    assert!(is_close, "{found} is not {expected}");
+}
+
+#[track_caller]
+fn assert_all_close(found: &[f64], expected: &[f64]) {
+    assert_eq!(found.len(), expected.len(), "{found:?} is not {expected:?}");
+    for (&found, &expected) in found.iter().zip(expected) {
+        assert_close(found, expected);
+    }
 }

@@ -2,22 +2,37 @@
 
 use super::*;
 
-fn codes(summary: &PopulationSummary) -> Vec<&str> {
-    summary
-        .warnings
-        .iter()
-        .map(|warning| warning.code.as_str())
-        .collect()
+/// Respondents whose answers are all noise.
+const GUESSERS: SurveyRecipe = SurveyRecipe {
+    profile: "",
+    noise: 1e6,
+    ..PEOPLE
+};
+
+fn codes(summary: &PopulationSummary) -> Vec<String> {
+    let warnings = summary.warnings.iter();
+    warnings.map(|warning| warning.code.clone()).collect()
 }
 
 /// The warnings about a survey that may be too faulty to converge.
-fn codes_after_a_short_fit(mut survey: Survey) -> Vec<String> {
+fn codes_after_a_short_fit(mut survey: SimulatedSurvey) -> Vec<String> {
     survey.settings.max_iterations = 300;
-    codes(&survey.fit().1)
-        .into_iter()
-        .filter(|&code| code != "not-converged")
-        .map(String::from)
-        .collect()
+    let mut codes = codes(&survey.fit_and_summarise());
+    codes.retain(|code| code != "not-converged");
+    codes
+}
+
+/// A survey whose second repeat is answered by another recipe.
+fn asked_twice(first: SurveyRecipe, second: SurveyRecipe) -> SimulatedSurvey {
+    let mut survey = SimulatedSurvey::new(first);
+    let repeats = SimulatedSurvey::new(second).choices.respondents;
+    for (respondent, repeat) in survey.choices.respondents.iter_mut().zip(repeats) {
+        for mut choice in repeat.choices {
+            choice.repeat = 2;
+            respondent.choices.push(choice);
+        }
+    }
+    survey
 }
 
 #[test]
@@ -27,41 +42,40 @@ fn clean_answers_raise_nothing() {
         (2, Prior::Choicemodelr),
         (3, Prior::Bayesm),
     ] {
-        let mut survey = Survey::of_people(60, seed);
+        let mut survey = SimulatedSurvey::new(SurveyRecipe { seed, ..PEOPLE });
         survey.settings.prior = prior;
-        let summary = survey.fit().1;
+        let summary = survey.fit_and_summarise();
         assert_eq!(summary.warnings, []);
-        assert!(summary.max_rhat.unwrap() <= 1.01 && summary.min_ess.unwrap() >= 400.0);
+        assert!(summary.max_rhat.unwrap() <= 1.01);
+        assert!(summary.min_ess.unwrap() >= 400.0);
     }
 }
 
 #[test]
 fn none_rarely_chosen() {
-    let survey = Survey::new(60, "threshold = { mean = -0.5 }", 1.0, 1);
+    let survey = SimulatedSurvey::new(SurveyRecipe {
+        profile: "threshold = { mean = -0.5 }",
+        ..PEOPLE
+    });
     assert_eq!(codes_after_a_short_fit(survey), ["none-rarely-chosen"]);
 }
 
 #[test]
 fn not_converged() {
-    let mut survey = Survey::of_people(60, 1);
+    let mut survey = SimulatedSurvey::new(PEOPLE);
     survey.settings.max_iterations = 20;
-    let summary = survey.fit().1;
-    assert_eq!(
-        (codes(&summary), summary.iterations),
-        (vec!["not-converged"], Some(20))
-    );
+    let summary = survey.fit_and_summarise();
+    assert_eq!(codes(&summary), ["not-converged"]);
+    assert_eq!(summary.iterations, Some(20));
 }
 
 #[test]
 fn random_answers_fit_poorly_with_or_without_a_holdout() {
     for holdout_tasks in [0, 3] {
         for prior in [Prior::HalfT, Prior::Choicemodelr] {
-            let mut survey = Survey::new(60, "", 1e6, 1);
-            survey.settings = EstimateSettings {
-                holdout_tasks,
-                prior,
-                ..survey.settings
-            };
+            let mut survey = SimulatedSurvey::new(GUESSERS);
+            survey.settings.holdout_tasks = holdout_tasks;
+            survey.settings.prior = prior;
             assert_eq!(
                 codes_after_a_short_fit(survey),
                 ["poor-fit", "weak-social-effect"]
@@ -71,66 +85,62 @@ fn random_answers_fit_poorly_with_or_without_a_holdout() {
 }
 
 #[test]
-fn copied_repeats_are_flagged_and_do_not_hide_random_answers_and_fresh_ones_are_not() {
-    let with_repeats = |mut survey: Survey, later: Survey| {
-        for (own, later) in survey
-            .choices
-            .respondents
-            .iter_mut()
-            .zip(later.choices.respondents)
-        {
-            own.choices
-                .extend(later.choices.into_iter().map(|choice| Choice {
-                    repeat: 2,
-                    ..choice
-                }));
-        }
-        codes_after_a_short_fit(survey)
-    };
-    let (random, people) = (|| Survey::new(60, "", 1e6, 1), || Survey::of_people(60, 1));
+fn copied_repeats_are_flagged() {
+    let survey = asked_twice(PEOPLE, PEOPLE);
+    assert_eq!(codes_after_a_short_fit(survey), ["repeats-alike"]);
+}
+
+#[test]
+fn copied_repeats_do_not_hide_random_answers() {
     assert_eq!(
-        with_repeats(random(), random()),
+        codes_after_a_short_fit(asked_twice(GUESSERS, GUESSERS)),
         ["poor-fit", "weak-social-effect", "repeats-alike"]
     );
-    assert_eq!(with_repeats(people(), people()), ["repeats-alike"]);
-    assert_eq!(
-        with_repeats(people(), Survey::with_luck(60, PEOPLE, 1.0, 1, "again")),
-        [""; 0]
-    );
+}
+
+#[test]
+fn fresh_repeats_are_not_flagged() {
+    let afresh = SurveyRecipe {
+        answer_stream: "again",
+        ..PEOPLE
+    };
+    let codes = codes_after_a_short_fit(asked_twice(PEOPLE, afresh));
+    assert!(codes.is_empty(), "{codes:?}");
 }
 
 #[test]
 fn imported_partworths_fit_poorly_if_none_has_the_wrong_sign() {
-    let survey = Survey::of_people(60, 1);
-    let mut everyone: Vec<Vec<f64>> = survey.fit().0.means.chunks(5).map(Vec::from).collect();
-    assert_eq!(codes(&survey.import(&everyone)), ["no-posterior"]);
-    everyone.iter_mut().for_each(|own| own[4] = -own[4]);
-    let summary = survey.import(&everyone);
+    let survey = SimulatedSurvey::new(PEOPLE);
+    let mut everyone: Vec<Vec<f64>> = survey.fit().respondent_means().map(Vec::from).collect();
+    let summary = survey.summarise(&survey.import(&everyone));
+    assert_eq!(codes(&summary), ["no-posterior"]);
+
+    let none = survey.measures().coding.none.unwrap();
+    for coefficients in &mut everyone {
+        coefficients[none] = -coefficients[none];
+    }
+    let summary = survey.summarise(&survey.import(&everyone));
     assert_eq!(codes(&summary), ["poor-fit", "no-posterior"]);
-    assert!(
-        summary.warnings[0]
-            .message
-            .contains("Check how none is coded")
-    );
+    let message = &summary.warnings[0].message;
+    assert!(message.contains("Check how none is coded"), "{message}");
 }
 
 #[test]
 fn weak_social_effect() {
-    let survey = Survey::new(
-        60,
-        "social = { mean = 0.0, sd = 0.3 }\ntaste = { mean = 1.5, sd = 0.4 }",
-        1.0,
-        1,
-    );
+    let survey = SimulatedSurvey::new(SurveyRecipe {
+        profile: "social = { mean = 0.0, sd = 0.3 }\ntaste = { mean = 1.5, sd = 0.4 }",
+        ..PEOPLE
+    });
     assert_eq!(codes_after_a_short_fit(survey), ["weak-social-effect"]);
 }
 
 #[test]
 fn many_gaps() {
-    for (lost, expected) in [(1, &[][..]), (2, &["many-gaps"])] {
-        let mut survey = Survey::of_people(60, 1);
-        for own in &mut survey.choices.respondents {
-            own.gaps = own.choices.drain(..lost).count();
+    for (gaps, expected) in [(1, vec![]), (2, vec!["many-gaps"])] {
+        let mut survey = SimulatedSurvey::new(PEOPLE);
+        for respondent in &mut survey.choices.respondents {
+            respondent.choices.drain(..gaps);
+            respondent.gaps = gaps;
         }
         assert_eq!(codes_after_a_short_fit(survey), expected);
     }
@@ -138,14 +148,15 @@ fn many_gaps() {
 
 #[test]
 fn collinear() {
-    let mut survey = Survey::of_people(60, 1);
+    let mut survey = SimulatedSurvey::new(PEOPLE);
     // Only red bicycles are large.
-    survey.each_choice(|choice| {
-        choice
-            .task
-            .cells
-            .chunks_mut(3)
-            .for_each(|profile| profile[1] = f64::from(profile[0] == 0.0));
-    });
+    for respondent in &mut survey.choices.respondents {
+        for choice in &mut respondent.choices {
+            for profile in choice.task.cells.chunks_mut(3) {
+                let is_red = profile[0] == 0.0;
+                profile[1] = f64::from(is_red);
+            }
+        }
+    }
     assert_eq!(codes_after_a_short_fit(survey), ["collinear"]);
 }

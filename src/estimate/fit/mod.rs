@@ -1,0 +1,168 @@
+//! Running four chains, in stages, until what is reported has converged.
+
+mod chains;
+mod thinned;
+mod trace;
+
+use chains::Chains;
+use trace::{TracedQuantity, Tracer};
+
+use super::posterior::ChainDiagnostics;
+use super::sampler::{Hyperprior, LogitModel, Rivals};
+use super::{Covariates, EstimateSettings, Measures, Posterior};
+use crate::Result;
+use crate::conjoint::choices::{Choices, Respondent};
+use crate::conjoint::experiment::Coding;
+use crate::support::progress::Tracker;
+use crate::support::seed::Seed;
+
+/// The length of each chain when convergence is first checked.
+const FIRST_STAGE: usize = 200;
+/// Path lengths stop adapting after this many iterations.
+const LAST_ADAPTATION: usize = 500;
+const MAX_RHAT: f64 = 1.01;
+/// A stage aims this far beyond the target, so that it seldom falls just short.
+const ESS_MARGIN: f64 = 1.1;
+/// Each stage multiplies the chains' length by at least this.
+const LEAST_GROWTH: f64 = 1.25;
+/// Each stage multiplies the chains' length by at most this.
+const MOST_GROWTH: f64 = 2.0;
+
+/// Everything that one fit depends on.
+pub(crate) struct FitInputs<'a> {
+    /// Each respondent must have at least one choice.
+    pub choices: &'a Choices,
+    pub measures: &'a Measures,
+    pub covariates: &'a Covariates,
+    pub settings: &'a EstimateSettings,
+    pub seed: Seed,
+}
+
+/// Fits the model. It fails only if the run is cancelled.
+pub(crate) fn fit(inputs: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
+    let measures = inputs.measures;
+    let coding = &measures.coding;
+    let respondents = &inputs.choices.respondents;
+
+    let units = column_units(measures);
+    let covariates = inputs.covariates.whitened(respondents.len());
+    let model = LogitModel::new(
+        respondents
+            .iter()
+            .map(|respondent| rivals(respondent, coding, &units)),
+        rivals_per_task(inputs.choices, coding),
+        &covariates.basis,
+        Hyperprior::new(inputs.settings.prior, coding, &units),
+    );
+    let tracer = Tracer {
+        measures,
+        terms: coding.terms(),
+        units,
+        effects: covariates.effects,
+    };
+
+    let mut chains = Chains::new(&model, &tracer, inputs.seed);
+    chains.warm_up(tracker)?;
+    let diagnostics = sample_until_converged(&mut chains, inputs.settings, tracker)?;
+
+    let mean_thresholds = if measures.has_thresholds() {
+        chains.trace(TracedQuantity::MeanThreshold)
+    } else {
+        Vec::new()
+    };
+    let importances = (0..coding.factors.len())
+        .map(|factor| chains.trace(TracedQuantity::Importance(factor)))
+        .collect();
+    let ids = respondents.iter().map(|respondent| respondent.id.clone());
+    Ok(Posterior {
+        respondents: ids.collect(),
+        size: coding.size,
+        means: chains.posterior_means(),
+        mean_thresholds,
+        importances,
+        parameters: chains.parameters(),
+        sampling: Some(diagnostics),
+        draws: chains.joint_draws(),
+    })
+}
+
+/// Extends the chains until they meet their targets, or reach their greatest length.
+fn sample_until_converged(
+    chains: &mut Chains,
+    settings: &EstimateSettings,
+    tracker: &Tracker,
+) -> Result<ChainDiagnostics> {
+    let target_ess = settings.target_ess as f64;
+    let mut iterations = FIRST_STAGE;
+    loop {
+        iterations = iterations.min(settings.max_iterations);
+        chains.extend_to(iterations, tracker)?;
+
+        let mut max_rhat = 0.0_f64;
+        let mut min_bulk_ess = f64::INFINITY;
+        let mut min_tail_ess = f64::INFINITY;
+        for quantity in chains.watched_convergence() {
+            max_rhat = max_rhat.max(quantity.rhat);
+            min_bulk_ess = min_bulk_ess.min(quantity.ess_bulk);
+            min_tail_ess = min_tail_ess.min(quantity.ess_tail);
+        }
+        let min_ess = min_bulk_ess.min(min_tail_ess);
+        tracker.set_detail(format!(
+            "{iterations} iterations, R-hat {max_rhat:.3}, ESS {min_ess:.0}"
+        ));
+        tracker.check_cancelled()?;
+
+        let converged = max_rhat <= MAX_RHAT && min_ess >= target_ess;
+        if converged || iterations == settings.max_iterations {
+            return Ok(ChainDiagnostics {
+                iterations,
+                max_rhat,
+                min_ess,
+                converged,
+            });
+        }
+
+        if iterations <= LAST_ADAPTATION {
+            chains.lengthen_paths(min_bulk_ess);
+        }
+        let growth = (ESS_MARGIN * target_ess / min_ess).clamp(LEAST_GROWTH, MOST_GROWTH);
+        iterations = (iterations as f64 * growth) as usize;
+    }
+}
+
+/// The factor for each column that gives a linear one a range of 1. Effects codes stay as they are.
+fn column_units(measures: &Measures) -> Vec<f64> {
+    let mut units = vec![1.0; measures.coding.size];
+    for (factor, range) in measures.coding.factors.iter().zip(&measures.ranges) {
+        if factor.levels.is_empty() {
+            units[factor.columns.clone()].fill(range.recip());
+        }
+    }
+    units
+}
+
+/// The number of options that are passed over, which is the same in every task.
+fn rivals_per_task(choices: &Choices, coding: &Coding) -> usize {
+    match choices.all().next() {
+        Some(choice) => coding.rows(&choice.task).len() - 1,
+        None => 1,
+    }
+}
+
+/// One respondent's choices as the sampler takes them.
+fn rivals(respondent: &Respondent, coding: &Coding, units: &[f64]) -> Rivals {
+    let mut rivals = Rivals::new();
+    for choice in &respondent.choices {
+        let mut rows = coding.rows(&choice.task);
+        let chosen = rows.remove(usize::from(choice.picked));
+
+        let mut differences = Vec::with_capacity(rows.len() * coding.size);
+        for row in &rows {
+            for (column, unit) in units.iter().enumerate() {
+                differences.push((row[column] - chosen[column]) * unit);
+            }
+        }
+        rivals.push(differences);
+    }
+    rivals
+}
