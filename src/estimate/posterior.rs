@@ -96,7 +96,7 @@ struct Head<N, P> {
 }
 
 impl Posterior {
-    /// Writes a line of JSON, which includes the caller's `note`, then the draws as little-endian f32.
+    /// Writes a line of JSON, with the caller's `note`, then the draws as little-endian f32.
     pub fn write(&self, path: &Path, note: &impl Serialize) -> Result<()> {
         let bytes: Vec<u8> = self
             .draws

@@ -273,7 +273,8 @@ mod tests {
         let text = concat!(
             r#"{"respondents":["a"],"size":2,"means":[1.0,2.0],"mean_thresholds":[0.5],"#,
             r#""importances":[[0.25],[0.75]],"parameters":[{"parameter":"mean","term":"none","#,
-            r#""mean":1.0,"sd":2.0,"q05":3.0,"q95":4.0,"ess_bulk":5.0,"ess_tail":6.0,"rhat":7.0}],"#,
+            r#""mean":1.0,"sd":2.0,"q05":3.0,"q95":4.0,"#,
+            r#""ess_bulk":5.0,"ess_tail":6.0,"rhat":7.0}],"#,
             r#""sampling":{"iterations":200,"max_rhat":1.0,"min_ess":400.0,"converged":true}}"#
         );
         let stored: PosteriorV1 = serde_json::from_str(text).unwrap();
