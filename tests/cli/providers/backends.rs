@@ -4,101 +4,110 @@ use serde_json::json;
 
 use super::lab::{Lab, TASKS, VENDORS};
 use super::protocol::{Ending, INPUT_TOKENS, error};
-use crate::support::warnings;
+use crate::support::{Row, assert_contains, assert_lacks, warnings};
+
+/// The label that the rows of `answers.csv` record for one of a persona's tasks.
+fn recorded_label<'a>(answers: &'a [Row], persona: &str, task: usize) -> &'a str {
+    let task = task.to_string();
+    let answer = answers
+        .iter()
+        .find(|row| row["respondent"] == persona && row["task"] == task);
+    &answer.unwrap()["label"]
+}
 
 #[test]
 fn every_vendor_holds_a_conversation_and_records_what_the_server_said() {
     for vendor in VENDORS {
         let lab = Lab::new(vendor, 2, "");
+
         assert_eq!(lab.calls_to_finish(), 2 * TASKS, "{vendor}");
-        let rows = lab.scratch.rows("out/populations/bot/answers.csv");
-        let label = |persona: &str, task: usize| {
-            &rows
-                .iter()
-                .find(|row| row["respondent"] == persona && row["task"] == task.to_string())
-                .unwrap()["label"]
-        };
+
+        let answers = lab.scratch.rows("out/populations/bot/answers.csv");
         for call in lab.server.calls() {
-            assert_eq!(
-                label(&call.persona(), call.turn()),
-                call.label(),
-                "{vendor}"
-            );
+            let persona = call.persona();
+            let recorded = recorded_label(&answers, &persona, call.turn());
+            assert_eq!(recorded, call.label(), "{vendor}");
+
+            let conversation = call.texts().unwrap();
             for earlier in 1..call.turn() {
-                assert_eq!(
-                    call.texts().unwrap()[2 * earlier],
-                    label(&call.persona(), earlier),
-                    "{vendor}"
-                );
+                let recorded = recorded_label(&answers, &persona, earlier);
+                assert_eq!(conversation[2 * earlier], recorded, "{vendor}");
             }
-            assert!(!call.body.to_string().contains("temperature"), "{vendor}");
+            assert_lacks(&call.body.to_string(), "temperature");
         }
+
         for record in lab.records() {
             let reply = &record["reply"];
-            assert!(
-                reply["served_model"] == "m-2026" && reply["usage"]["input"] == INPUT_TOKENS,
-                "{record}"
-            );
-            assert!(
-                reply["raw"].is_object() && record["time"].as_u64() > Some(0),
-                "{record}"
-            );
+            assert_eq!(reply["served_model"], "m-2026", "{record}");
+            assert_eq!(reply["usage"]["input"], INPUT_TOKENS, "{record}");
+            assert!(reply["raw"].is_object(), "{record}");
+            assert!(record["time"].as_u64().unwrap() > 0, "{record}");
         }
     }
 }
 
+/// Where a vendor expects each setting in the body of a request, as JSON pointers.
+struct SettingPointers {
+    vendor: &'static str,
+    max_tokens: &'static str,
+    temperature: &'static str,
+    schema: &'static str,
+}
+
+const SETTING_POINTERS: [SettingPointers; 4] = [
+    SettingPointers {
+        vendor: "openai",
+        max_tokens: "/max_completion_tokens",
+        temperature: "/temperature",
+        schema: "/response_format/json_schema/schema",
+    },
+    SettingPointers {
+        vendor: "ollama",
+        max_tokens: "/max_tokens",
+        temperature: "/temperature",
+        schema: "/response_format/json_schema/schema",
+    },
+    SettingPointers {
+        vendor: "anthropic",
+        max_tokens: "/max_tokens",
+        temperature: "/temperature",
+        schema: "/output_config/format/schema",
+    },
+    SettingPointers {
+        vendor: "gemini",
+        max_tokens: "/generationConfig/maxOutputTokens",
+        temperature: "/generationConfig/temperature",
+        schema: "/generationConfig/responseJsonSchema",
+    },
+];
+
 #[test]
 fn settings_reach_the_server_and_a_json_answer_is_read() {
-    let keys =
-        "temperature = 0.5\nmax_tokens = 64\nanswer_format = 'json'\nextra = { user = 'lab' }";
-    for (vendor, limit, temperature, schema) in [
-        (
-            "openai",
-            "/max_completion_tokens",
-            "/temperature",
-            "/response_format/json_schema/schema",
-        ),
-        (
-            "ollama",
-            "/max_tokens",
-            "/temperature",
-            "/response_format/json_schema/schema",
-        ),
-        (
-            "anthropic",
-            "/max_tokens",
-            "/temperature",
-            "/output_config/format/schema",
-        ),
-        (
-            "gemini",
-            "/generationConfig/maxOutputTokens",
-            "/generationConfig/temperature",
-            "/generationConfig/responseJsonSchema",
-        ),
-    ] {
-        let lab = Lab::new(vendor, 1, keys);
+    let settings = "
+        temperature = 0.5
+        max_tokens = 64
+        answer_format = 'json'
+        extra = { user = 'lab' }
+    ";
+    for pointers in SETTING_POINTERS {
+        let vendor = pointers.vendor;
+        let lab = Lab::new(vendor, 1, settings);
         lab.server.behave(|call| call.say(r#"{"choice": "C"}"#));
+
         assert_eq!(lab.calls_to_finish(), TASKS);
+
         let call = lab.server.calls().remove(0);
-        let sent = [
-            limit,
-            temperature,
-            &format!("{schema}/properties/choice/enum"),
-            "/user",
-        ]
-        .map(|pointer| call.body.pointer(pointer).cloned().unwrap_or_default());
-        assert_eq!(
-            sent,
-            [
-                json!(64),
-                json!(0.5),
-                json!(["A", "B", "C", "D"]),
-                json!("lab")
-            ],
-            "{vendor}"
-        );
-        assert!(call.prompt().contains("JSON"));
+        let labels = format!("{}/properties/choice/enum", pointers.schema);
+        for (pointer, expected) in [
+            (pointers.max_tokens, json!(64)),
+            (pointers.temperature, json!(0.5)),
+            (labels.as_str(), json!(["A", "B", "C", "D"])),
+            ("/user", json!("lab")),
+        ] {
+            let sent = call.body.pointer(pointer);
+            assert_eq!(sent, Some(&expected), "{vendor}: {pointer}");
+        }
+        assert_contains(call.prompt(), "JSON");
         assert_eq!(lab.answers().matches(",C,").count(), TASKS);
     }
 }
@@ -107,31 +116,31 @@ fn settings_reach_the_server_and_a_json_answer_is_read() {
 fn what_is_not_a_choice_is_a_gap_of_its_own_kind() {
     for vendor in ["azure", "anthropic", "gemini"] {
         let lab = Lab::new(vendor, 5, "reasks = 1");
-        lab.server
-            .behave(move |call| match call.persona().as_str() {
-                "p1" if vendor == "azure" => error(
-                    400,
-                    json!({"code": "content_filter", "message": "Filtered."}),
-                ),
+        lab.server.behave(move |call| {
+            let persona = call.persona();
+            // Azure may also filter a request before any model has seen it.
+            if vendor == "azure" && persona == "p1" {
+                let filtered = json!({"code": "content_filter", "message": "Filtered."});
+                return error(400, filtered);
+            }
+            match persona.as_str() {
                 "p1" | "p2" => call.reply("B", Ending::Filtered, "m"),
                 "p3" => call.reply("", Ending::Truncated, "m"),
                 "p4" => call.say("A or B"),
                 _ => call.answer(),
-            });
+            }
+        });
+
+        // Four of the five personas are asked everything twice.
         assert_eq!(lab.calls_to_finish(), (4 * 2 + 1) * TASKS);
-        assert_eq!(
-            lab.with_outcome("refused"),
-            [["p1"; TASKS], ["p2"; TASKS]].concat(),
-            "{vendor}"
-        );
+
+        let refusers = [["p1"; TASKS], ["p2"; TASKS]].concat();
+        assert_eq!(lab.with_outcome("refused"), refusers, "{vendor}");
         assert_eq!(lab.with_outcome("truncated"), ["p3"; TASKS], "{vendor}");
         assert_eq!(lab.with_outcome("unreadable"), ["p4"; TASKS], "{vendor}");
-        assert!(
-            lab.scratch
-                .rows("out/populations/bot/choices.csv")
-                .iter()
-                .all(|row| row["respondent"] == "p5")
-        );
+        for choice in lab.scratch.rows("out/populations/bot/choices.csv") {
+            assert_eq!(choice["respondent"], "p5", "{vendor}");
+        }
     }
 }
 
@@ -139,15 +148,14 @@ fn what_is_not_a_choice_is_a_gap_of_its_own_kind() {
 fn a_change_of_served_model_is_a_warning_with_counts() {
     let lab = Lab::new("openai", 5, "");
     lab.server.behave(|call| {
-        call.reply(
-            call.label(),
-            Ending::Complete,
-            if call.number < 17 { "old" } else { "new" },
-        )
+        let model = if call.number < 17 { "old" } else { "new" };
+        call.reply(call.label(), Ending::Complete, model)
     });
-    let shown = lab.scratch.run("run study.toml").ok();
-    assert!(shown.contains("model-changed"), "{shown}");
+
+    let printed = lab.scratch.run("run study.toml").ok();
+
+    assert_contains(&printed, "model-changed");
     let summary = lab.scratch.json("out/summary.json");
     assert!(warnings(&summary, "bot").contains(&"model-changed"));
-    assert!(summary.to_string().contains("43 from new, 17 from old"));
+    assert_contains(&summary.to_string(), "43 from new, 17 from old");
 }

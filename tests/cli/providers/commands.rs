@@ -1,116 +1,97 @@
 //! `groundswell journal`.
 
 use super::lab::{Lab, TASKS, clean_answers, people};
-use crate::support::Scratch;
+use super::protocol::Call;
+use crate::support::{Scratch, assert_contains, assert_lacks, assert_starts_with};
 
 #[test]
 fn stats_and_verify_find_the_journal_by_any_of_its_names() {
     let lab = Lab::new("gemini", 2, "price = { input = 100, output = 2500 }");
     lab.elicit("").ok();
-    for place in ["study.toml", ".", "out", "out/journal"] {
-        let shown = lab.scratch.run(&format!("journal stats {place}")).ok();
-        let row: Vec<&str> = shown.lines().nth(1).unwrap().split_whitespace().collect();
-        assert_eq!(
-            row,
-            [
-                "bot",
-                "gemini/m",
-                &(lab.server.url() + "/v1"),
-                "24",
-                "0",
-                "24,000",
-                "240",
-                "$3.00"
-            ]
-        );
-        assert_eq!(
-            lab.scratch.run(&format!("journal verify {place}")).ok(),
-            "All 24 records are intact.\n"
-        );
+    let url = lab.server.url();
+    let expected_row = format!("bot gemini/m {url}/v1 24 0 24,000 240 $3.00");
+
+    for name in ["study.toml", ".", "out", "out/journal"] {
+        let stats = lab.scratch.run(&format!("journal stats {name}")).ok();
+        let cells: Vec<&str> = stats.lines().nth(1).unwrap().split_whitespace().collect();
+        assert_eq!(cells.join(" "), expected_row);
+
+        let verified = lab.scratch.run(&format!("journal verify {name}")).ok();
+        assert_eq!(verified, "All 24 records are intact.\n");
     }
+
     for command in [
-        "stats nowhere",
-        "verify .",
-        "merge out nowhere",
-        "show nowhere p1",
+        "journal stats nowhere",
+        "journal verify .",
+        "journal merge out nowhere",
+        "journal show nowhere p1",
     ] {
         let empty = Scratch::new();
-        empty
-            .run(&format!("journal {command}"))
-            .fails(2, &["there is no journal here"]);
+        empty.run(command).fails(2, &["there is no journal here"]);
         assert!(!empty.path("out").exists());
     }
 }
 
 #[test]
 fn merged_journals_replay_as_one_and_merging_again_adds_nothing() {
+    // Our journal has p1 and p2. Theirs has p3 and p4, and other answers from p2.
     let lab = Lab::new("openai", 2, "");
     lab.elicit("").ok();
-    lab.scratch
-        .write("people.csv", people(4).replace("p1,p1\n", ""));
-    lab.server.behave(|call| {
-        if call.persona() == "p2" {
-            call.say("A")
-        } else {
-            call.answer()
-        }
+    let all_but_p1 = people(4).replace("p1,p1\n", "");
+    lab.scratch.write("people.csv", all_but_p1);
+    lab.server.behave(|call| match call.persona().as_str() {
+        "p2" => call.say("A"),
+        _ => call.answer(),
     });
     lab.elicit("--out theirs").ok();
     lab.scratch.write("people.csv", people(4));
+
     let merged = lab.scratch.run("journal merge out theirs");
-    assert!(
-        merged.stderr.contains("12 request(s) now have two replies"),
-        "{merged:?}"
-    );
-    assert!(merged.ok().starts_with("Added 36 records"));
+    assert_contains(&merged.stderr, "12 request(s) now have two replies");
+    assert_starts_with(&merged.ok(), "Added 36 records");
+
     lab.elicit("--offline").ok();
     assert_eq!(lab.answers(), clean_answers(4));
-    assert!(
-        lab.scratch
-            .run("journal merge out theirs out")
-            .ok()
-            .starts_with("Added 0 records")
-    );
-    assert_eq!((lab.segments().len(), lab.records().len()), (2, 5 * TASKS));
+
+    let merged_again = lab.scratch.run("journal merge out theirs out");
+    assert_starts_with(&merged_again.ok(), "Added 0 records");
+    assert_eq!(lab.segments().len(), 2);
+    assert_eq!(lab.records().len(), 5 * TASKS);
+}
+
+/// Whether a call is a persona's first try at its first task, whichever persona arrives first.
+fn is_first_try(call: &Call) -> bool {
+    call.turn() == 1 && !call.prompt().contains("keep exactly to that format")
 }
 
 #[test]
 fn show_prints_one_personas_conversation_in_order() {
     let lab = Lab::new("openai", 2, "");
-    // Each persona's first try, whichever of them arrives first.
-    let is_opening =
-        |texts: Vec<&str>| texts.len() == 2 && !texts[1].contains("keep exactly to that format");
-    lab.server.behave(move |call| {
-        if is_opening(call.texts().unwrap()) {
+    lab.server.behave(|call| {
+        if is_first_try(call) {
             call.say("\u{1b}[2JHmm")
         } else {
             call.answer()
         }
     });
     lab.elicit("").ok();
+
     let shown = lab.scratch.run("journal show out p2 --population bot").ok();
-    let last = lab
-        .server
-        .calls()
-        .into_iter()
-        .rfind(|call| call.persona() == "p2")
-        .unwrap();
+
+    let calls = lab.server.calls();
+    let last_call = calls.iter().rfind(|call| call.persona() == "p2").unwrap();
     let mut rest = shown.as_str();
-    for text in last.texts().unwrap() {
-        rest = rest
-            .split_once(&format!("]\n{text}\n"))
-            .unwrap_or_else(|| panic!("no {text} in {rest}"))
-            .1;
+    for text in last_call.texts().unwrap() {
+        let Some((_, after)) = rest.split_once(&format!("]\n{text}\n")) else {
+            panic!("no {text} in {rest}");
+        };
+        rest = after;
     }
-    assert!(
-        !shown.contains("p1") && !shown.contains('\u{1b}'),
-        "{shown}"
-    );
-    assert!(
-        shown.contains("[reply, not read]") && shown.contains("asked again"),
-        "{shown}"
-    );
-    lab.scratch
-        .run("journal show out p22")
-        .fails(2, &["did you mean `p2`?"]);
+    assert_lacks(&shown, "p1");
+    assert_lacks(&shown, "\u{1b}");
+    assert_contains(&shown, "[reply, not read]");
+    assert_contains(&shown, "asked again");
+
+    let misspelt = lab.scratch.run("journal show out p22");
+    misspelt.fails(2, &["did you mean `p2`?"]);
 }

@@ -1,74 +1,95 @@
 //! Runs that are killed, interrupted or doubled.
 #![cfg(unix)]
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use super::lab::{Lab, TASKS, clean_answers};
 use super::server::Response;
+use crate::support::assert_contains;
 
 const CONCURRENCY: usize = 4;
+const SIGKILL: i32 = 9;
 
-fn lab(personas: usize) -> Lab {
+fn concurrent_lab(personas: usize) -> Lab {
     Lab::new("openai", personas, &format!("concurrency = {CONCURRENCY}"))
 }
 
-fn start(lab: &Lab) -> Child {
-    lab.scratch
-        .command("elicit study.toml")
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap()
+fn start_elicit(lab: &Lab) -> Child {
+    let mut command = lab.scratch.command("elicit study.toml");
+    command.stdout(Stdio::null()).stderr(Stdio::piped());
+    command.spawn().unwrap()
 }
 
 /// A run that has had `answered` replies, and waits for as many more as it may.
 fn held_after(lab: &Lab, answered: usize) -> Child {
     lab.server.hold_from(answered);
-    let run = start(lab);
+    let run = start_elicit(lab);
     lab.server.wait_for(answered + CONCURRENCY);
     run
 }
 
-fn signal(run: &Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", run.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+fn send_signal(run: &Child, signal: &str) {
+    let kill = format!("kill -{signal} {}", run.id());
+    let status = Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert!(status.success());
+}
+
+/// What a run writes to stderr, read while it is still going.
+struct Notes(BufReader<ChildStderr>);
+
+impl Notes {
+    fn of(run: &mut Child) -> Self {
+        Self(BufReader::new(run.stderr.take().unwrap()))
+    }
+
+    /// Reads on to the next line that holds `phrase`.
+    #[track_caller]
+    fn wait_for(&mut self, phrase: &str) {
+        for line in (&mut self.0).lines() {
+            if line.unwrap().contains(phrase) {
+                return;
+            }
+        }
+        panic!("the run ended without saying `{phrase}`");
+    }
 }
 
 #[test]
 fn twenty_kills_repeat_only_the_calls_in_flight() {
     const PERSONAS: usize = 40;
-    let lab = lab(PERSONAS);
+    let lab = concurrent_lab(PERSONAS);
+
     let mut wasted = 0;
     for kill in 1..=20 {
-        let (before, safe) = (lab.server.count(), lab.journalled());
-        // The kill lands somewhere among replies and writes, and the hold keeps the run from finishing.
-        lab.server.hold_from(before + kill + 6);
-        let mut run = start(&lab);
-        lab.server.wait_for(before + kill);
+        let calls_before = lab.server.count();
+        let journalled_before = lab.journalled();
+
+        // The kill lands somewhere among replies and writes, and the hold keeps the run from
+        // finishing.
+        lab.server.hold_from(calls_before + kill + 6);
+        let mut run = start_elicit(&lab);
+        lab.server.wait_for(calls_before + kill);
         run.kill().unwrap();
-        assert_eq!(run.wait().unwrap().signal(), Some(9));
+        assert_eq!(run.wait().unwrap().signal(), Some(SIGKILL));
         lab.server.release();
         lab.server.wait_until_idle();
-        let (calls, now_safe) = (lab.server.calls(), lab.journalled());
-        assert!(
-            calls[before..]
-                .iter()
-                .all(|call| !safe.contains(&(call.persona(), call.turn())))
-        );
-        assert!(now_safe.is_superset(&safe));
-        let lost = calls.len() - now_safe.len() - wasted;
+
+        let calls = lab.server.calls();
+        let journalled = lab.journalled();
+        for call in &calls[calls_before..] {
+            assert!(!journalled_before.contains(&(call.persona(), call.turn())));
+        }
+        assert!(journalled.is_superset(&journalled_before));
+        let lost = calls.len() - journalled.len() - wasted;
         assert!(lost <= CONCURRENCY, "kill {kill} lost {lost} calls");
         wasted += lost;
     }
+
     lab.elicit("").ok();
     assert_eq!(lab.server.count(), PERSONAS * TASKS + wasted);
     assert_eq!(lab.answers(), clean_answers(PERSONAS));
@@ -76,21 +97,20 @@ fn twenty_kills_repeat_only_the_calls_in_flight() {
 
 #[test]
 fn ctrl_c_drains_and_says_how_to_resume() {
-    for name in ["INT", "TERM"] {
-        let lab = lab(8);
+    for signal in ["INT", "TERM"] {
+        let lab = concurrent_lab(8);
         let mut run = held_after(&lab, 20);
-        signal(&run, name);
-        let mut notes = BufReader::new(run.stderr.take().unwrap())
-            .lines()
-            .map(Result::unwrap);
-        assert!(notes.any(|note| note.contains("waiting for the calls in flight")));
+        let mut notes = Notes::of(&mut run);
+
+        send_signal(&run, signal);
+        notes.wait_for("waiting for the calls in flight");
         lab.server.release();
-        assert!(notes.any(|note| note.contains("run the same command again to resume")));
+        notes.wait_for("run the same command again to resume");
+
         assert_eq!(run.wait().unwrap().code(), Some(1));
-        assert_eq!(
-            (lab.server.count(), lab.journalled().len()),
-            (20 + CONCURRENCY, 20 + CONCURRENCY)
-        );
+        assert_eq!(lab.server.count(), 20 + CONCURRENCY);
+        assert_eq!(lab.journalled().len(), 20 + CONCURRENCY);
+
         assert_eq!(lab.calls_to_finish(), 8 * TASKS - 20 - CONCURRENCY);
         assert_eq!(lab.answers(), clean_answers(8));
     }
@@ -98,90 +118,99 @@ fn ctrl_c_drains_and_says_how_to_resume() {
 
 #[test]
 fn the_first_ctrl_c_drains_a_run_that_a_fault_has_stopped_already() {
-    let lab = lab(8);
-    let released = Arc::new(RwLock::new(()));
-    let (holding, waiting) = (released.write().unwrap(), released.clone());
-    lab.server.behave(move |call| match call.number {
-        0 => Response::new(402, "No credit."),
-        _ => waiting.read().map(|_| call.answer()).unwrap(),
+    // The first call fails, and the others wait until the gate is opened.
+    let lab = concurrent_lab(8);
+    let gate = Arc::new(RwLock::new(()));
+    let gate_closed = gate.write().unwrap();
+    let servers_gate = Arc::clone(&gate);
+    lab.server.behave(move |call| {
+        if call.number == 0 {
+            return Response::new(402, "No credit.");
+        }
+        let _open = servers_gate.read().unwrap();
+        call.answer()
     });
     let mut run = held_after(&lab, 0);
+    let mut notes = Notes::of(&mut run);
     lab.server.release();
     // Nothing shows that the fault has arrived. Too short a wait only makes the case easier.
     std::thread::sleep(Duration::from_millis(300));
-    signal(&run, "INT");
-    let mut notes = BufReader::new(run.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
-    assert!(notes.any(|note| note.contains("waiting for the calls in flight")));
-    drop(holding);
-    assert_eq!(
-        (run.wait().unwrap().code(), lab.journalled().len()),
-        (Some(1), CONCURRENCY - 1)
-    );
+
+    send_signal(&run, "INT");
+    notes.wait_for("waiting for the calls in flight");
+    drop(gate_closed);
+
+    assert_eq!(run.wait().unwrap().code(), Some(1));
+    assert_eq!(lab.journalled().len(), CONCURRENCY - 1);
 }
 
 #[test]
 fn ctrl_c_between_two_stages_that_call_ends_the_run() {
-    let rest = "[estimate]\ntarget_ess = 4000\n[audit]\narms = ['count']\n[society]\nnetwork = { generator = 'random', nodes = 4 }";
-    let lab = Lab::new("openai", 12, rest);
+    const PERSONAS: usize = 12;
+    let settings = "
+        [estimate]
+        target_ess = 4000
+
+        [audit]
+        arms = ['count']
+
+        [society]
+        network = { generator = 'random', nodes = 4 }
+    ";
+    let lab = Lab::new("openai", PERSONAS, settings);
     let mut command = lab.scratch.command("run study.toml");
-    let mut run = command
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut run = command.spawn().unwrap();
+
     // A society that starts before the signal lands must wait for it.
-    lab.server.hold_from(2 * 12 * TASKS);
-    lab.server.wait_for(2 * 12 * TASKS);
+    let survey_and_audit_calls = 2 * PERSONAS * TASKS;
+    lab.server.hold_from(survey_and_audit_calls);
+    lab.server.wait_for(survey_and_audit_calls);
     std::thread::sleep(Duration::from_millis(300));
-    signal(&run, "INT");
+    send_signal(&run, "INT");
     lab.server.release();
+
     assert_eq!(run.wait().unwrap().code(), Some(1));
 }
 
 #[test]
 fn a_second_ctrl_c_does_not_wait() {
-    let lab = lab(8);
+    let lab = concurrent_lab(8);
     let mut run = held_after(&lab, 20);
-    signal(&run, "INT");
-    let mut notes = BufReader::new(run.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
-    assert!(notes.any(|note| note.contains("Ctrl-C again")));
-    signal(&run, "INT");
-    assert!(notes.any(|note| note.contains("resume")));
+    let mut notes = Notes::of(&mut run);
+
+    send_signal(&run, "INT");
+    notes.wait_for("Ctrl-C again");
+    send_signal(&run, "INT");
+    notes.wait_for("resume");
     assert_eq!(run.wait().unwrap().code(), Some(1));
+
     lab.server.release();
     assert_eq!(lab.calls_to_finish(), 8 * TASKS - 20);
 }
 
 #[test]
 fn a_second_process_is_turned_away_and_the_first_is_unharmed() {
-    let (lab, other) = (lab(8), lab(1));
+    let other = concurrent_lab(1);
     other.elicit("").ok();
-    lab.scratch
-        .write("other.jsonl", std::fs::read(&other.segments()[0]).unwrap());
+    let other_journal = fs::read(&other.segments()[0]).unwrap();
+    let lab = concurrent_lab(8);
+    lab.scratch.write("other.jsonl", other_journal);
     let mut run = held_after(&lab, 20);
+
     for command in [
         "elicit study.toml",
         "check study.toml",
         "journal merge out other.jsonl",
     ] {
-        lab.scratch
-            .run(command)
-            .fails(1, &["another Groundswell process"]);
+        let refused = lab.scratch.run(command);
+        refused.fails(1, &["another Groundswell process"]);
     }
-    assert!(
-        lab.scratch
-            .run("journal verify out")
-            .ok()
-            .contains("All 20 records")
-    );
+    let verified = lab.scratch.run("journal verify out").ok();
+    assert_contains(&verified, "All 20 records");
+
     lab.server.release();
     assert!(run.wait().unwrap().success());
-    assert_eq!(
-        (lab.server.count(), lab.answers()),
-        (8 * TASKS, clean_answers(8))
-    );
+    assert_eq!(lab.server.count(), 8 * TASKS);
+    assert_eq!(lab.answers(), clean_answers(8));
 }

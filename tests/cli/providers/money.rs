@@ -2,129 +2,142 @@
 
 use super::lab::{Lab, TASKS, clean_answers};
 use super::server::Response;
+use crate::support::{assert_contains, assert_lacks, assert_near, number};
 
-/// The server's 1,000 tokens in and 10 out then cost $0.125, a sum that floating point keeps exactly.
-const PRICE: &str = "price = { input = 100, output = 2500 }\nmax_tokens = 10";
+/// At this price the server's 1,000 tokens in and 10 out cost $0.125, a sum that floating point
+/// keeps exactly.
+const PRICE: &str = "
+    price = { input = 100, output = 2500 }
+    max_tokens = 10
+";
 
-/// 0.0.0.0 leads to the test's own server, but is not a loopback address, so it counts as paid.
-fn paid(personas: usize, keys: &str) -> Lab {
-    let lab = Lab::new("openai-compatible", personas, keys);
+/// A lab of one persona whose calls count as paid.
+fn paid_lab(settings: &str) -> Lab {
+    let lab = Lab::new("openai-compatible", 1, settings);
+    // This leads to the test's server, but is not a loopback address.
     lab.edit("127.0.0.1", "0.0.0.0");
     lab
 }
 
-fn likely_cost(shown: &str) -> f64 {
-    shown
-        .split("likely cost: $")
-        .nth(1)
-        .unwrap()
-        .split(',')
-        .next()
-        .unwrap()
-        .trim()
-        .parse()
-        .unwrap()
+/// What `check` prints.
+#[track_caller]
+fn forecast(lab: &Lab) -> String {
+    lab.scratch.run("check study.toml").ok()
+}
+
+/// The likely cost in a forecast, in dollars.
+#[track_caller]
+fn likely_cost(forecast: &str) -> f64 {
+    let (_, rest) = forecast.split_once("likely cost: $").unwrap();
+    let amount = rest.split(',').next().unwrap();
+    amount.trim().parse().unwrap()
 }
 
 #[test]
 fn check_forecasts_what_is_left_and_makes_no_call() {
+    // A dollar buys a thousand tokens of input, and output is free.
     let lab = Lab::new("openai", 4, "price = { input = 1000, output = 0 }");
-    let shown = lab.scratch.run("check study.toml").ok();
-    assert!(
-        shown.contains("In all 48 calls") && shown.contains("Your name is p1."),
-        "{shown}"
-    );
-    assert!(lab.server.connections() == 0 && !lab.scratch.path("out").exists());
+
+    let at_first = forecast(&lab);
+    assert_contains(&at_first, "In all 48 calls");
+    assert_contains(&at_first, "Your name is p1.");
+    assert_eq!(lab.server.connections(), 0);
+    assert!(!lab.scratch.path("out").exists());
+
     lab.elicit("--pilot 1").ok();
-    assert!(
-        lab.scratch
-            .run("check study.toml")
-            .ok()
-            .contains("In all 36 calls")
-    );
+    assert_contains(&forecast(&lab), "In all 36 calls");
+
     lab.elicit("").ok();
-    let sent: usize = lab
-        .server
-        .calls()
-        .iter()
-        .map(|call| call.texts().unwrap().concat().len())
-        .sum();
-    let bytes_a_token = sent as f64 / (likely_cost(&shown) * 1_000.0);
-    assert!((3.0..4.5).contains(&bytes_a_token), "{bytes_a_token}");
-    assert_eq!(likely_cost(&lab.scratch.run("check study.toml").ok()), 0.0);
+    let mut bytes_sent = 0;
+    for call in lab.server.calls() {
+        bytes_sent += call.texts().unwrap().concat().len();
+    }
+    let tokens_forecast = likely_cost(&at_first) * 1_000.0;
+    let bytes_per_token = bytes_sent as f64 / tokens_forecast;
+    assert!((3.0..4.5).contains(&bytes_per_token), "{bytes_per_token}");
+    assert_eq!(likely_cost(&forecast(&lab)), 0.0);
 }
 
 #[test]
 fn a_file_of_prices_takes_the_place_of_the_bundled_one() {
     let lab = Lab::new("openai", 50, "");
     lab.edit("openai/m", "openai/gpt-4o-mini");
-    let bundled = likely_cost(&lab.scratch.run("check study.toml").ok());
-    lab.scratch.write(
-        "prices.toml",
-        "date = '2031-01-01'\n[models]\n'openai/gpt-4o-mini' = { input = 15, output = 60 }",
-    );
+    let bundled_cost = likely_cost(&forecast(&lab));
+
+    let hundredfold_prices = "
+        date = '2031-01-01'
+
+        [models]
+        'openai/gpt-4o-mini' = { input = 15, output = 60 }
+    ";
+    lab.scratch.write("prices.toml", hundredfold_prices);
     lab.edit("[experiment]", "prices = 'prices.toml'\n[experiment]");
-    let shown = lab.scratch.run("check study.toml").ok();
-    assert!(
-        shown.contains("2031-01-01") && (likely_cost(&shown) / bundled - 100.0).abs() < 1.0,
-        "{shown}"
-    );
+    let printed = forecast(&lab);
+
+    assert_contains(&printed, "2031-01-01");
+    assert_near(likely_cost(&printed) / bundled_cost, 100.0, 1.0);
 }
 
 #[test]
 fn paid_calls_need_a_yes_or_a_budget() {
-    let lab = paid(1, PRICE);
-    lab.elicit("")
-        .fails(2, &["12 calls", "likely cost: $", "--yes", "budget_usd"]);
+    let lab = paid_lab(PRICE);
+
+    let refused = lab.elicit("");
+    refused.fails(2, &["12 calls", "likely cost: $", "--yes", "budget_usd"]);
     lab.elicit("--pilot 1").fails(2, &["--yes"]);
     lab.elicit("--quiet").fails(2, &["likely cost: $"]);
     assert_eq!(lab.server.connections(), 0);
-    lab.elicit("--yes")
-        .fails(0, &["likely cost: $", "$1.50 spent"]);
+
+    let agreed = lab.elicit("--yes");
+    agreed.ok_with_notes(&["likely cost: $", "$1.50 spent"]);
     assert_eq!(lab.calls_to_finish(), 0);
-    assert_eq!(
-        paid(1, &format!("{PRICE}\nbudget_usd = 9")).calls_to_finish(),
-        TASKS
-    );
+
+    let with_budget = paid_lab(&format!("{PRICE}budget_usd = 9"));
+    assert_eq!(with_budget.calls_to_finish(), TASKS);
 }
 
 #[test]
 fn an_unknown_price_is_not_zero_and_cannot_keep_a_budget() {
-    let lab = paid(1, "budget_usd = 1");
+    let lab = paid_lab("budget_usd = 1");
+
     for command in ["check study.toml", "elicit study.toml --yes"] {
         lab.scratch.run(command).fails(2, &["unknown", "price = {"]);
     }
     assert_eq!(lab.server.connections(), 0);
+
     lab.edit("budget_usd = 1", "");
     for command in [
         "check study.toml",
         "elicit study.toml --yes",
         "journal stats out",
     ] {
-        let shown = lab.scratch.run(command).ok();
-        assert!(
-            shown.contains("unknown") && !shown.contains("$0"),
-            "{shown}"
-        );
+        let printed = lab.scratch.run(command).ok();
+        assert_contains(&printed, "unknown");
+        assert_lacks(&printed, "$0");
     }
 }
 
 #[test]
 fn a_budget_counts_calls_in_flight_and_earlier_runs() {
-    let lab = Lab::new(
-        "openai",
-        20,
-        &format!("{PRICE}\nconcurrency = 16\nbudget_usd = 1.3"),
-    );
+    let settings = "
+        concurrency = 16
+        budget_usd = 1.3
+    ";
+    let lab = Lab::new("openai", 20, &format!("{PRICE}{settings}"));
+
     for _run in 0..2 {
-        lab.elicit("")
-            .fails(1, &["$1.25 of $1.30", "raise `budget_usd`"]);
-        assert_eq!((lab.server.count(), lab.journalled().len()), (10, 10));
+        let stopped = lab.elicit("");
+
+        stopped.fails(1, &["$1.25 of $1.30", "raise `budget_usd`"]);
+        assert_eq!(lab.server.count(), 10);
+        assert_eq!(lab.journalled().len(), 10);
         assert!(lab.scratch.results("out").is_empty());
     }
+
     lab.edit("budget_usd = 1.3", "budget_usd = 2.05");
     lab.elicit("").fails(1, &["$2.00 of $2.05"]);
     assert_eq!(lab.server.count(), 16);
+
     lab.edit("budget_usd = 2.05", "budget_usd = 31");
     assert_eq!(lab.calls_to_finish(), 20 * TASKS - 16);
     assert_eq!(lab.answers(), clean_answers(20));
@@ -134,10 +147,11 @@ fn a_budget_counts_calls_in_flight_and_earlier_runs() {
 fn a_budget_counts_replies_from_before_there_was_a_price() {
     let lab = Lab::new("openai", 2, "max_tokens = 10");
     lab.elicit("--pilot 1").ok();
-    lab.edit("max_tokens = 10", &format!("{PRICE}\nbudget_usd = 1.5"));
-    lab.scratch
-        .run("check study.toml")
-        .fails(0, &["the budget may stop the run", "$1.50 of $1.50"]);
+
+    lab.edit("max_tokens = 10", &format!("{PRICE}budget_usd = 1.5"));
+
+    let checked = lab.scratch.run("check study.toml");
+    checked.ok_with_notes(&["the budget may stop the run", "$1.50 of $1.50"]);
     lab.elicit("").fails(1, &["$1.50 of $1.50"]);
     assert_eq!(lab.server.count(), TASKS);
 }
@@ -146,7 +160,7 @@ fn a_budget_counts_replies_from_before_there_was_a_price() {
 fn a_budget_counts_replies_that_were_billed_and_lost() {
     let unfinished = r#"{"choices": [{"message": {"content": ""}, "finish_reason": "error"}]}"#;
     for fault in [Response::CutShort, Response::new(200, unfinished)] {
-        let lab = Lab::new("openai", 20, &format!("{PRICE}\nbudget_usd = 1.3"));
+        let lab = Lab::new("openai", 20, &format!("{PRICE}budget_usd = 1.3"));
         lab.server.behave(move |call| {
             if call.number % 2 == 0 {
                 call.answer()
@@ -154,28 +168,27 @@ fn a_budget_counts_replies_that_were_billed_and_lost() {
                 fault.clone()
             }
         });
-        lab.elicit("").fails(
-            1,
-            &[
-                "the budget stops here",
-                "$0.62 spent",
-                "may have cost $0.62 more",
-            ],
-        );
+
+        let stopped = lab.elicit("");
+
+        assert_contains(&stopped.stderr, "the budget stops here");
+        stopped.fails(1, &["$0.62 spent", "may have cost $0.62 more"]);
         assert_eq!(lab.server.count(), 10);
     }
 }
 
 #[test]
 fn a_budget_holds_when_the_server_reports_no_usage() {
-    let lab = Lab::new("openai", 20, &format!("{PRICE}\nbudget_usd = 1"));
+    let without_usage = r#"{"choices": [{"message": {"content": "A"}}]}"#;
+    let lab = Lab::new("openai", 20, &format!("{PRICE}budget_usd = 1"));
     lab.server
-        .behave(|_| Response::new(200, r#"{"choices": [{"message": {"content": "A"}}]}"#));
+        .behave(move |_| Response::new(200, without_usage));
+
     lab.elicit("").fails(1, &["the budget stops here"]);
-    let spent: f64 = lab
-        .records()
-        .iter()
-        .map(|record| record["cost_usd"].as_f64().unwrap())
-        .sum();
+
+    let mut spent = 0.0;
+    for record in lab.records() {
+        spent += number(&record, "/cost_usd");
+    }
     assert!((0.5..=1.0).contains(&spent), "{spent}");
 }

@@ -1,7 +1,14 @@
 //! A real model behind llama.cpp. `tests/tools/llama_setup.sh` says how to run this.
 
 use crate::llama::Llama;
-use crate::support::{Scratch, study};
+use crate::support::{Row, Scratch, study};
+
+fn count_with_outcome(answers: &[Row], outcome: &str) -> usize {
+    answers
+        .iter()
+        .filter(|row| row["outcome"] == outcome)
+        .count()
+}
 
 #[test]
 #[ignore = "needs GROUNDSWELL_LLAMA"]
@@ -12,25 +19,22 @@ fn llama_answers_over_both_protocols_and_replays_with_the_server_off() {
         llama.population("messages", "anthropic"),
         llama.population("schema", "openai-compatible") + "answer_format = 'json'\n",
     ];
-    let scratch =
-        Scratch::with_study(&study(3, &populations.concat()).replace("tasks = 12", "tasks = 4"));
+    let scratch = Scratch::with_study(&study(3, &populations.concat()));
+    scratch.edit("study.toml", "tasks = 12", "tasks = 4");
+
     println!("{}", scratch.run("elicit study.toml").ok());
     println!("{}", scratch.run("journal stats out").ok());
     drop(llama);
-    for name in ["chat", "messages", "schema"] {
-        let rows = scratch.rows(&format!("out/populations/{name}/answers.csv"));
-        let count = |outcomes: &[&str]| {
-            rows.iter()
-                .filter(|row| outcomes.contains(&&*row["outcome"]))
-                .count()
-        };
-        assert_eq!((rows.len(), count(&["failed"])), (12, 0), "{name}");
-        // So small a model often rambles, unless a schema holds it.
-        assert!(
-            count(&["chose", "none"]) >= if name == "schema" { 12 } else { 1 },
-            "{name}"
-        );
+
+    // So small a model often rambles, unless a schema holds it.
+    for (name, fewest_usable) in [("chat", 1), ("messages", 1), ("schema", 12)] {
+        let answers = scratch.rows(&format!("out/populations/{name}/answers.csv"));
+        assert_eq!(answers.len(), 12, "{name}");
+        assert_eq!(count_with_outcome(&answers, "failed"), 0, "{name}");
+        let usable = count_with_outcome(&answers, "chose") + count_with_outcome(&answers, "none");
+        assert!(usable >= fewest_usable, "{name}");
     }
+
     scratch.copy_journal("out", "replayed");
     scratch
         .run("elicit study.toml --offline --out replayed")
