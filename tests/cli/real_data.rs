@@ -2,103 +2,128 @@
 //! lists what the folder in `GROUNDSWELL_DATA` must hold.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::support::{EXPERIMENT, Ended, Scratch, number, population, real_data, warnings};
+use crate::support::{
+    Ended, Row, Scratch, figure, in_repository, number, read_rows, real_data, study, warnings,
+};
 
-type Row = BTreeMap<String, String>;
+/// Each cell of a published sweep has 18 networks and 36 products.
+const CASCADES_PER_CELL: f64 = 18.0 * 36.0;
 
-fn reference(name: &str) -> Vec<Row> {
-    let mut reader = csv::Reader::from_path(real_data().join("data").join(name)).unwrap();
-    reader.deserialize().map(Result::unwrap).collect()
+/// Both published studies, run once for all the tests.
+static REPLICATIONS: LazyLock<BTreeMap<&str, Replication>> = LazyLock::new(|| {
+    BTreeMap::from([
+        ("app", Replication::run("app")),
+        ("policy", Replication::run("policy")),
+    ])
+});
+
+/// What Groundswell finds in the data of one published study.
+struct Replication {
+    summary: Value,
+    cascades: usize,
+    /// The mean share that adopts.
+    adoption: BTreeMap<SweepCell, f64>,
 }
 
-fn figure(row: &Row, column: &str) -> f64 {
-    row[column].parse().unwrap()
+impl Replication {
+    fn run(study: &str) -> Self {
+        let scratch = run_study(study);
+        let cascades = scratch.rows("out/cascades.csv");
+
+        let mut adoption = BTreeMap::new();
+        for row in &cascades {
+            let share = figure(row, "adopters") / figure(row, "nodes");
+            *adoption.entry(SweepCell::of(row)).or_default() += share / CASCADES_PER_CELL;
+        }
+
+        Self {
+            summary: scratch.json("out/summary.json"),
+            cascades: cascades.len(),
+            adoption,
+        }
+    }
+
+    /// The replication of the study that a row of a reference table is about.
+    fn of(row: &Row) -> &'static Self {
+        &REPLICATIONS[row["study"].as_str()]
+    }
 }
 
-fn run(study: &str) -> Scratch {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SweepCell {
+    population: String,
+    seeding: String,
+    agent_per_cent: u32,
+}
+
+impl SweepCell {
+    fn of(row: &Row) -> Self {
+        Self {
+            population: row["population"].clone(),
+            seeding: row["seeding"].clone(),
+            agent_per_cent: (100.0 * figure(row, "agent_share")).round() as u32,
+        }
+    }
+}
+
+/// How far one of our figures is from that in a row of a reference table.
+#[derive(Debug)]
+struct Deviation {
+    size: f64,
+    tolerance: f64,
+    reference: Row,
+}
+
+/// Prints the largest deviation, and fails if any is past its tolerance.
+#[track_caller]
+fn assert_within_tolerance(what: &str, mut deviations: Vec<Deviation>) {
+    let largest = deviations
+        .iter()
+        .max_by(|a, b| a.size.abs().total_cmp(&b.size.abs()))
+        .unwrap();
+    println!(
+        "{what}: the largest of {} gaps is {:.4}, of {:.3} allowed, at {:?}",
+        deviations.len(),
+        largest.size,
+        largest.tolerance,
+        largest.reference
+    );
+
+    deviations.retain(|found| found.size.is_nan() || found.size.abs() > found.tolerance);
+    assert!(deviations.is_empty(), "{what}: {deviations:#?}");
+}
+
+fn run_study(name: &str) -> Scratch {
     let scratch = Scratch::new();
-    Ended::of(
-        scratch
-            .command("run --out out")
-            .arg(real_data().join(format!("studies/{study}.toml"))),
-    )
-    .ok();
+    let study = real_data().join(format!("studies/{name}.toml"));
+    Ended::of(scratch.command("run --out out").arg(study)).ok();
     scratch
 }
 
-struct Outcome {
-    summary: Value,
-    cascades: usize,
-    /// The mean share that adopts, by population, seeding and agent share in per cent.
-    adoption: BTreeMap<(String, String, u32), f64>,
+fn reference_table(name: &str) -> Vec<Row> {
+    read_rows(&real_data().join("data").join(name))
 }
 
-fn cell(row: &Row) -> (String, String, u32) {
-    (
-        row["population"].clone(),
-        row["seeding"].clone(),
-        (100.0 * figure(row, "agent_share")).round() as u32,
-    )
+/// The independent fit of each population in each published study.
+fn refits() -> Vec<Row> {
+    let rows = reference_table("amplifier/refit.csv");
+    assert_eq!(rows.len(), 12);
+    rows
 }
 
-/// Both published studies, run once for all the tests.
-static STUDIES: LazyLock<BTreeMap<&str, Outcome>> = LazyLock::new(|| {
-    let outcome = |study| {
-        let scratch = run(study);
-        let (rows, mut adoption) = (scratch.rows("out/cascades.csv"), BTreeMap::new());
-        for row in &rows {
-            // A cell has 18 networks and 36 products.
-            *adoption.entry(cell(row)).or_default() +=
-                figure(row, "adopters") / figure(row, "nodes") / 648.0;
-        }
-        (
-            study,
-            Outcome {
-                summary: scratch.json("out/summary.json"),
-                cascades: rows.len(),
-                adoption,
-            },
-        )
-    };
-    ["app", "policy"].map(outcome).into()
-});
+/// Our summary of the population that `refit` is about.
+fn our_fit(refit: &Row) -> &'static Value {
+    &Replication::of(refit).summary["populations"][&refit["population"]]
+}
 
 /// These two chose none once in 3,976 tasks.
-fn rests_on_the_prior(row: &Row) -> bool {
-    row["study"] == "app" && ["gemini", "gpt5"].contains(&&*row["population"])
-}
-
-fn refits() -> impl Iterator<Item = (Row, &'static Value)> {
-    let rows = reference("amplifier/refit.csv");
-    assert_eq!(rows.len(), 12);
-    rows.into_iter().map(|row| {
-        let ours = &STUDIES[&*row["study"]].summary["populations"][&row["population"]];
-        (row, ours)
-    })
-}
-
-/// Prints the largest gap, and fails if any gap is past its tolerance.
-#[track_caller]
-fn assert_within(what: &str, gaps: impl Iterator<Item = (f64, f64, Row)>) {
-    let gaps: Vec<_> = gaps.collect();
-    let (gap, tolerance, row) = gaps
-        .iter()
-        .max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()))
-        .unwrap();
-    println!(
-        "{what}: the largest of {} gaps is {gap:.4}, of {tolerance:.3} allowed, at {row:?}",
-        gaps.len()
-    );
-    let misses: Vec<_> = gaps
-        .iter()
-        .filter(|(gap, tolerance, _)| gap.is_nan() || gap.abs() > *tolerance)
-        .collect();
-    assert!(misses.is_empty(), "{what}: {misses:#?}");
+fn rests_on_the_prior(refit: &Row) -> bool {
+    refit["study"] == "app" && ["gemini", "gpt5"].contains(&refit["population"].as_str())
 }
 
 #[test]
@@ -110,79 +135,88 @@ fn real_thresholds_and_importances_match_the_refit() {
         ("/social_importance/point", "social_importance", 0.02),
         ("/none_share/observed", "none_share_observed", 1e-4),
     ] {
-        let compared =
-            refits().filter(|(row, _)| column != "social_importance" || !rests_on_the_prior(row));
-        assert_within(
-            column,
-            compared
-                .map(|(row, ours)| (number(ours, pointer) - figure(&row, column), tolerance, row)),
-        );
+        let mut deviations = Vec::new();
+        for refit in refits() {
+            if column == "social_importance" && rests_on_the_prior(&refit) {
+                continue;
+            }
+            deviations.push(Deviation {
+                size: number(our_fit(&refit), pointer) - figure(&refit, column),
+                tolerance,
+                reference: refit,
+            });
+        }
+
+        assert_within_tolerance(column, deviations);
     }
 }
 
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_fits_converge_and_warn_only_where_none_is_rare() {
-    for (row, ours) in refits() {
-        assert!(
-            number(ours, "/max_rhat") <= 1.01 && number(ours, "/min_ess") >= 400.0,
-            "{row:?}"
-        );
-        let expected = if rests_on_the_prior(&row) {
-            &["none-rarely-chosen"][..]
-        } else {
-            &[]
-        };
-        let mut found = warnings(&STUDIES[&*row["study"]].summary, &row["population"]);
+    for refit in refits() {
+        let fit = our_fit(&refit);
+        assert!(number(fit, "/max_rhat") <= 1.01, "{refit:?}");
+        assert!(number(fit, "/min_ess") >= 400.0, "{refit:?}");
+
+        let mut codes = warnings(&Replication::of(&refit).summary, &refit["population"]);
         // This one is about the answers, not the fit.
-        found.retain(|&code| code != "position-bias");
-        assert_eq!(found, expected, "{row:?}");
+        codes.retain(|&code| code != "position-bias");
+        if rests_on_the_prior(&refit) {
+            assert_eq!(codes, ["none-rarely-chosen"], "{refit:?}");
+        } else {
+            assert!(codes.is_empty(), "{codes:?} at {refit:?}");
+        }
     }
 }
 
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_adoption_matches_the_refit() {
-    assert_eq!(
-        STUDIES.values().map(|study| study.cascades).sum::<usize>(),
-        155_520
-    );
-    let rows = reference("amplifier/refit_adoption.csv");
+    let cascades: usize = REPLICATIONS.values().map(|study| study.cascades).sum();
+    assert_eq!(cascades, 155_520);
+    let rows = reference_table("amplifier/refit_adoption.csv");
     assert_eq!(rows.len(), 240);
-    let gap = |row: Row| {
-        let ours = STUDIES[&*row["study"]].adoption[&cell(&row)];
-        (
-            ours - figure(&row, "adoption"),
-            0.03 + 3.0 * figure(&row, "sd_of_one_sweep"),
-            row,
-        )
-    };
-    assert_within("adoption", rows.into_iter().map(gap));
+
+    let mut deviations = Vec::new();
+    for row in rows {
+        let ours = Replication::of(&row).adoption[&SweepCell::of(&row)];
+        deviations.push(Deviation {
+            size: ours - figure(&row, "adoption"),
+            tolerance: 0.03 + 3.0 * figure(&row, "sd_of_one_sweep"),
+            reference: row,
+        });
+    }
+
+    assert_within_tolerance("adoption", deviations);
 }
 
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_cameras_match_bayesm() {
-    let scratch = run("camera");
-    let ours = scratch.rows("out/populations/human/parameters.csv");
-    let gap = |theirs: Row| {
+    let bayesm = reference_table("camera/bayesm_population.csv");
+    assert_eq!(bayesm.len(), 20);
+
+    let scratch = run_study("camera");
+
+    let parameters = scratch.rows("out/populations/human/parameters.csv");
+    let mut deviations = Vec::new();
+    for theirs in bayesm {
         let parameter = theirs["parameter"].replace("mu", "mean");
-        let own = ours
+        let ours = parameters
             .iter()
-            .find(|own| own["parameter"] == parameter && own["term"] == theirs["attribute"]);
-        (
-            (figure(own.unwrap(), "mean") - figure(&theirs, "mean")) / figure(&theirs, "sd"),
-            0.25,
-            theirs,
-        )
-    };
-    let rows = reference("camera/bayesm_population.csv");
-    assert_eq!(rows.len(), 20);
-    assert_within("means and sds, in posterior sds", rows.into_iter().map(gap));
-    let density = number(
-        &scratch.json("out/summary.json"),
-        "/populations/human/holdout/log_density",
-    );
+            .find(|row| row["parameter"] == parameter && row["term"] == theirs["attribute"])
+            .unwrap();
+        deviations.push(Deviation {
+            size: (figure(ours, "mean") - figure(&theirs, "mean")) / figure(&theirs, "sd"),
+            tolerance: 0.25,
+            reference: theirs,
+        });
+    }
+    assert_within_tolerance("means and sds, in posterior sds", deviations);
+
+    let summary = scratch.json("out/summary.json");
+    let density = number(&summary, "/populations/human/holdout/log_density");
     println!("holdout log density {density:.3}");
     assert!(density >= -0.73);
 }
@@ -190,39 +224,33 @@ fn real_cameras_match_bayesm() {
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_published_partworths_with_none_exchanged_fit_poorly() {
-    // The replication studies expect the authors' repository beside them.
-    let (scratch, studies) = (
-        Scratch::new(),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("studies/replication"),
-    );
-    let clone = real_data().join("data/amplifier");
-    scratch.write(
-        "policy-products.csv",
-        std::fs::read(studies.join("policy-products.csv")).unwrap(),
-    );
+    let scratch = Scratch::new();
+    let studies = in_repository("studies/replication");
+    let products = fs::read(studies.join("policy-products.csv")).unwrap();
+    scratch.write("policy-products.csv", products);
+    let authors_repository = real_data().join("data/amplifier");
+
     for study in ["app", "policy"] {
-        let text =
-            std::fs::read_to_string(studies.join(format!("{study}-published.toml"))).unwrap();
+        // The replication studies expect the authors' repository beside them.
+        let text = fs::read_to_string(studies.join(format!("{study}-published.toml"))).unwrap();
+        let real_path = format!("\"{}", authors_repository.display());
         scratch.write(
             "study.toml",
-            text.replace("\"Amplifier_AI_project", &format!("\"{}", clone.display())),
+            text.replace("\"Amplifier_AI_project", &real_path),
         );
+
         scratch
             .run(&format!("estimate study.toml --out {study}"))
             .ok();
+
         let summary = scratch.json(&format!("{study}/summary.json"));
-        for (name, is_poor) in [
-            ("human", false),
-            ("gpt35", false),
-            ("gpt5", false),
-            ("claude", true),
-            ("deepseek", true),
-        ] {
-            assert_eq!(
-                warnings(&summary, name).contains(&"poor-fit"),
-                is_poor,
-                "{study} {name}"
-            );
+        for name in ["human", "gpt35", "gpt5"] {
+            let codes = warnings(&summary, name);
+            assert!(!codes.contains(&"poor-fit"), "{study} {name}");
+        }
+        for name in ["claude", "deepseek"] {
+            let codes = warnings(&summary, name);
+            assert!(codes.contains(&"poor-fit"), "{study} {name}");
         }
     }
 }
@@ -231,26 +259,41 @@ fn real_published_partworths_with_none_exchanged_fit_poorly() {
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_villages_run_as_they_are() {
     let folder = real_data().join("data/networks/villages");
-    let (edges, homes) = (folder.join("edges.csv"), folder.join("households.csv"));
-    let networks =
-        format!("[{edges:?}, {{ name = 'whole', file = {edges:?}, node_file = {homes:?} }}]");
-    let mocks = population("people", "mock/people") + &population("eager", "mock/eager");
-    let scratch = Scratch::with_study(&format!(
-        "{EXPERIMENT}[personas]\ncount = 60\n{mocks}[diffusion]\nreplicates = 2\nnetworks = {networks}"
-    ));
+    let edges = folder.join("edges.csv");
+    let households = folder.join("households.csv");
+    let tables = format!(
+        "
+        [[populations]]
+        name = 'people'
+        model = 'mock/people'
+
+        [[populations]]
+        name = 'eager'
+        model = 'mock/eager'
+
+        [diffusion]
+        replicates = 2
+        networks = [{edges:?}, {{ name = 'whole', file = {edges:?}, node_file = {households:?} }}]
+        "
+    );
+    let scratch = Scratch::with_study(&study(60, &tables));
+
     scratch.run("run study.toml").ok();
-    let sizes: BTreeMap<String, f64> = scratch
-        .rows("out/cascades.csv")
-        .iter()
-        .map(|row| (row["network"].clone(), figure(row, "nodes")))
-        .collect();
-    assert_eq!(sizes.len(), 2 * 38);
-    let mut households = BTreeMap::<String, f64>::new();
-    for row in reference("networks/villages/households.csv") {
-        *households.entry(row["village"].clone()).or_default() += 1.0;
+
+    let mut network_sizes = BTreeMap::new();
+    for row in scratch.rows("out/cascades.csv") {
+        network_sizes.insert(row["network"].clone(), figure(&row, "nodes"));
     }
-    for (village, count) in households {
-        assert_eq!(sizes[&format!("whole:edges:{village}")], count);
-        assert!((0.8 * count..=count).contains(&sizes[&format!("edges:{village}")]));
+    assert_eq!(network_sizes.len(), 2 * 38);
+
+    let mut village_sizes: BTreeMap<String, f64> = BTreeMap::new();
+    for row in read_rows(&households) {
+        *village_sizes.entry(row["village"].clone()).or_default() += 1.0;
+    }
+    for (village, size) in village_sizes {
+        let with_isolates = network_sizes[&format!("whole:edges:{village}")];
+        let without_isolates = network_sizes[&format!("edges:{village}")];
+        assert_eq!(with_isolates, size);
+        assert!((0.8 * size..=size).contains(&without_isolates));
     }
 }

@@ -1,39 +1,39 @@
 //! A whole study, from the examples to a replay.
 
-use crate::support::{Scratch, number, population, study};
+use crate::support::{
+    Row, Scratch, assert_contains, assert_lacks, number, population, population_from_choices, study,
+};
 
 fn two_mocks() -> String {
-    let diffusion =
-        "[diffusion]\nnetworks = [{ generator = 'clustered', nodes = 60 }]\nreplicates = 3\n";
-    study(
-        40,
-        &[
-            &*population("people", "mock/people"),
-            &population("eager", "mock/eager"),
-            diffusion,
-        ]
-        .concat(),
-    )
+    let tables = "
+        [[populations]]
+        name = 'people'
+        model = 'mock/people'
+
+        [[populations]]
+        name = 'eager'
+        model = 'mock/eager'
+
+        [diffusion]
+        networks = [{ generator = 'clustered', nodes = 60 }]
+        replicates = 3
+    ";
+    study(40, tables)
 }
 
 #[test]
 fn the_demo_runs_and_replays_byte_for_byte_from_its_journal_alone() {
     let scratch = Scratch::new();
+
     let printed = scratch.run("demo").ok();
-    assert!(
-        printed.contains("Mock answers are made up") && !printed.contains('\u{1b}'),
-        "{printed}"
-    );
+    assert_contains(&printed, "Mock answers are made up");
+    assert_lacks(&printed, "\u{1b}");
+
     let summary = scratch.json("groundswell-demo/out/summary.json");
-    let amplification = |name: &str, end: &str| {
-        number(
-            &summary,
-            &format!("/populations/{name}/simulated_spread/amplification/{end}"),
-        )
-    };
-    assert!(
-        amplification("mock-eager", "low") > 1.0 && amplification("mock-cautious", "high") < 1.0
-    );
+    let eager = &summary["populations"]["mock-eager"]["simulated_spread"];
+    let cautious = &summary["populations"]["mock-cautious"]["simulated_spread"];
+    assert!(number(eager, "/amplification/low") > 1.0);
+    assert!(number(cautious, "/amplification/high") < 1.0);
 
     scratch.copy_journal("groundswell-demo/out", "replay");
     scratch
@@ -43,9 +43,9 @@ fn the_demo_runs_and_replays_byte_for_byte_from_its_journal_alone() {
         scratch.results("replay"),
         scratch.results("groundswell-demo/out")
     );
-    scratch
-        .run("run groundswell-demo/study.toml --offline --out empty")
-        .fails(1, &["8400 answers are missing"]);
+
+    let without_journal = scratch.run("run groundswell-demo/study.toml --offline --out empty");
+    without_journal.fails(1, &["8400 answers are missing"]);
 }
 
 #[test]
@@ -55,50 +55,40 @@ fn every_example_is_sound_and_no_edited_file_is_overwritten() {
         scratch
             .run(&format!("init {example} --example {example}"))
             .ok();
-        assert!(
-            scratch
-                .run(&format!("check {example}/study.toml"))
-                .ok()
-                .contains("is sound")
-        );
-        assert!(
-            !scratch.path(&format!("{example}/out")).exists(),
-            "`check` writes nothing"
-        );
+
+        let printed = scratch.run(&format!("check {example}/study.toml")).ok();
+
+        assert_contains(&printed, "is sound");
+        let out = scratch.path(example).join("out");
+        assert!(!out.exists(), "`check` writes nothing");
     }
+
     scratch.write("homophily/study.toml", "# mine");
     scratch.run("init homophily").fails(2, &["left as it is"]);
     scratch.write("groundswell-demo/study.toml", two_mocks());
     scratch.run("demo").ok();
-    assert_eq!(
-        [
-            scratch.read("homophily/study.toml"),
-            scratch.read("groundswell-demo/study.toml")
-        ],
-        ["# mine".to_owned(), two_mocks()]
-    );
+
+    assert_eq!(scratch.read("homophily/study.toml"), "# mine");
+    assert_eq!(scratch.read("groundswell-demo/study.toml"), two_mocks());
 }
 
 #[test]
 fn stages_one_by_one_give_what_run_gives_and_another_seed_buys_nothing() {
     let scratch = Scratch::with_study(&two_mocks());
-    scratch
-        .run("estimate study.toml --out staged")
-        .fails(1, &["answers are missing"]);
+    let too_early = scratch.run("estimate study.toml --out staged");
+    too_early.fails(1, &["answers are missing"]);
+
     for stage in ["elicit", "estimate", "simulate", "report"] {
         scratch
             .run(&format!("{stage} study.toml --out staged"))
             .ok();
     }
     scratch.run("run study.toml").ok();
-    let first = scratch.results("out");
-    assert_eq!(scratch.results("staged"), first);
+    assert_eq!(scratch.results("staged"), scratch.results("out"));
+
     let again = scratch.run("run study.toml");
-    assert!(
-        !again.stderr.contains("estimating") && !again.stderr.contains("simulating"),
-        "{}",
-        again.stderr
-    );
+    assert_lacks(&again.stderr, "estimating");
+    assert_lacks(&again.stderr, "simulating");
 
     scratch.run("estimate study.toml --offline --seed 7").ok();
     assert_ne!(
@@ -111,135 +101,173 @@ fn stages_one_by_one_give_what_run_gives_and_another_seed_buys_nothing() {
     );
 }
 
+/// An edit that spoils a study on the last line of `new`, and the remedy that must be offered.
+struct Mistake {
+    old: &'static str,
+    new: &'static str,
+    remedy: &'static str,
+}
+
+const MISTAKES: [Mistake; 10] = [
+    Mistake {
+        old: "tasks = 12",
+        new: "taks = 12",
+        remedy: "did you mean `tasks`?",
+    },
+    Mistake {
+        old: "tasks = 12",
+        new: "tasks = '12'",
+        remedy: "text goes in",
+    },
+    Mistake {
+        old: "tasks = 12",
+        new: "tasks = 100000",
+        remedy: "use a value from 1 to 1000",
+    },
+    Mistake {
+        old: "count = 40",
+        new: "file = 'nobody.csv'",
+        remedy: "correct the path",
+    },
+    Mistake {
+        old: "'mock/eager'",
+        new: "'mock/eagre'",
+        remedy: "did you mean `eager`?",
+    },
+    Mistake {
+        old: "name = 'eager'",
+        new: "name = '../eager'",
+        remedy: "without /",
+    },
+    Mistake {
+        old: "replicates = 3",
+        new: "baseline = 'peeple'",
+        remedy: "did you mean `people`?",
+    },
+    Mistake {
+        old: "{ generator = 'clustered', nodes = 60 }",
+        new: "'ties.csv'",
+        remedy: "correct the path",
+    },
+    Mistake {
+        old: "replicates = 3",
+        new: "
+            [audit]
+            arms = ['parafrase']",
+        remedy: "did you mean `paraphrase`?",
+    },
+    Mistake {
+        old: "replicates = 3",
+        new: "
+            [society]
+            network = { generator = 'random', nodes = 9 }
+            population = 'eagre'",
+        remedy: "did you mean `eager`?",
+    },
+];
+
 #[test]
 fn a_bad_study_is_refused_at_its_line_with_a_remedy_and_touches_nothing() {
     let good = two_mocks();
     let scratch = Scratch::with_study(&good);
     scratch.run("run study.toml").ok();
-    let (before, journal) = (
-        scratch.results("out"),
-        scratch.run("journal stats out").ok(),
-    );
-    for (old, new, remedy) in [
-        ("tasks = 12", "taks = 12", "did you mean `tasks`?"),
-        ("tasks = 12", "tasks = '12'", "text goes in"),
-        ("tasks = 12", "tasks = 100000", "use a value from 1 to 1000"),
-        ("count = 40", "file = 'nobody.csv'", "correct the path"),
-        ("'mock/eager'", "'mock/eagre'", "did you mean `eager`?"),
-        ("name = 'eager'", "name = '../eager'", "without /"),
-        (
-            "replicates = 3",
-            "baseline = 'peeple'",
-            "did you mean `people`?",
-        ),
-        (
-            "{ generator = 'clustered', nodes = 60 }",
-            "'ties.csv'",
-            "correct the path",
-        ),
-        (
-            "replicates = 3",
-            "[audit]\narms = ['parafrase']",
-            "did you mean `paraphrase`?",
-        ),
-        (
-            "replicates = 3",
-            "[society]\nnetwork = { generator = 'random', nodes = 9 }\npopulation = 'eagre'",
-            "did you mean `eager`?",
-        ),
-    ] {
+    let results = scratch.results("out");
+    let journal = scratch.run("journal stats out").ok();
+
+    for Mistake { old, new, remedy } in MISTAKES {
         // New wording would need new calls, so a late refusal would show in the journal.
-        scratch.write(
-            "study.toml",
-            good.replace(old, new).replace("bicycle", "tandem"),
-        );
-        let line = good[..good.find(old).unwrap()].matches('\n').count() + new.lines().count();
-        scratch
-            .run("run study.toml")
-            .fails(2, &[&format!("study.toml:{line}: "), remedy]);
+        let bad = good.replace(old, new).replace("bicycle", "tandem");
+        scratch.write("study.toml", bad);
+        let (before_mistake, _) = good.split_once(old).unwrap();
+        let line = before_mistake.matches('\n').count() + new.lines().count();
+
+        let refused = scratch.run("run study.toml");
+
+        refused.fails(2, &[&format!("study.toml:{line}: "), remedy]);
     }
-    scratch
-        .run("run absent.toml")
-        .fails(2, &["absent.toml", "groundswell init"]);
-    assert_eq!(
-        (
-            scratch.results("out"),
-            scratch.run("journal stats out").ok()
-        ),
-        (before, journal)
-    );
+    let refused = scratch.run("run absent.toml");
+    refused.fails(2, &["absent.toml", "groundswell init"]);
+
+    assert_eq!(scratch.results("out"), results);
+    assert_eq!(scratch.run("journal stats out").ok(), journal);
+}
+
+/// The rows of a file of choices, without what was chosen.
+fn tasks_shown(scratch: &Scratch, choices: &str) -> Vec<Row> {
+    let mut rows = scratch.rows(choices);
+    for row in &mut rows {
+        assert!(row.remove("chosen").is_some());
+    }
+    rows
 }
 
 #[test]
 fn choices_import_again_and_personas_can_see_their_counterparts_tasks() {
     let scratch = Scratch::with_study(&study(40, &population("people", "mock/people")));
     scratch.run("run study.toml").ok();
-    let file = "[[populations]]\nname = 'people'\nchoices = 'out/populations/people/choices.csv'\n";
-    let copied = study(40, &[file, &population("eager", "mock/eager")].concat());
-    scratch.write(
-        "copy.toml",
-        copied.replace(
-            "tasks = 12",
-            "tasks = 12\ntasks_from = 'people'\norder = 'fixed'",
-        ),
-    );
+
+    let imported = population_from_choices("people", "out/populations/people/choices.csv");
+    let asked = population("eager", "mock/eager");
+    let copied_tasks = "
+        tasks = 12
+        tasks_from = 'people'
+        order = 'fixed'
+    ";
+    let copy = study(40, &(imported + &asked)).replace("tasks = 12", copied_tasks);
+    scratch.write("copy.toml", copy);
     scratch.run("run copy.toml --out copy").ok();
-    let thresholds = |out: &str| scratch.read(&format!("{out}/populations/people/thresholds.csv"));
-    assert_eq!(thresholds("copy"), thresholds("out"));
-    let shown = |name: &str| {
-        let rows = scratch
-            .rows(&format!("copy/populations/{name}/choices.csv"))
-            .into_iter();
-        rows.map(|mut row| (row.remove("chosen").is_some(), row))
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(shown("eager"), shown("people"));
+
+    assert_eq!(
+        scratch.read("copy/populations/people/thresholds.csv"),
+        scratch.read("out/populations/people/thresholds.csv")
+    );
+    assert_eq!(
+        tasks_shown(&scratch, "copy/populations/eager/choices.csv"),
+        tasks_shown(&scratch, "copy/populations/people/choices.csv")
+    );
+}
+
+/// A small study that never shows these combinations of levels.
+fn study_that_prohibits(combinations: &str) -> Scratch {
+    let design = format!("tasks = 12\nprohibited = [{combinations}]");
+    let text = study(9, &population("m", "mock/people"));
+    Scratch::with_study(&text.replace("tasks = 12", &design))
+}
+
+fn was_shown(choices: &[Row], colour: &str, size: &str) -> bool {
+    choices
+        .iter()
+        .any(|row| row["colour"] == colour && row["size"] == size)
 }
 
 #[test]
 fn a_design_that_cannot_work_is_named_before_any_call() {
-    let with = |line: &str| {
-        Scratch::with_study(
-            &study(9, &population("m", "mock/people"))
-                .replace("tasks = 12", &format!("tasks = 12\n{line}")),
-        )
-    };
-    let never = with(
-        "prohibited = [{ colour = 'red', size = 'small' }, { colour = 'red', size = 'large' }]",
+    let never_red = study_that_prohibits(
+        "{ colour = 'red', size = 'small' }, { colour = 'red', size = 'large' }",
     );
-    never
+    never_red
         .run("run study.toml")
         .fails(2, &["study.toml:", "red"]);
-    assert!(!never.path("out").exists());
+    assert!(!never_red.path("out").exists());
 
-    let scratch = with("prohibited = [{ colour = 'red', size = 'large' }]");
+    let scratch = study_that_prohibits("{ colour = 'red', size = 'large' }");
     scratch.run("elicit study.toml").ok();
-    let rows = scratch.rows("out/populations/m/choices.csv");
-    let shown = |colour: &str, size: &str| {
-        rows.iter()
-            .any(|row| row["colour"] == colour && row["size"] == size)
-    };
-    assert!(shown("red", "small") && !shown("red", "large"));
+    let choices = scratch.rows("out/populations/m/choices.csv");
+    assert!(was_shown(&choices, "red", "small"));
+    assert!(!was_shown(&choices, "red", "large"));
 
-    let few = scratch
-        .read("study.toml")
-        .replace("alternatives = 3", "alternatives = 25")
-        .replace("0.2, 0.5, 0.8, ", "");
-    scratch.write("study.toml", few);
-    scratch
-        .run("check study.toml")
-        .fails(2, &["study.toml:", "alternatives"]);
+    // With two social levels left, too few profiles remain to fill a task.
+    scratch.edit("study.toml", "alternatives = 3", "alternatives = 25");
+    scratch.edit("study.toml", "0.2, 0.5, 0.8, ", "");
+    let refused = scratch.run("check study.toml");
+    refused.fails(2, &["study.toml:", "alternatives"]);
 }
 
 #[test]
 fn completions_and_help_are_there() {
     let scratch = Scratch::new();
-    assert!(
-        scratch
-            .run("completions bash")
-            .ok()
-            .contains("--fail-above")
-    );
-    assert!(scratch.run("--help").ok().contains("Examples:"));
+
+    assert_contains(&scratch.run("completions bash").ok(), "--fail-above");
+    assert_contains(&scratch.run("--help").ok(), "Examples:");
     scratch.run("run").fails(2, &["<STUDY>"]);
 }

@@ -6,135 +6,177 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
+/// Starts Chromium with its pipe on descriptors 3 and 4. It cannot keep its sandbox as root.
+const LAUNCH_SCRIPT: &str = r#"
+    [ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox
+    exec "${CHROMIUM:-chromium}" "$@" 3<&0 4>&1 >/dev/null 2>&1
+"#;
+
+const FLAGS: [&str; 8] = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--remote-debugging-pipe",
+];
+
+/// A key on the keyboard.
+#[derive(Clone, Copy)]
+pub struct Key {
+    name: &'static str,
+    code: u32,
+    /// The text that pressing the key types.
+    text: &'static str,
+}
+
+impl Key {
+    pub const DOWN: Self = Self {
+        name: "ArrowDown",
+        code: 40,
+        text: "",
+    };
+    pub const HOME: Self = Self {
+        name: "Home",
+        code: 36,
+        text: "",
+    };
+    pub const ENTER: Self = Self {
+        name: "Enter",
+        code: 13,
+        text: "\r",
+    };
+}
+
+/// A browser with one page open. It closes when this is dropped.
 pub struct Browser {
     child: Child,
-    replies: BufReader<ChildStdout>,
+    messages: BufReader<ChildStdout>,
+    /// The id of the page's session, or null until there is a page.
     session: Value,
-    sent: u64,
+    last_request_id: u64,
     events: Vec<Value>,
 }
 
 impl Browser {
     /// Opens `page` in the browser that `CHROMIUM` names, or else in `chromium`.
     pub fn open(page: &Path) -> Self {
-        // The pipe is on descriptors 3 and 4. Chromium cannot keep its sandbox as root.
-        let launch = r#"[ "$(id -u)" = 0 ] && set -- "$@" --no-sandbox; exec "${CHROMIUM:-chromium}" "$@" 3<&0 4>&1 >/dev/null 2>&1"#;
-        let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-            --disable-component-update --disable-sync --remote-debugging-pipe";
-        let mut child = Command::new("sh")
-            .args(["-c", launch, "sh"])
-            .args(flags.split_whitespace())
-            .arg(format!(
-                "--user-data-dir={}",
-                page.with_extension("profile").display()
-            ))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let replies = BufReader::new(child.stdout.take().unwrap());
-        let mut browser = Self {
-            child,
-            replies,
-            session: Value::Null,
-            sent: 0,
-            events: Vec::new(),
-        };
-        let target =
-            browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        browser.session = browser.call(
-            "Target.attachToTarget",
-            json!({"targetId": target, "flatten": true}),
-        )["sessionId"]
-            .take();
-        for domain in ["Page", "Runtime", "Log", "Network"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
+        let mut browser = Self::launch(&page.with_extension("profile"));
+        browser.attach_to_blank_page();
+
         browser.events.clear();
-        browser.call(
-            "Page.navigate",
-            json!({"url": format!("file://{}", page.display())}),
-        );
-        while !browser
-            .events
-            .iter()
-            .any(|event| event["method"] == "Page.loadEventFired")
-        {
+        let url = format!("file://{}", page.display());
+        browser.call("Page.navigate", json!({"url": url}));
+        while !browser.has_seen("Page.loadEventFired") {
             browser.receive();
         }
         browser
     }
 
+    fn launch(profile: &Path) -> Self {
+        let mut child = Command::new("sh")
+            .args(["-c", LAUNCH_SCRIPT, "sh"])
+            .args(FLAGS)
+            .arg(format!("--user-data-dir={}", profile.display()))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let messages = BufReader::new(child.stdout.take().unwrap());
+
+        Self {
+            child,
+            messages,
+            session: Value::Null,
+            last_request_id: 0,
+            events: Vec::new(),
+        }
+    }
+
+    fn attach_to_blank_page(&mut self) {
+        let target = self.call("Target.createTarget", json!({"url": "about:blank"}));
+        let params = json!({"targetId": target["targetId"], "flatten": true});
+        let mut attached = self.call("Target.attachToTarget", params);
+        self.session = attached["sessionId"].take();
+
+        for domain in ["Page", "Runtime", "Log", "Network"] {
+            self.call(&format!("{domain}.enable"), json!({}));
+        }
+    }
+
+    fn has_seen(&self, method: &str) -> bool {
+        self.events.iter().any(|event| event["method"] == method)
+    }
+
+    /// Reads the next message, and remembers it if it is an event.
     fn receive(&mut self) -> Value {
         let mut bytes = Vec::new();
-        self.replies.read_until(0, &mut bytes).unwrap();
+        self.messages.read_until(0, &mut bytes).unwrap();
+        let terminator = bytes.pop();
         assert_eq!(
-            bytes.pop(),
+            terminator,
             Some(0),
             "Chromium did not start, or has stopped"
         );
+
         let message: Value = serde_json::from_slice(&bytes).unwrap();
-        self.events
-            .extend(message.get("method").map(|_| message.clone()));
+        if message.get("method").is_some() {
+            self.events.push(message.clone());
+        }
         message
     }
 
+    /// Calls a method of the DevTools protocol, and returns its result.
     pub fn call(&mut self, method: &str, params: Value) -> Value {
-        self.sent += 1;
-        let mut request = json!({"id": self.sent, "method": method, "params": params});
+        self.last_request_id += 1;
+        let id = self.last_request_id;
+        let mut request = json!({"id": id, "method": method, "params": params});
         if !self.session.is_null() {
             request["sessionId"] = self.session.clone();
         }
         write!(self.child.stdin.as_ref().unwrap(), "{request}\0").unwrap();
+
         loop {
             let mut message = self.receive();
-            if message["id"] == self.sent {
+            if message["id"] == id {
                 assert!(message["error"].is_null(), "{message}");
                 return message["result"].take();
             }
         }
     }
 
+    /// The value of a JavaScript expression in the page.
     #[track_caller]
     pub fn eval(&mut self, expression: &str) -> Value {
-        let mut result = self.call(
-            "Runtime.evaluate",
-            json!({"expression": expression, "returnByValue": true}),
-        );
+        let params = json!({"expression": expression, "returnByValue": true});
+        let mut result = self.call("Runtime.evaluate", params);
         assert!(result["exceptionDetails"].is_null(), "{result}");
         result["result"]["value"].take()
     }
 
-    /// Presses a key, given by name and code, in the control with this id.
-    pub fn press(&mut self, id: &str, (key, code): (&str, u32)) {
+    /// Presses a key in the control with this id.
+    pub fn press(&mut self, id: &str, key: Key) {
         self.eval(&format!("document.getElementById('{id}').focus()"));
-        for kind in ["keyDown", "keyUp"] {
-            let text = if key == "Enter" && kind == "keyDown" {
-                "\r"
-            } else {
-                ""
-            };
-            self.call(
-                "Input.dispatchKeyEvent",
-                json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}),
-            );
+        for (kind, text) in [("keyDown", key.text), ("keyUp", "")] {
+            let event = json!({
+                "type": kind,
+                "key": key.name,
+                "windowsVirtualKeyCode": key.code,
+                "text": text,
+            });
+            self.call("Input.dispatchKeyEvent", event);
         }
     }
 
-    /// Every console message, exception and dialog, and every request for anything but the page itself.
+    /// Every console message, exception and dialog, and every request for anything but the page
+    /// itself.
     pub fn complaints(&self) -> Vec<&Value> {
-        let is_complaint = |event: &&Value| match event["method"].as_str().unwrap() {
-            "Runtime.consoleAPICalled"
-            | "Runtime.exceptionThrown"
-            | "Log.entryAdded"
-            | "Page.javascriptDialogOpening" => true,
-            "Network.requestWillBeSent" => {
-                let url = event["params"]["request"]["url"].as_str().unwrap();
-                !url.starts_with("data:") && !url.ends_with("/report.html")
-            }
-            _ => false,
-        };
-        self.events.iter().filter(is_complaint).collect()
+        self.events
+            .iter()
+            .filter(|event| is_complaint(event))
+            .collect()
     }
 }
 
@@ -143,5 +185,19 @@ impl Drop for Browser {
         // Closing the pipe closes the browser.
         drop(self.child.stdin.take());
         let _ = self.child.wait();
+    }
+}
+
+fn is_complaint(event: &Value) -> bool {
+    match event["method"].as_str().unwrap() {
+        "Runtime.consoleAPICalled"
+        | "Runtime.exceptionThrown"
+        | "Log.entryAdded"
+        | "Page.javascriptDialogOpening" => true,
+        "Network.requestWillBeSent" => {
+            let url = event["params"]["request"]["url"].as_str().unwrap();
+            !url.starts_with("data:") && !url.ends_with("/report.html")
+        }
+        _ => false,
     }
 }
