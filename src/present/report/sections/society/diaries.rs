@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::present::report::page::{Dropdown, PageBlock};
 use crate::society::ArmOutcome;
+use crate::society::format::TurnV1;
 
 /// The round that is shown first, if the society ran for that long.
 const FIRST_ROUND_SHOWN: usize = 3;
@@ -38,5 +39,9 @@ pub(super) fn blocks(arm: &ArmOutcome) -> Vec<PageBlock> {
 
 /// Gives the script each agent's turns.
 pub(super) fn script_data(arm: &ArmOutcome) -> Value {
-    json!(arm.diaries)
+    let mut diaries: Vec<Vec<TurnV1>> = Vec::new();
+    for diary in &arm.diaries {
+        diaries.push(diary.iter().map(TurnV1::from).collect());
+    }
+    json!(diaries)
 }
