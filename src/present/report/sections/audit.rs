@@ -2,8 +2,11 @@
 
 use super::{ReportSection, SectionContent, two_decimals};
 use crate::Result;
-use crate::audit::{ArmResult, Audit, AuditTopic};
+use crate::audit::{ArmResult, Audit};
 use crate::conjoint::experiment::percent;
+use crate::present::audit::{
+    AuditTopic, arm_topics, card_topics, evidence_topics, influence_topics, probe_title,
+};
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow, ReferenceLine};
 use crate::present::report::page::PageBlock;
@@ -30,13 +33,13 @@ fn build(report: &Report) -> Result<SectionContent> {
     if audit.arms.iter().any(|arm| arm.mean_threshold.is_some()) {
         blocks.push(PageBlock::Figure(arms_figure(report, audit)));
     }
-    add_topics(&mut blocks, audit.arm_parts());
-    add_topics(&mut blocks, audit.card_parts());
+    add_topics(&mut blocks, arm_topics(audit));
+    add_topics(&mut blocks, card_topics(audit));
     if !audit.probes.is_empty() {
         blocks.push(transcripts(audit));
     }
-    add_topics(&mut blocks, audit.influence_parts());
-    add_topics(&mut blocks, audit.evidence_parts());
+    add_topics(&mut blocks, influence_topics(audit));
+    add_topics(&mut blocks, evidence_topics(audit));
     Ok(SectionContent::new(blocks))
 }
 
@@ -142,7 +145,7 @@ fn transcripts(audit: &Audit) -> PageBlock {
             PageBlock::Verbatim(probe.prompt.clone()),
             PageBlock::Verbatim(reply.to_owned()),
         ];
-        blocks.push(PageBlock::folded(&probe.title(), exchange));
+        blocks.push(PageBlock::folded(&probe_title(probe), exchange));
     }
     PageBlock::folded("The judges' votes and transcripts", blocks)
 }

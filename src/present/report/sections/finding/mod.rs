@@ -7,11 +7,12 @@ use std::cmp::Ordering;
 
 use super::{ReportSection, SectionContent};
 use crate::Result;
-use crate::audit::Audit;
 use crate::conjoint::experiment::percent;
 use crate::estimate::Evidence;
+use crate::present::audit::worlds_finding;
 use crate::present::report::Report;
 use crate::present::report::page::PageBlock;
+use crate::present::society;
 use crate::spread::sweep::SpreadCell;
 use crate::support::stats::Interval;
 use crate::support::words::{listed, per_cent};
@@ -63,7 +64,7 @@ fn build(report: &Report) -> Result<SectionContent> {
     let baseline_cell = agent_cells.pop_if(|cell| cell.population == *baseline);
 
     let mut blocks = Vec::new();
-    if let Some(finding) = report.audit.and_then(Audit::worlds_finding) {
+    if let Some(finding) = report.audit.and_then(worlds_finding) {
         blocks.push(PageBlock::Headline(
             "Acting as one's neighbours do is no proof of influence.".to_owned(),
         ));
@@ -84,11 +85,11 @@ fn build(report: &Report) -> Result<SectionContent> {
         blocks.extend(importance_finding(report));
     }
 
-    if let Some(society) = report.society {
+    if let Some(outcome) = report.society {
         blocks.push(PageBlock::Paragraph(format!(
             "In the live society of {}: {}",
-            report.label(&society.population),
-            society.sentence().replacen("The", "the", 1)
+            report.label(&outcome.population),
+            society::sentence(outcome).replacen("The", "the", 1)
         )));
     }
 
@@ -137,9 +138,9 @@ fn threshold_finding(
             PageBlock::Paragraph(spread_text(report, agent_cells)),
             PageBlock::Paragraph(thresholds_text),
         ]
-    } else if let Some(society) = report.society {
+    } else if let Some(outcome) = report.society {
         vec![
-            PageBlock::Headline(society.headline()),
+            PageBlock::Headline(society::headline(outcome)),
             PageBlock::Paragraph(thresholds_text),
         ]
     } else {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::audit::Audit;
+use crate::present::audit::arms_finding;
 use crate::present::report::Report;
 use crate::present::report::page::{PageBlock, PopulationFinding};
 use crate::present::report::sections::audit::moves_threshold;
@@ -43,7 +43,7 @@ fn findings_by_code(report: &Report) -> BTreeMap<String, Vec<PopulationFinding>>
     if let Some(audit) = report.audit {
         for arms in audit.by_population() {
             if arms.iter().any(moves_threshold) {
-                let finding = finding(report, &arms[0].population, &Audit::arms_finding(arms));
+                let finding = finding(report, &arms[0].population, &arms_finding(arms));
                 by_code.entry("audit".to_owned()).or_default().push(finding);
             }
         }

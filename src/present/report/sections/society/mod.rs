@@ -12,6 +12,7 @@ use crate::present::report::draw::{
     Axis, BandPoint, Colour, DrawnTie, Figure, NetworkDrawing, Plot, Point, spring_layout,
 };
 use crate::present::report::page::{Dropdown, PageBlock};
+use crate::present::society::{action_table, sentence, table, verdict};
 use crate::society::{ArmOutcome, SocietyOutcome};
 use crate::support::stats::Interval;
 
@@ -60,7 +61,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         outcome,
         colour: report.colour(&outcome.population),
         evidence: format!("A simulated society of {} agents.", outcome.evidence.name()),
-        last_round: main_arm.adopters.len() - 1,
+        last_round: main_arm.adoption.len() - 1,
     };
 
     let mut blocks = vec![
@@ -69,12 +70,12 @@ fn build(report: &Report) -> Result<SectionContent> {
             report.label(&outcome.population),
             outcome.product
         )),
-        PageBlock::Paragraph(outcome.sentence()),
+        PageBlock::Paragraph(sentence(outcome)),
         PageBlock::Figure(section.adoption_figure()),
-        PageBlock::table(outcome.table()),
+        PageBlock::table(table(outcome)),
         PageBlock::folded(
             "Actions, and replies that could not be used",
-            vec![PageBlock::table(outcome.action_table())],
+            vec![PageBlock::table(action_table(outcome))],
         ),
         PageBlock::heading("Stated against revealed thresholds"),
         PageBlock::Figure(section.thresholds_figure()),
@@ -104,7 +105,7 @@ impl SocietySection<'_> {
             let mut forecast_band = Vec::new();
             for round in 0..=self.last_round {
                 let x = round as f64;
-                let [adopters, _] = arm.adopters[round];
+                let adopters = arm.adoption[round].all;
                 let live = adopters as f64 / self.outcome.nodes as f64;
                 let Interval { mean, low, high } = arm.forecast[round];
                 live_line.push(Point::new(x, live));
@@ -114,7 +115,7 @@ impl SocietySection<'_> {
             }
 
             let mut plot = Plot::new(
-                &format!("{}: the forecast {}", arm.name, arm.verdict()),
+                &format!("{}: the forecast {}", arm.name, verdict(arm)),
                 Axis::counts("round", self.last_round),
                 Axis::all_shares("adoption"),
             );
@@ -244,8 +245,8 @@ fn threshold_dots(arm: &ArmOutcome) -> Vec<ThresholdDot<'_>> {
 /// Lays the nodes out by the ties that they had before the first round.
 fn initial_layout(arm: &ArmOutcome) -> Vec<Point> {
     let mut initial_ties = Vec::new();
-    for tie in drawn_ties(arm) {
-        if tie.from_round == 0 {
+    for tie in &arm.sketch.tie_spans {
+        if tie.made_in == 0 {
             initial_ties.push(tie.ends);
         }
     }
@@ -254,11 +255,11 @@ fn initial_layout(arm: &ArmOutcome) -> Vec<Point> {
 
 fn drawn_ties(arm: &ArmOutcome) -> Vec<DrawnTie> {
     let mut ties = Vec::new();
-    for &(ends, from_round, until_round) in &arm.sketch.ties {
+    for tie in &arm.sketch.tie_spans {
         ties.push(DrawnTie {
-            ends,
-            from_round,
-            until_round,
+            ends: tie.ends,
+            from_round: tie.made_in,
+            until_round: tie.broken_in,
         });
     }
     ties
