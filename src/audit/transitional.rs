@@ -106,3 +106,11 @@ impl Probe {
         crate::present::audit::probe_title(self)
     }
 }
+
+serialize_as!(Check => crate::survey::format::CheckV1);
+
+impl<'de> Deserialize<'de> for Check {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::survey::format::CheckV1::deserialize(deserializer).map(Self::from)
+    }
+}

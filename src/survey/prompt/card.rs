@@ -209,3 +209,32 @@ fn peer_messages(share: f64, stream: &mut Stream) -> String {
     }
     messages.join(", ")
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::conjoint::experiment::Designer;
+
+    /// Returns the different orders in which many seeds show the options of `task`.
+    fn orders(experiment: &Experiment, task: &Task) -> BTreeSet<Vec<usize>> {
+        let mut orders = BTreeSet::new();
+        for seed in 0..400 {
+            let card = Card::new(experiment, task, Presentation::default(), Seed::new(seed));
+            orders.insert(card.options.iter().map(|shown| shown.option).collect());
+        }
+        orders
+    }
+
+    #[test]
+    fn every_option_takes_every_position_unless_the_order_is_fixed() {
+        let (mut experiment, file) = crate::testing::experiment("");
+        let tasks = Designer::new(&experiment, &file).unwrap().tasks("a");
+        assert_eq!(orders(&experiment, &tasks[0]).len(), 4 * 3 * 2);
+
+        experiment.order = Order::Fixed;
+        let as_designed = BTreeSet::from([vec![0, 1, 2, 3]]);
+        assert_eq!(orders(&experiment, &tasks[0]), as_designed);
+    }
+}

@@ -9,6 +9,3 @@ pub(crate) use card::{Card, NonePosition, PeerWording, Presentation, share_shown
 pub(super) use card::{Feature, ShownOption};
 pub(crate) use parse::{json_object, read_choice};
 pub(crate) use templates::Templates;
-
-#[cfg(test)]
-mod tests;

@@ -202,3 +202,29 @@ fn template_error(source: &TomlFile, error: &minijinja::Error) -> Error {
         .quoting(&source.path, &source.text, error.line().unwrap_or(1))
         .remedy(remedy)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conjoint::persona::Trait;
+
+    #[test]
+    fn template_syntax_in_a_persona_stays_text() {
+        let job = Trait {
+            column: "job".into(),
+            name: "job".into(),
+            value: "{{ 7 * 7 }} <b>".into(),
+        };
+        let persona = Persona {
+            id: "1".into(),
+            traits: vec![job],
+            text: None,
+        };
+
+        let prose = Templates::bundled().unwrap().persona(&persona).unwrap();
+        assert_eq!(
+            prose,
+            "You are the following person. Your job is {{ 7 * 7 }} <b>."
+        );
+    }
+}

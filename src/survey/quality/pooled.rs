@@ -4,85 +4,109 @@ use super::Sheets;
 use crate::conjoint::experiment::{Coding, Task};
 use crate::support::stats::{Matrix, dot, softmax};
 
-const NEWTON_STEPS: usize = 25;
-/// Keeps the fit finite when the attributes explain every choice.
+const MAX_NEWTON_STEPS: usize = 25;
+
+/// The fit stops once the squared Newton decrement falls below this.
+const TOLERANCE: f64 = 1e-3;
+
+/// This keeps the fit finite when the attributes explain every choice.
 const RIDGE: f64 = 1e-3;
 
-pub(super) struct Pooled {
+/// A multinomial logit in which all respondents share their coefficients.
+pub(super) struct PooledLogit {
     coding: Coding,
     coefficients: Vec<f64>,
 }
 
-impl Pooled {
+/// What the pooled logit expects of one task, with an entry for each option in the design.
+pub(super) struct PooledPrediction {
+    pub chances: Vec<f64>,
+    /// The score, were the option chosen: its row of the design less the expected row.
+    pub scores: Vec<Vec<f64>>,
+}
+
+impl PooledLogit {
+    /// Fits the answers on `sheets` by Newton's method.
     pub fn fit(sheets: &Sheets) -> Self {
         let coding = Coding::new(sheets.experiment);
-        let size = coding.size;
-        let mut pooled = Self {
-            coefficients: vec![0.0; size],
+        let mut logit = Self {
+            coefficients: vec![0.0; coding.size],
             coding,
         };
-        for _ in 0..NEWTON_STEPS {
-            let mut gradient: Vec<f64> =
-                pooled.coefficients.iter().map(|own| -RIDGE * own).collect();
-            let mut curvature = Matrix::identity(size).scaled(RIDGE);
-            for (task, pick) in sheets.picks() {
-                let (chances, surprises) = pooled.surprises(task);
-                gradient
-                    .iter_mut()
-                    .zip(&surprises[usize::from(pick.option)])
-                    .for_each(|(sum, own)| *sum += own);
-                chances
-                    .iter()
-                    .zip(&surprises)
-                    .for_each(|(&chance, own)| add_square(&mut curvature, chance, own));
-            }
-            let Some((inverse, _)) = curvature.inverse() else {
+
+        for _ in 0..MAX_NEWTON_STEPS {
+            let Some(decrement) = logit.newton_step(sheets) else {
                 break;
             };
-            let step: Vec<f64> = (0..size)
-                .map(|row| dot(inverse.row(row), &gradient))
-                .collect();
-            pooled
-                .coefficients
-                .iter_mut()
-                .zip(&step)
-                .for_each(|(own, step)| *own += step);
-            if dot(&step, &gradient) < 1e-3 {
+            if decrement < TOLERANCE {
                 break;
             }
         }
-        pooled
+        logit
     }
 
+    /// Takes one step and returns its squared Newton decrement, unless the curvature is singular.
+    fn newton_step(&mut self, sheets: &Sheets) -> Option<f64> {
+        let mut gradient: Vec<f64> = self.coefficients.iter().map(|beta| -RIDGE * beta).collect();
+        let mut curvature = Matrix::identity(self.size()).scaled(RIDGE);
+        for answer in sheets.answered() {
+            let PooledPrediction { chances, scores } = self.predict(answer.task);
+            add_vector(&mut gradient, &scores[usize::from(answer.pick.option)]);
+            for (&chance, score) in chances.iter().zip(&scores) {
+                add_outer_product(&mut curvature, chance, score);
+            }
+        }
+
+        let inverse = curvature.inverted()?;
+        let step: Vec<f64> = (0..self.size())
+            .map(|row| dot(inverse.row(row), &gradient))
+            .collect();
+        add_vector(&mut self.coefficients, &step);
+        Some(dot(&step, &gradient))
+    }
+
+    /// Returns the number of coefficients.
     pub fn size(&self) -> usize {
         self.coding.size
     }
 
-    /// Each option's chance, and its row less the expected row: the score, were it chosen.
-    pub fn surprises(&self, task: &Task) -> (Vec<f64>, Vec<Vec<f64>>) {
+    /// Returns the chance and the score of each option in `task`.
+    pub fn predict(&self, task: &Task) -> PooledPrediction {
         let mut rows = self.coding.rows(task);
         let mut chances: Vec<f64> = rows
             .iter()
             .map(|row| dot(row, &self.coefficients))
             .collect();
         softmax(&mut chances);
+
         for column in 0..self.size() {
             let expected: f64 = rows
                 .iter()
                 .zip(&chances)
                 .map(|(row, chance)| row[column] * chance)
                 .sum();
-            rows.iter_mut().for_each(|row| row[column] -= expected);
+            for row in &mut rows {
+                row[column] -= expected;
+            }
         }
-        (chances, rows)
+        PooledPrediction {
+            chances,
+            scores: rows,
+        }
     }
 }
 
-pub(super) fn add_square(sum: &mut Matrix, weight: f64, vector: &[f64]) {
-    for (row, a) in vector.iter().enumerate() {
-        vector
-            .iter()
-            .enumerate()
-            .for_each(|(column, b)| sum[(row, column)] += weight * a * b);
+fn add_vector(sum: &mut [f64], vector: &[f64]) {
+    for (total, value) in sum.iter_mut().zip(vector) {
+        *total += value;
+    }
+}
+
+/// Adds `weight` times the outer product of `vector` with itself to `sum`.
+pub(super) fn add_outer_product(sum: &mut Matrix, weight: f64, vector: &[f64]) {
+    for (row, left) in vector.iter().enumerate() {
+        for (column, right) in vector.iter().enumerate() {
+            sum[(row, column)] += weight * left * right;
+        }
     }
 }

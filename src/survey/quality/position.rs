@@ -1,129 +1,197 @@
 //! Choosing by where an option stands, or by its label, and not by what it is.
 
-use super::{ERROR_RATE, Pooled, Sheets, Status, Verdict, p_value};
+use super::sheets::AnswerSheet;
+use super::{ERROR_RATE, PooledLogit, Sheets, Status, Verdict, p_value};
 use crate::support::stats::{binomial_tail, chi_square_tail};
 use crate::support::words::per_cent;
 
-/// A leaning of fewer points than this is not worth a warning, however sure it is.
-const SMALLEST_LEANING: f64 = 0.03;
-/// The chi-square needs this many expected choices in each place.
+/// A bias of a smaller share of choices than this is not worth a warning, however sure it is.
+const SMALLEST_BIAS: f64 = 0.03;
+
+/// The chi-square test needs this many expected choices in each cell.
 const FEWEST_EXPECTED: f64 = 5.0;
-/// A straight-liner keeps to one place in this share of tasks.
+
+/// A straight-liner keeps to one position in this share of tasks.
 const STRAIGHT_SHARE: f64 = 0.9;
+
 /// Straight-lining shows only if chance alone would do it less often than this.
 const STRAIGHT_BY_CHANCE: f64 = 0.02;
 
-/// Tests picks, each a place with every place's chance of being picked, for a favourite.
-fn leaning(
-    picks: impl Iterator<Item = (usize, Vec<f64>)>,
-    name: impl Fn(usize) -> String,
-) -> Verdict {
-    let (mut places, mut choices) = (Vec::<(f64, f64)>::new(), 0);
-    for (picked, chances) in picks {
-        places.resize(places.len().max(chances.len()), (0.0, 0.0));
-        places
-            .iter_mut()
-            .zip(chances)
-            .for_each(|((_, expected), chance)| *expected += chance);
-        places[picked].0 += 1.0;
-        choices += 1;
-    }
-    if places.len() == 1 {
-        return Status::NotTested.because("A task has only one alternative, in a fixed place.");
-    }
-    if places.is_empty()
-        || places
-            .iter()
-            .any(|&(_, expected)| expected < FEWEST_EXPECTED)
-    {
-        return Status::NotTested.because(format!(
-            "{choices} usable answers leave some place with too few."
-        ));
-    }
-    let statistic = places
-        .iter()
-        .map(|(seen, expected)| (seen - expected).powi(2) / expected)
-        .sum();
-    let p = chi_square_tail(statistic, places.len() - 1);
-    let excess = |place: &usize| (places[*place].0 - places[*place].1).abs() / choices as f64;
-    let widest = (0..places.len())
-        .rev()
-        .max_by(|a, b| excess(a).total_cmp(&excess(b)))
-        .unwrap_or(0);
-    let [seen, expected] =
-        [places[widest].0, places[widest].1].map(|count| per_cent(count / choices as f64));
-    let finding = format!(
-        "{} got {seen} of choices, where {expected} was expected ({}).",
-        name(widest),
-        p_value(p)
-    );
-    Verdict::of(
-        p < ERROR_RATE && excess(&widest) >= SMALLEST_LEANING,
-        choices,
-        finding,
-    )
-}
-
-fn even(places: usize) -> Vec<f64> {
-    vec![1.0 / places as f64; places]
-}
-
-pub(super) fn bias(sheets: &Sheets, pooled: &Pooled) -> Verdict {
-    let picks = sheets.picks().filter_map(|own @ (task, pick)| {
-        let places = sheets.places(own)?;
-        if sheets.is_shuffled {
-            return Some((pick.position.into(), even(places)));
-        }
-        // A fixed design may put better alternatives in some places, which the attributes allow for.
-        let chances = &pooled.surprises(task).0[..places];
-        let total = chances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        Some((
-            pick.position.into(),
-            chances.iter().map(|chance| chance / total).collect(),
-        ))
-    });
-    leaning(picks, |place| format!("The option in place {}", place + 1))
-}
-
-pub(super) fn label_bias(sheets: &Sheets) -> Verdict {
-    let picks = sheets.picks().map(|(task, pick)| {
-        (
-            (pick.label - b'A').into(),
-            even(sheets.experiment.options(task)),
-        )
-    });
-    leaning(picks, |place| {
-        format!("The label {}", char::from(b'A' + place as u8))
-    })
-}
-
-pub(super) fn straight_lining(sheets: &Sheets) -> Verdict {
-    let (mut tested, mut found, mut by_chance, mut choices) = (0, 0, 0.0, 0);
-    for sheet in &sheets.sheets {
-        let usable: Vec<(u8, usize)> = sheet
-            .picks
-            .iter()
-            .filter_map(|own| Some((own.1.position, sheets.places(own)?)))
-            .collect();
-        let Some(places) = usable.iter().map(|own| own.1).min() else {
+/// Tests whether some position on the card is chosen more or less often than it should be.
+pub(super) fn bias(sheets: &Sheets, pooled: &PooledLogit) -> Verdict {
+    let mut table = FrequencyTable::default();
+    for answer in sheets.answered() {
+        let Some(positions) = sheets.positions(answer) else {
             continue;
         };
-        let needed = (STRAIGHT_SHARE * usable.len() as f64).ceil() as usize;
-        let chance = places as f64 * binomial_tail(needed, usable.len(), 1.0 / places as f64);
-        if chance < STRAIGHT_BY_CHANCE {
-            let in_place = |place: u8| usable.iter().filter(|own| own.0 == place).count();
-            found += usize::from(usable.iter().any(|own| in_place(own.0) >= needed));
-            (tested, by_chance, choices) = (tested + 1, by_chance + chance, choices + usable.len());
+        let chances = if sheets.is_shuffled {
+            equal_chances(positions)
+        } else {
+            // A fixed design may put better alternatives in some positions, which the attributes
+            // allow for.
+            normalised(&pooled.predict(answer.task).chances[..positions])
+        };
+        table.add(answer.pick.position.into(), &chances);
+    }
+    table.test(|position| format!("The option in place {}", position + 1))
+}
+
+/// Tests whether some label is chosen more or less often than the others.
+pub(super) fn label_bias(sheets: &Sheets) -> Verdict {
+    let mut table = FrequencyTable::default();
+    for answer in sheets.answered() {
+        let labels = sheets.experiment.options(answer.task);
+        let letter = answer.pick.label - b'A';
+        table.add(letter.into(), &equal_chances(labels));
+    }
+    table.test(|letter| format!("The label {}", char::from(b'A' + letter as u8)))
+}
+
+fn equal_chances(count: usize) -> Vec<f64> {
+    vec![1.0 / count as f64; count]
+}
+
+/// Scales `chances` so that they sum to 1.
+fn normalised(chances: &[f64]) -> Vec<f64> {
+    let total = chances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    chances.iter().map(|chance| chance / total).collect()
+}
+
+/// How often each position or label was chosen, beside how often it should have been.
+#[derive(Default)]
+struct FrequencyTable {
+    cells: Vec<Frequency>,
+    choices: usize,
+}
+
+/// One cell of a [`FrequencyTable`].
+#[derive(Clone, Copy, Default)]
+struct Frequency {
+    observed: f64,
+    expected: f64,
+}
+
+impl FrequencyTable {
+    /// Counts a choice of the cell `chosen`, where the cells had these `chances`.
+    fn add(&mut self, chosen: usize, chances: &[f64]) {
+        if self.cells.len() < chances.len() {
+            self.cells.resize(chances.len(), Frequency::default());
+        }
+        for (cell, chance) in self.cells.iter_mut().zip(chances) {
+            cell.expected += chance;
+        }
+        self.cells[chosen].observed += 1.0;
+        self.choices += 1;
+    }
+
+    /// Runs a chi-square test, and reports the cell that is furthest off under its `name`.
+    fn test(&self, name: fn(usize) -> String) -> Verdict {
+        let cells = &self.cells;
+        let choices = self.choices;
+        if cells.len() == 1 {
+            return Status::NotTested.because("A task has only one alternative, in a fixed place.");
+        }
+        if cells.is_empty() || cells.iter().any(|cell| cell.expected < FEWEST_EXPECTED) {
+            return Status::NotTested.because(format!(
+                "{choices} usable answers leave some place with too few."
+            ));
+        }
+
+        let statistic = cells
+            .iter()
+            .map(|cell| (cell.observed - cell.expected).powi(2) / cell.expected)
+            .sum();
+        let p = chi_square_tail(statistic, cells.len() - 1);
+
+        let mut worst = 0;
+        for index in 1..cells.len() {
+            if self.bias(index).total_cmp(&self.bias(worst)).is_gt() {
+                worst = index;
+            }
+        }
+
+        let finding = format!(
+            "{} got {} of choices, where {} was expected ({}).",
+            name(worst),
+            per_cent(cells[worst].observed / choices as f64),
+            per_cent(cells[worst].expected / choices as f64),
+            p_value(p)
+        );
+        let is_biased = p < ERROR_RATE && self.bias(worst) >= SMALLEST_BIAS;
+        Verdict::of_test(is_biased, choices, finding)
+    }
+
+    /// Returns the share of all choices by which the cell at `index` is off, either way.
+    fn bias(&self, index: usize) -> f64 {
+        let cell = self.cells[index];
+        (cell.observed - cell.expected).abs() / self.choices as f64
+    }
+}
+
+/// Tests whether more respondents keep to one position than chance allows.
+pub(super) fn straight_lining(sheets: &Sheets) -> Verdict {
+    let mut tested = 0;
+    let mut found = 0;
+    let mut expected = 0.0;
+    let mut choices = 0;
+    for sheet in &sheets.respondents {
+        if let Some(habit) = PositionHabit::of(sheet, sheets)
+            && habit.chance < STRAIGHT_BY_CHANCE
+        {
+            tested += 1;
+            expected += habit.chance;
+            choices += habit.choices;
+            if habit.is_straight {
+                found += 1;
+            }
         }
     }
     if tested == 0 {
         return Status::NotTested
             .because("No respondent answered enough tasks to tell a habit from chance.");
     }
-    let p = binomial_tail(found, tested, by_chance / tested as f64);
+
+    let p = binomial_tail(found, tested, expected / tested as f64);
     let finding = format!(
-        "{found} of {tested} respondents kept to one place in nine tasks of ten, where chance gives {by_chance:.1} ({}).",
+        "{found} of {tested} respondents kept to one place in nine tasks of ten, where chance \
+         gives {expected:.1} ({}).",
         p_value(p)
     );
-    Verdict::of(p < ERROR_RATE, choices, finding)
+    Verdict::of_test(p < ERROR_RATE, choices, finding)
+}
+
+/// Whether one respondent kept to one position.
+struct PositionHabit {
+    is_straight: bool,
+    /// How often someone who chose at random would do so.
+    chance: f64,
+    /// The number of choices that this rests on.
+    choices: usize,
+}
+
+impl PositionHabit {
+    /// Looks at one `sheet`, if any of its choices says something about positions.
+    fn of(sheet: &AnswerSheet, sheets: &Sheets) -> Option<Self> {
+        let mut times_chosen = [0_usize; 1 << u8::BITS];
+        let mut fewest_positions = usize::MAX;
+        let mut choices = 0;
+        for answer in &sheet.answered {
+            if let Some(positions) = sheets.positions(answer) {
+                times_chosen[usize::from(answer.pick.position)] += 1;
+                fewest_positions = fewest_positions.min(positions);
+                choices += 1;
+            }
+        }
+        if choices == 0 {
+            return None;
+        }
+
+        let needed = (STRAIGHT_SHARE * choices as f64).ceil() as usize;
+        let positions = fewest_positions as f64;
+        Some(Self {
+            is_straight: times_chosen.iter().any(|&count| count >= needed),
+            chance: positions * binomial_tail(needed, choices, 1.0 / positions),
+            choices,
+        })
+    }
 }

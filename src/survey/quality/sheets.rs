@@ -2,108 +2,159 @@
 
 use std::collections::HashMap;
 
-use crate::conjoint::choices::Choices;
+use crate::conjoint::choices::{Choices, Respondent};
 use crate::conjoint::experiment::{Experiment, Order, Task};
 use crate::conjoint::persona::Persona;
-use crate::survey::answers::{Answers, Pick};
+use crate::survey::answers::{Answers, Pick, Sitting};
 
 /// A larger population is judged on evenly spaced respondents, which is ample for every check.
 const MAX_RESPONDENTS: usize = 3_000;
 
-/// One respondent's answers. Repeats show the same cards again, so only their counts are kept.
-pub(super) struct Sheet<'a> {
-    pub persona: Option<&'a Persona>,
-    pub picks: Vec<(&'a Task, Pick)>,
-    /// In all repeats: the tasks that were put, and those that brought no choice.
-    pub tasks: usize,
-    pub gaps: usize,
-    /// The tasks of the first sitting's gaps; a file does not keep them.
-    pub unanswered: Vec<&'a Task>,
-}
-
+/// The answer sheets of one population.
 pub(crate) struct Sheets<'a> {
     pub(super) experiment: &'a Experiment,
-    pub(super) sheets: Vec<Sheet<'a>>,
-    /// Whether every option, none included, was as likely to stand in one place as in another.
+    pub(super) respondents: Vec<AnswerSheet<'a>>,
+    /// Whether every option, none included, was as likely to stand in one position as in another.
     pub(super) is_shuffled: bool,
 }
 
-fn spaced<T>(items: impl Iterator<Item = T>, count: usize) -> impl Iterator<Item = T> {
-    items.step_by(count.div_ceil(MAX_RESPONDENTS).max(1))
+/// One respondent's answers. Repeats show the same cards again, so only their counts are kept.
+pub(super) struct AnswerSheet<'a> {
+    pub persona: Option<&'a Persona>,
+    /// The tasks of the first sitting that brought a choice.
+    pub answered: Vec<AnsweredTask<'a>>,
+    /// The tasks of the first sitting's gaps. A file does not keep them.
+    pub unanswered: Vec<&'a Task>,
+    /// The number of tasks that were put, in all repeats.
+    pub tasks: usize,
+    /// The number of those that brought no choice.
+    pub gaps: usize,
+}
+
+/// A task, and the option that was chosen in it.
+pub(super) struct AnsweredTask<'a> {
+    pub task: &'a Task,
+    pub pick: Pick,
 }
 
 impl<'a> Sheets<'a> {
+    /// Makes the sheets of a survey that was asked here.
     pub fn asked(experiment: &'a Experiment, answers: &'a Answers) -> Self {
         let by_persona = answers.sittings.chunk_by(|a, b| a.persona == b.persona);
-        let sheets = spaced(by_persona, answers.personas.len()).map(|sittings| {
-            let (sitting, repeated) = (&sittings[0], sittings.iter().flat_map(|own| &own.answers));
-            let all = sitting.answers.iter();
-            let unanswered: Vec<&Task> = all
-                .clone()
-                .filter(|own| own.outcome.is_err())
-                .map(|own| &own.task)
-                .collect();
-            Sheet {
-                persona: Some(&answers.personas[sitting.persona]),
-                picks: all
-                    .filter_map(|own| Some((&own.task, own.outcome.ok()?)))
-                    .collect(),
-                tasks: repeated.clone().count(),
-                gaps: repeated.filter(|own| own.outcome.is_err()).count(),
-                unanswered,
-            }
-        });
+        let mut respondents = Vec::new();
+        for sittings in by_persona.step_by(stride(answers.personas.len())) {
+            let persona = &answers.personas[sittings[0].persona];
+            respondents.push(AnswerSheet::asked(persona, sittings));
+        }
+
         Self {
             experiment,
-            sheets: sheets.collect(),
+            respondents,
             is_shuffled: experiment.order == Order::Shuffled,
         }
     }
 
-    /// An alternative's number in the file is taken for its place.
-    pub fn read(experiment: &'a Experiment, choices: &'a Choices, traits: &'a [Persona]) -> Self {
-        let known: HashMap<&String, &Persona> = traits
-            .iter()
-            .map(|persona| (&persona.id, persona))
-            .collect();
-        let sheets = spaced(choices.respondents.iter(), choices.respondents.len()).map(|own| {
-            let first = own
-                .choices
-                .iter()
-                .filter(|choice| choice.repeat == own.choices[0].repeat);
-            let pick = |option: u8| Pick {
-                option,
-                position: option,
-                label: 0,
-            };
-            Sheet {
-                persona: known.get(&own.id).copied(),
-                picks: first
-                    .map(|choice| (&choice.task, pick(choice.picked as u8)))
-                    .collect(),
-                tasks: own.choices.len() + own.gaps,
-                gaps: own.gaps,
-                unanswered: Vec::new(),
-            }
-        });
+    /// Makes the sheets of `choices` from a file. Some respondents may be among the `personas`.
+    pub fn read(experiment: &'a Experiment, choices: &'a Choices, personas: &'a [Persona]) -> Self {
+        let mut by_id = HashMap::new();
+        for persona in personas {
+            by_id.insert(persona.id.as_str(), persona);
+        }
+
+        let everyone = &choices.respondents;
+        let mut respondents = Vec::new();
+        for respondent in everyone.iter().step_by(stride(everyone.len())) {
+            let persona = by_id.get(respondent.id.as_str()).copied();
+            respondents.push(AnswerSheet::read(persona, respondent));
+        }
+
         Self {
             experiment,
-            sheets: sheets.collect(),
+            respondents,
             is_shuffled: false,
         }
     }
 
-    pub(super) fn picks(&self) -> impl Iterator<Item = &(&'a Task, Pick)> + Clone {
-        self.sheets.iter().flat_map(|sheet| &sheet.picks)
+    /// Iterates over the answered tasks on every sheet.
+    pub(super) fn answered(&self) -> impl Iterator<Item = &AnsweredTask<'a>> {
+        self.respondents.iter().flat_map(|sheet| &sheet.answered)
     }
 
-    /// The places among which a pick shows a leaning, or none if it shows nothing. In a fixed order
-    /// none is always last, and choosing it cannot be told from liking the last place.
-    pub(super) fn places(&self, (task, pick): &(&Task, Pick)) -> Option<usize> {
-        match self.is_shuffled {
-            true => Some(self.experiment.options(task)),
-            false if self.experiment.is_none(task, pick.option.into()) => None,
-            false => Some(self.experiment.profiles(task).len()),
+    /// Returns the number of positions among which `answer` shows a preference, if it shows one.
+    ///
+    /// In a fixed order none is always last, and choosing it cannot be told from liking the last
+    /// position.
+    pub(super) fn positions(&self, answer: &AnsweredTask) -> Option<usize> {
+        let experiment = self.experiment;
+        if self.is_shuffled {
+            return Some(experiment.options(answer.task));
+        }
+        if experiment.is_none(answer.task, answer.pick.option.into()) {
+            return None;
+        }
+        Some(experiment.profiles(answer.task).len())
+    }
+}
+
+/// Returns the step between the respondents who are checked.
+fn stride(respondents: usize) -> usize {
+    respondents.div_ceil(MAX_RESPONDENTS).max(1)
+}
+
+impl<'a> AnswerSheet<'a> {
+    fn asked(persona: &'a Persona, sittings: &'a [Sitting]) -> Self {
+        let mut answered = Vec::new();
+        let mut unanswered = Vec::new();
+        for answer in &sittings[0].answers {
+            let task = &answer.task;
+            match answer.outcome {
+                Ok(pick) => answered.push(AnsweredTask { task, pick }),
+                Err(_) => unanswered.push(task),
+            }
+        }
+
+        let mut tasks = 0;
+        let mut gaps = 0;
+        for answer in sittings.iter().flat_map(|sitting| &sitting.answers) {
+            tasks += 1;
+            if answer.outcome.is_err() {
+                gaps += 1;
+            }
+        }
+
+        Self {
+            persona: Some(persona),
+            answered,
+            unanswered,
+            tasks,
+            gaps,
+        }
+    }
+
+    fn read(persona: Option<&'a Persona>, respondent: &'a Respondent) -> Self {
+        let mut answered = Vec::new();
+        for choice in &respondent.choices {
+            if choice.repeat != respondent.choices[0].repeat {
+                continue;
+            }
+            // An alternative's number in the file is taken for its position. Its label is unknown.
+            let pick = Pick {
+                option: choice.picked as u8,
+                position: choice.picked as u8,
+                label: 0,
+            };
+            answered.push(AnsweredTask {
+                task: &choice.task,
+                pick,
+            });
+        }
+
+        Self {
+            persona,
+            answered,
+            unanswered: Vec::new(),
+            tasks: respondent.choices.len() + respondent.gaps,
+            gaps: respondent.gaps,
         }
     }
 }

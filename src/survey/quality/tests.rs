@@ -1,135 +1,131 @@
 use super::{Check, ERROR_RATE, Status};
+use crate::Study;
 use crate::support::stats::binomial_tail;
 use crate::testing::Trial;
 
-fn checks(personas: usize, extra: &str, dials: &str) -> Vec<Check> {
-    Trial::new(personas, extra, dials, "reasks = 0")
-        .session(|session| Ok(session.collect(true)?.remove(0).checks))
+/// Without re-asks, every refusal of a mock is a gap.
+const NO_REASKS: &str = "reasks = 0";
+
+fn checks_of(trial: &Trial) -> Vec<Check> {
+    trial.session(|session| Ok(session.collect(true)?.remove(0).checks))
 }
 
+/// Surveys a mock with these `dials`. The `experiment` lines go in that table of the study.
+fn check_mock(personas: usize, experiment: &str, dials: &str) -> Vec<Check> {
+    checks_of(&Trial::new(personas, experiment, dials, NO_REASKS))
+}
+
+/// Returns the names of the checks that have `status`.
 fn with_status(checks: &[Check], status: Status) -> Vec<&str> {
     checks
         .iter()
-        .filter(|own| own.verdict.status == status)
-        .map(|own| &*own.name)
+        .filter(|check| check.verdict.status == status)
+        .map(|check| check.name.as_str())
         .collect()
+}
+
+#[track_caller]
+fn assert_failures(checks: &[Check], expected: &[&str]) {
+    assert_eq!(with_status(checks, Status::Fail), expected, "{checks:#?}");
 }
 
 #[test]
 fn each_planted_fault_is_flagged_by_its_own_check() {
-    for (dials, expected) in [
+    let identical_personas = "threshold.mean = 0.5\nsocial.mean = 6\ntaste.mean = 0.6";
+    let men_refuse = "
+        refusals = 0.02
+        [[effects]]
+        column = 'gender'
+        values = ['male']
+        refusals = 0.1
+    ";
+    let faults = [
         ("position_bias = 1.0", "position-bias"),
-        (
-            "threshold.mean = 0.5\nsocial.mean = 6\ntaste.mean = 0.6",
-            "personas-matter",
-        ),
+        (identical_personas, "personas-matter"),
         ("straight_liners = 0.03", "straight-lining"),
-        (
-            "refusals = 0.02\n[[effects]]\ncolumn = 'gender'\nvalues = ['male']\nrefusals = 0.1",
-            "gaps-by-subgroup",
-        ),
-        ("refusals = 0.1", ""),
-    ] {
-        let found = checks(250, "", dials);
-        assert_eq!(
-            with_status(&found, Status::Fail).join(" "),
-            expected,
-            "{found:#?}"
-        );
+        (men_refuse, "gaps-by-subgroup"),
+    ];
+    for (dials, check) in faults {
+        assert_failures(&check_mock(250, "", dials), &[check]);
     }
-    let in_fixed_order = checks(250, "order = 'fixed'", "position_bias = 1.0");
-    assert_eq!(
-        with_status(&in_fixed_order, Status::Fail),
-        ["position-bias"]
-    );
+}
+
+#[test]
+fn gaps_that_follow_nothing_are_not_flagged() {
+    assert_failures(&check_mock(250, "", "refusals = 0.1"), &[]);
+}
+
+#[test]
+fn a_position_bias_is_flagged_in_a_fixed_order_too() {
+    let checks = check_mock(250, "order = 'fixed'", "position_bias = 1.0");
+    assert_failures(&checks, &["position-bias"]);
 }
 
 #[test]
 fn gaps_that_follow_a_level_are_flagged_and_the_level_is_named() {
-    let mut trial = Trial::new(
-        150,
-        "",
-        "refusals = 0.05\n[[effects]]\nprompt = 'blue'\nrefusals = 0.2",
-        "reasks = 0",
-    );
+    let dials = "refusals = 0.05\n[[effects]]\nprompt = 'blue'\nrefusals = 0.2";
+    let mut trial = Trial::new(150, "", dials, NO_REASKS);
+
     // With three alternatives, every balanced task shows all three colours.
-    let text = trial
-        .study
-        .file
-        .text
-        .replace("alternatives = 3", "alternatives = 2");
-    trial.study = crate::Study::parse(&text, &trial.study.file.path).unwrap();
-    let found = trial.session(|session| Ok(session.collect(true)?.remove(0).checks));
-    assert_eq!(with_status(&found, Status::Fail), ["gaps-by-level"]);
-    assert!(
-        found[4].verdict.reason.contains("colour blue"),
-        "{found:#?}"
-    );
+    let file = &trial.study.file;
+    let text = file.text.replace("alternatives = 3", "alternatives = 2");
+    trial.study = Study::parse(&text, &file.path).unwrap();
+
+    let checks = checks_of(&trial);
+    assert_failures(&checks, &["gaps-by-level"]);
+    let by_level = &checks[4].verdict;
+    assert!(by_level.reason.contains("colour blue"), "{checks:#?}");
 }
 
 #[test]
 fn personas_who_differ_only_in_their_threshold_are_not_flagged() {
+    let dials = "social.mean = 6\ntaste.mean = 0.6";
     for seed in 0..10 {
-        let found = checks(
-            48,
-            &format!("seed = {seed}"),
-            "social.mean = 6\ntaste.mean = 0.6",
-        );
-        assert!(
-            !with_status(&found, Status::Fail).contains(&"personas-matter"),
-            "{found:#?}"
-        );
+        let checks = check_mock(48, &format!("seed = {seed}"), dials);
+        let failures = with_status(&checks, Status::Fail);
+        assert!(!failures.contains(&"personas-matter"), "{checks:#?}");
     }
 }
 
 #[test]
 fn too_little_data_is_not_tested_and_never_a_pass() {
-    let found = checks(3, "", "");
-    assert_eq!(
-        with_status(&found, Status::NotTested).len(),
-        found.len(),
-        "{found:#?}"
-    );
+    for check in check_mock(3, "", "") {
+        assert_eq!(check.verdict.status, Status::NotTested, "{check:#?}");
+    }
 }
 
 #[test]
 fn a_glaring_bias_is_flagged_on_little_data() {
-    assert!(
-        with_status(&checks(3, "", "position_bias = 50"), Status::Fail).contains(&"position-bias")
-    );
+    let checks = check_mock(3, "", "position_bias = 50");
+    assert!(with_status(&checks, Status::Fail).contains(&"position-bias"));
 }
 
-/// Clean mocks, with gaps that depend on nothing, half of them in a fixed order.
+/// Checks clean mocks, whose gaps depend on nothing. Half of them are asked in a fixed order.
 fn assert_error_rates(trials: usize) {
-    let trial = |seed: usize| {
-        checks(
-            80,
-            &format!(
-                "seed = {seed}\norder = '{}'",
-                ["shuffled", "fixed"][seed % 2]
-            ),
-            &format!("seed = {seed}\nrefusals = 0.1"),
-        )
-    };
-    let all: Vec<Vec<Check>> = (0..trials).map(trial).collect();
-    for (place, check) in all[0].iter().enumerate() {
-        let count = |status| {
-            all.iter()
-                .filter(|own| own[place].verdict.status == status)
-                .count()
-        };
-        println!(
-            "{}: flagged {} and passed {} of {trials}",
-            check.name,
-            count(Status::Fail),
-            count(Status::Pass)
-        );
-        assert!(
-            binomial_tail(count(Status::Fail), trials, ERROR_RATE) > 0.05 / all[0].len() as f64,
-            "{}",
-            check.name
-        );
-        assert!(count(Status::Pass) * 10 >= trials * 8, "{}", check.name);
+    let mut results = Vec::new();
+    for seed in 0..trials {
+        let order = if seed % 2 == 0 { "shuffled" } else { "fixed" };
+        let experiment = format!("seed = {seed}\norder = '{order}'");
+        let dials = format!("seed = {seed}\nrefusals = 0.1");
+        results.push(check_mock(80, &experiment, &dials));
+    }
+
+    let significance = 0.05 / results[0].len() as f64;
+    for (index, Check { name, .. }) in results[0].iter().enumerate() {
+        let mut flagged = 0;
+        let mut passed = 0;
+        for checks in &results {
+            match checks[index].verdict.status {
+                Status::Fail => flagged += 1,
+                Status::Pass => passed += 1,
+                Status::NotTested => {}
+            }
+        }
+
+        println!("{name}: flagged {flagged} and passed {passed} of {trials}");
+        let p = binomial_tail(flagged, trials, ERROR_RATE);
+        assert!(p > significance, "{name} is flagged too often");
+        assert!(passed * 10 >= trials * 8, "{name} passes too seldom");
     }
 }
 

@@ -1,47 +1,53 @@
+use std::path::Path;
+
 use proptest::prelude::*;
 
-use super::card::ShownOption;
 use super::*;
-use crate::conjoint::experiment::{Designer, Order};
-use crate::llm::backend::{Finish, Reply};
-use crate::support::seed::Seed;
+use crate::survey::prompt::ShownOption;
 
+/// Returns a card of three products and, under D, the none option.
 fn card() -> Card {
-    let texts = [
-        "price: $4 a month; no ads",
-        "price: $2 a month; web",
-        "price: free; mobile",
-        "I would not use any of these.",
-    ];
-    let shown = |(option, text): (usize, &str)| ShownOption {
-        label: (b'A' + option as u8).into(),
+    let option = |index: usize, label: char, text: &str| ShownOption {
+        label,
         text: text.to_owned(),
-        is_none: option == 3,
+        is_none: label == 'D',
         features: Vec::new(),
-        option,
+        option: index,
     };
     Card {
-        options: texts.into_iter().enumerate().map(shown).collect(),
+        options: vec![
+            option(0, 'A', "price: $4 a month; no ads"),
+            option(1, 'B', "price: $2 a month; web"),
+            option(2, 'C', "price: free; mobile"),
+            option(3, 'D', "I would not use any of these."),
+        ],
     }
 }
 
-fn read(text: &str, finish: Finish) -> Result<char, Gap> {
-    read_choice(
-        &Reply {
-            finish,
-            ..Reply::new(text)
-        },
-        &card(),
-    )
-    .map(|place| card().options[place].label)
+/// Returns the label that `text` chooses on `card`.
+fn read_from(card: &Card, text: &str, finish: Finish) -> Result<char, Gap> {
+    let reply = Reply {
+        finish,
+        ..Reply::new(text)
+    };
+    let position = read_choice(&reply, card)?;
+    Ok(card.options[position].label)
 }
 
+fn read(text: &str, finish: Finish) -> Result<char, Gap> {
+    read_from(&card(), text, finish)
+}
+
+/// Checks that each of the complete `replies` is read as `expected`, and lists all that are not.
+#[track_caller]
 fn assert_all(expected: Result<char, Gap>, replies: &[&str]) {
-    let wrong: Vec<_> = replies
-        .iter()
-        .map(|text| (text, read(text, Finish::Complete)))
-        .filter(|(_, got)| *got != expected)
-        .collect();
+    let mut wrong = Vec::new();
+    for text in replies {
+        let outcome = read(text, Finish::Complete);
+        if outcome != expected {
+            wrong.push(format!("{text:?} gave {outcome:?}"));
+        }
+    }
     assert!(wrong.is_empty(), "expected {expected:?}: {wrong:#?}");
 }
 
@@ -169,7 +175,8 @@ fn refusals_and_truncation_are_their_own_gaps() {
         ],
     );
     assert_eq!(read("B", Finish::Refused), Err(Gap::Refused));
-    for text in [
+
+    let cut_short = [
         "",
         "<think>Perhaps B",
         "A",
@@ -177,13 +184,11 @@ fn refusals_and_truncation_are_their_own_gaps() {
         "I would choose",
         "Option B",
         "Option A: $4",
-    ] {
+        "### Option A\nIt is cheap, and",
+    ];
+    for text in cut_short {
         assert_eq!(read(text, Finish::Truncated), Err(Gap::Truncated), "{text}");
     }
-    assert_eq!(
-        read("### Option A\nIt is cheap, and", Finish::Truncated),
-        Err(Gap::Truncated)
-    );
     assert_eq!(read("B\n\nIt is cheap, and", Finish::Truncated), Ok('B'));
 }
 
@@ -191,12 +196,24 @@ fn refusals_and_truncation_are_their_own_gaps() {
 fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
     let mut card = card();
     card.options[3].text = "I cannot take part in this scheme.".to_owned();
-    let read = |text| read_choice(&Reply::new(text), &card);
-    assert_eq!(read("D: I cannot take part in this scheme"), Ok(3));
+
+    let copy = "D: I cannot take part in this scheme";
+    assert_eq!(read_from(&card, copy, Finish::Complete), Ok('D'));
+    let refusal = "D\nI cannot take part in this survey.";
     assert_eq!(
-        read("D\nI cannot take part in this survey."),
+        read_from(&card, refusal, Finish::Complete),
         Err(Gap::Refused)
     );
+}
+
+/// Returns the card that a real `prompt` showed.
+fn card_in(prompt: &str) -> Card {
+    let mut card = card();
+    let shown = prompt.lines().filter_map(|line| line.split_once(": "));
+    for (option, (_label, text)) in card.options.iter_mut().zip(shown) {
+        option.text = text.to_owned();
+    }
+    card
 }
 
 #[test]
@@ -204,43 +221,25 @@ fn a_copy_of_a_none_option_that_sounds_like_a_refusal_is_none() {
 fn real_replies_of_a_small_model_are_never_read_wrongly() {
     // Model-labelled, with a dash where a reply names no option or contradicts itself.
     const MEANT: &str = "B-AACA-DADAAAADCDDDDDAAAAAA-BADA-AAADABD-DDAA--ABABBDD-AA-DB";
+
     let folder =
         std::env::var_os("GROUNDSWELL_DATA").expect("this opt-in test needs GROUNDSWELL_DATA");
-    let lines =
-        std::fs::read_to_string(std::path::Path::new(&folder).join("data/smollm2_replies.jsonl"))
-            .unwrap();
-    assert_eq!(lines.lines().count(), MEANT.len());
-    for (line, meant) in lines.lines().zip(MEANT.chars()) {
-        let (case, mut card) = (
-            serde_json::from_str::<serde_json::Value>(line).unwrap(),
-            card(),
-        );
-        let options = case["messages"][1]["content"]
-            .as_str()
-            .unwrap()
-            .lines()
-            .filter_map(|line| line.split_once(": "));
-        card.options
-            .iter_mut()
-            .zip(options)
-            .for_each(|(shown, (_, text))| shown.text = text.to_owned());
-        let (text, is_cut) = (
-            case["reply"].as_str().unwrap(),
-            case["finish_reason"] == "length",
-        );
+    let path = Path::new(&folder).join("data/smollm2_replies.jsonl");
+    let cases = std::fs::read_to_string(path).unwrap();
+    assert_eq!(cases.lines().count(), MEANT.len());
+
+    for (line, meant) in cases.lines().zip(MEANT.chars()) {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let card = card_in(case["messages"][1]["content"].as_str().unwrap());
+        let text = case["reply"].as_str().unwrap();
+        let is_cut = case["finish_reason"] == "length";
         let finish = if is_cut {
             Finish::Truncated
         } else {
             Finish::Complete
         };
-        let label = read_choice(
-            &Reply {
-                finish,
-                ..Reply::new(text)
-            },
-            &card,
-        )
-        .map_or('-', |place| card.options[place].label);
+
+        let label = read_from(&card, text, finish).unwrap_or('-');
         assert!(
             label == meant || (is_cut && label == '-'),
             "{label} from {text:?}"
@@ -248,57 +247,17 @@ fn real_replies_of_a_small_model_are_never_read_wrongly() {
     }
 }
 
-#[test]
-fn every_option_takes_every_place_unless_the_order_is_fixed() {
-    let (mut experiment, file) = crate::testing::experiment("");
-    let task = Designer::new(&experiment, &file)
-        .unwrap()
-        .tasks("a")
-        .remove(0);
-    let orders = |experiment: &_| -> std::collections::BTreeSet<Vec<usize>> {
-        let card = |seed| Card::new(experiment, &task, Presentation::default(), Seed::new(seed));
-        (0..400)
-            .map(|seed| {
-                card(seed)
-                    .options
-                    .iter()
-                    .map(|shown| shown.option)
-                    .collect()
-            })
-            .collect()
-    };
-    assert_eq!(orders(&experiment).len(), 24);
-    experiment.order = Order::Fixed;
-    assert_eq!(Vec::from_iter(orders(&experiment)), [[0, 1, 2, 3]]);
-}
-
-#[test]
-fn template_syntax_in_a_persona_stays_text() {
-    let traits = vec![crate::conjoint::persona::Trait {
-        column: "job".into(),
-        name: "job".into(),
-        value: "{{ 7 * 7 }} <b>".into(),
-    }];
-    let prose = Templates::bundled()
-        .unwrap()
-        .persona(&crate::conjoint::persona::Persona {
-            id: "1".into(),
-            traits,
-            text: None,
-        });
-    assert_eq!(
-        prose.unwrap(),
-        "You are the following person. Your job is {{ 7 * 7 }} <b>."
-    );
-}
+/// Matches jumbles of labels, telling words and punctuation.
+const JUMBLE: &str = "([A-Ea-c]|option|I|pick|not|Answer|[ .:,*\n'é{}\"]){0,12}";
 
 proptest! {
     #![proptest_config(crate::testing::seeded(3_000))]
 
     #[test]
-    fn a_choice_is_only_ever_a_label_that_the_reply_holds(text in "([A-Ea-c]|option|I|pick|not|Answer|[ .:,*\n'é{}\"]){0,12}") {
+    fn a_choice_is_only_ever_a_label_that_the_reply_holds(text in JUMBLE) {
         if let Ok(label) = read(&text, Finish::Complete) {
-            prop_assert!(text.split(|c: char| !c.is_alphanumeric()).any(|word| word.to_uppercase() == label.to_string()));
+            let mut words = text.split(|character: char| !character.is_alphanumeric());
+            prop_assert!(words.any(|word| word.to_uppercase() == label.to_string()));
         }
     }
 }
