@@ -140,16 +140,22 @@ impl AuditInputs<'_> {
         let nodes: usize = self.networks.iter().map(Network::nodes).sum();
         // A subsample may lack some of the blocks that a network is formed from.
         let has_blocks = self.networks.iter().any(|network| network.groups.is_some());
-        let mut study_sweep = None;
-        if let Some(diffusion) = self.diffusion
+
+        let seed = Seed::new(self.seed);
+        let testbed = if let Some(diffusion) = self.diffusion
             && nodes <= MAX_TESTBED_NODES
             && !has_blocks
         {
-            study_sweep = Some((diffusion, self.networks));
-        }
-
-        let seed = Seed::new(self.seed);
-        let testbed = Testbed::new(self.experiment, self.products, study_sweep, seed)?;
+            Testbed::on_networks(
+                self.experiment,
+                self.products,
+                diffusion,
+                self.networks,
+                seed,
+            )
+        } else {
+            Testbed::reference(self.experiment, self.products, seed)?
+        };
         Ok(Some(testbed.with_shares(&[agent_share])))
     }
 

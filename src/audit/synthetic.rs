@@ -80,7 +80,7 @@ impl SyntheticSettings {
         file.within("audit.worlds.sorting", self.sorting, 0.0, 1.0)
     }
 
-    /// Builds and analyses a world for each mechanism, and one that is small enough to check by eye.
+    /// Builds and analyses a world for each mechanism, and one small enough to check by eye.
     pub fn run(&self, seed: Seed) -> Vec<SyntheticResult> {
         let mechanisms = [
             Mechanism::Influence,

@@ -40,7 +40,7 @@ impl SurveyScript<'_> {
         self.survey.personas.len() * self.survey.experiment.tasks * usize::from(self.repeats)
     }
 
-    /// Has the persona at `index` take the survey once. There is no sitting while a task is pending.
+    /// Has the persona at `index` take the survey once. A pending task leaves no sitting.
     async fn sit(&self, client: &Client<'_>, index: usize, repeat: u16) -> Result<Option<Sitting>> {
         let survey = self.survey;
         let persona = &survey.personas[index];

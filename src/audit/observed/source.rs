@@ -97,7 +97,7 @@ impl ObservedSource {
         })
     }
 
-    /// Reads each person's time from `table`, which names their communities if the ties `is_split`.
+    /// Reads the time of each person in `table`, and their community too if the data `is_split`.
     fn read_times<'a>(
         &self,
         table: &'a Table,

@@ -35,8 +35,8 @@ impl Material {
             materials.push(Self::new(SURVEY, &sample.system, &sample.prompt));
         }
         if let Some(society) = society {
-            let (system, prompt) = society.sample()?;
-            materials.push(Self::new(SOCIETY, &system, &prompt));
+            let sample = society.sample_messages()?;
+            materials.push(Self::new(SOCIETY, &sample.system, &sample.prompt));
         }
         Ok(materials)
     }

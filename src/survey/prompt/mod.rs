@@ -4,7 +4,6 @@ mod card;
 mod parse;
 mod templates;
 
-pub(crate) use crate::llm::{Gap, spoken_text};
 pub(crate) use card::{Card, NonePosition, PeerWording, Presentation, share_shown_by_messages};
 pub(super) use card::{Feature, ShownOption};
 pub(crate) use parse::{json_object, read_choice};
