@@ -8,97 +8,110 @@ use crate::fitted::Fitted;
 use crate::support::error::clip;
 use crate::{Error, Result};
 
-/// What must match, by name. The wording of a file's study is not what its respondents saw.
-fn facts(fitted: &Fitted, with_wording: bool) -> Vec<(String, String)> {
-    let experiment = &fitted.record.experiment;
-    let list = |items: Vec<String>| items.join(", ");
-    let mut facts = vec![
-        ("the attributes".to_owned(), experiment.names().join(", ")),
-        (
-            "the number of alternatives".to_owned(),
-            experiment.alternatives.to_string(),
-        ),
-        (
-            "the none option".to_owned(),
-            (if experiment.none.is_some() {
-                "offered"
-            } else {
-                "absent"
-            })
-            .to_owned(),
-        ),
-    ];
-    for attribute in &experiment.attributes {
-        let (name, levels) = (&attribute.name, attribute.levels.iter());
-        facts.push((
-            format!("the kind of `{name}`"),
-            format!("{:?}", attribute.kind).to_lowercase(),
-        ));
-        facts.push((
-            format!("the levels of `{name}`"),
-            list(levels.clone().map(|own| own.value.clone()).collect()),
-        ));
-        if with_wording {
-            facts.push((
-                format!("the wording of `{name}`"),
-                format!(
-                    "{}: {}",
-                    attribute.label(),
-                    list(levels.map(Level::text).collect())
-                ),
+/// An error quotes at most this many characters of each side's value.
+const MAX_QUOTED: usize = 300;
+
+/// One thing about an experiment that must match.
+#[derive(PartialEq)]
+struct ExperimentFact {
+    /// What it is, in words that can follow "they differ in".
+    subject: String,
+    value: String,
+}
+
+/// Fails, and names the first difference, unless both fits are of the same experiment.
+pub(super) fn require_alike(fits: [&Fitted; 2], names: [&str; 2]) -> Result<()> {
+    // Respondents whose answers came from a file did not see the wording of its study.
+    let with_wording = fits
+        .iter()
+        .all(|fitted| fitted.record.collection.model.is_some());
+    let first_facts = facts(fits[0], with_wording);
+    let second_facts = facts(fits[1], with_wording);
+
+    for (first, second) in first_facts.iter().zip(&second_facts) {
+        if first != second {
+            let cause = format!(
+                "these populations answered different experiments; they differ in {}:\n  \
+                 {}: {}\n  {}: {}",
+                first.subject,
+                names[0],
+                clip(&first.value, MAX_QUOTED),
+                names[1],
+                clip(&second.value, MAX_QUOTED)
+            );
+            return Err(Error::input(cause).remedy(
+                "compare populations of one experiment; `groundswell audit` measures what a \
+                 change of wording does",
             ));
         }
     }
-    if let Some(social) = &experiment.social {
-        facts.push((
-            format!("the levels of `{}`", social.name),
-            list(social.levels.iter().map(f64::to_string).collect()),
-        ));
-        facts.extend(
-            with_wording.then(|| (format!("the wording of `{}`", social.name), social.label())),
-        );
-    }
-    if with_wording {
-        facts.push((
-            "the scenario".to_owned(),
-            experiment.scenario.trim().to_owned(),
-        ));
-        facts.push((
-            "the question".to_owned(),
-            experiment.question.clone().unwrap_or_default(),
-        ));
-        facts.push((
-            "the text of the none option".to_owned(),
-            experiment.none.clone().unwrap_or_default(),
-        ));
-    }
-    let products = fitted
-        .record
-        .products
-        .iter()
-        .map(|own| experiment.product(own.cells.clone()).name);
-    facts.push((
-        "the number of products".to_owned(),
-        fitted.record.products.len().to_string(),
-    ));
-    facts.extend(products.map(|levels| ("a product".to_owned(), levels)));
-    facts
+    Ok(())
 }
 
-pub(super) fn require_alike(pair: [&Fitted; 2], names: [&str; 2]) -> Result<()> {
-    let with_wording = pair.iter().all(|own| own.record.collection.model.is_some());
-    let [first, second] = pair.map(|own| facts(own, with_wording));
-    let Some(((what, a), (_, b))) = first.iter().zip(&second).find(|(a, b)| a != b) else {
-        return Ok(());
+/// Lists what must match. The attributes and the number of products come before the facts about
+/// each, so two lists stay in step up to their first difference.
+fn facts(fitted: &Fitted, with_wording: bool) -> Vec<ExperimentFact> {
+    let experiment = &fitted.record.experiment;
+    let mut facts = Vec::new();
+    let mut add = |subject: &str, value: &str| {
+        facts.push(ExperimentFact {
+            subject: subject.to_owned(),
+            value: value.to_owned(),
+        });
     };
-    Err(Error::input(format!(
-        "these populations answered different experiments; they differ in {what}:\n  {}: {}\n  {}: {}",
-        names[0],
-        clip(a, 300),
-        names[1],
-        clip(b, 300)
-    ))
-    .remedy(
-        "compare populations of one experiment; `groundswell audit` measures what a change of wording does",
-    ))
+
+    let none_option = if experiment.none.is_some() {
+        "offered"
+    } else {
+        "absent"
+    };
+    add("the attributes", &experiment.names().join(", "));
+    add(
+        "the number of alternatives",
+        &experiment.alternatives.to_string(),
+    );
+    add("the none option", none_option);
+
+    for attribute in &experiment.attributes {
+        let name = &attribute.name;
+        let levels = &attribute.levels;
+        let kind = if attribute.is_numeric() {
+            "numeric"
+        } else {
+            "categorical"
+        };
+        let values: Vec<&str> = levels.iter().map(|level| level.value.as_str()).collect();
+        add(&format!("the kind of `{name}`"), kind);
+        add(&format!("the levels of `{name}`"), &values.join(", "));
+        if with_wording {
+            let texts: Vec<String> = levels.iter().map(Level::text).collect();
+            let wording = format!("{}: {}", attribute.label(), texts.join(", "));
+            add(&format!("the wording of `{name}`"), &wording);
+        }
+    }
+
+    if let Some(social) = &experiment.social {
+        let name = &social.name;
+        let values: Vec<String> = social.levels.iter().map(f64::to_string).collect();
+        add(&format!("the levels of `{name}`"), &values.join(", "));
+        if with_wording {
+            add(&format!("the wording of `{name}`"), &social.label());
+        }
+    }
+
+    if with_wording {
+        let question = experiment.question.as_deref().unwrap_or_default();
+        let none_text = experiment.none.as_deref().unwrap_or_default();
+        add("the scenario", experiment.scenario.trim());
+        add("the question", question);
+        add("the text of the none option", none_text);
+    }
+
+    let products = &fitted.record.products;
+    add("the number of products", &products.len().to_string());
+    for product in products {
+        // A study may give a product any name, so it is named afresh by its levels.
+        add("a product", &experiment.product(product.cells.clone()).name);
+    }
+    facts
 }

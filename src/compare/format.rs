@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::agreement::Agreement;
-use super::thresholds::Contrast;
-use super::{Adoption, ComparedPopulation, Comparison, Group, Paired};
+use super::agreement::ChoiceAgreement;
+use super::paired::Paired;
+use super::thresholds::ThresholdContrast;
+use super::{ComparedPopulation, Comparison, SimulatedAdoption, SubgroupComparison};
 use crate::estimate::Score;
 use crate::estimate::format::EvidenceV1;
 use crate::llm::format::ProvenanceV1;
@@ -118,8 +119,8 @@ struct ThresholdContrastV1 {
     spread: PairedV1,
 }
 
-impl From<&Contrast> for ThresholdContrastV1 {
-    fn from(contrast: &Contrast) -> Self {
+impl From<&ThresholdContrast> for ThresholdContrastV1 {
+    fn from(contrast: &ThresholdContrast) -> Self {
         Self {
             mean_threshold: (&contrast.mean_threshold).into(),
             wasserstein: contrast.wasserstein,
@@ -147,8 +148,8 @@ struct SameChoicesV1 {
     tasks: usize,
 }
 
-impl From<&Agreement> for ChoiceAgreementV1 {
-    fn from(choices: &Agreement) -> Self {
+impl From<&ChoiceAgreement> for ChoiceAgreementV1 {
+    fn from(choices: &ChoiceAgreement) -> Self {
         Self {
             none_share: choices.none_share,
             agreement: choices.agreement.map(|same| SameChoicesV1 {
@@ -173,8 +174,8 @@ struct SubgroupComparisonV1<'a> {
     choices: ChoiceAgreementV1,
 }
 
-impl<'a> From<&'a Group> for SubgroupComparisonV1<'a> {
-    fn from(subgroup: &'a Group) -> Self {
+impl<'a> From<&'a SubgroupComparison> for SubgroupComparisonV1<'a> {
+    fn from(subgroup: &'a SubgroupComparison) -> Self {
         Self {
             name: &subgroup.name,
             respondents: subgroup.respondents,
@@ -193,8 +194,8 @@ struct SimulatedAdoptionV1 {
     ratio: Interval,
 }
 
-impl From<&Adoption> for SimulatedAdoptionV1 {
-    fn from(adoption: &Adoption) -> Self {
+impl From<&SimulatedAdoption> for SimulatedAdoptionV1 {
+    fn from(adoption: &SimulatedAdoption) -> Self {
         Self {
             networks: adoption.networks,
             first: adoption.first,

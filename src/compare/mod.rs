@@ -2,30 +2,62 @@
 //!
 //! Only scale-free quantities are compared. A logit's raw coefficients grow as answers get less
 //! noisy, so they cannot be compared between populations.
+//!
+//! The two populations are called *sides*. An array of two holds the first side's value and then
+//! the second's, and every difference is the first less the second.
 
 mod agreement;
 mod experiments;
 pub(crate) mod format;
+mod paired;
+mod respondents;
+mod tables;
 mod thresholds;
 mod wording;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::f64::consts::SQRT_2;
 
-use agreement::{Agreement, Scored};
+use agreement::{ChoiceAgreement, ScoredChoices};
+use paired::{Paired, pairing_seeds};
 use rayon::prelude::*;
-use thresholds::{Contrast, Side};
+use respondents::SharedSubgroup;
+use thresholds::{ThresholdComparer, ThresholdContrast};
 
 use crate::Result;
-use crate::conjoint::persona::{Persona, Subgroup, subgroups};
 use crate::estimate::Evidence;
 use crate::fitted::{Collection, Fitted};
 use crate::spread::sweep::Testbed;
-use crate::support::seed::{Draw, Seed};
+use crate::support::seed::Seed;
 use crate::support::stats::{self, Interval, Z_90};
-use crate::support::table::same_name;
 
 /// A subgroup with fewer respondents than this on either side is marked as small.
 pub(crate) const SMALL_GROUP: usize = 30;
+
+/// How two populations that answered one experiment differ.
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    /// The main finding, in words.
+    pub sentence: String,
+    /// Whether the difference in mean threshold is beyond both its uncertainty and the noise of
+    /// repeats. This is missing if the experiment has no thresholds.
+    pub different: Option<bool>,
+    pub first: ComparedPopulation,
+    pub second: ComparedPopulation,
+    pub mean_threshold_difference: Option<Interval>,
+    /// Asking again moves the mean threshold by less than this nine times in ten.
+    pub repeat_noise: Option<f64>,
+    /// Whether the two are mostly different people, so that who was drawn adds to the uncertainty.
+    pub different_respondents: bool,
+    pub thresholds: Option<ThresholdContrast>,
+    /// The importance of each attribute, by its name.
+    pub importances: BTreeMap<String, Paired>,
+    pub choices: ChoiceAgreement,
+    /// The subgroups that both sides have, starting with the one in which they differ most.
+    pub subgroups: Vec<SubgroupComparison>,
+    /// This is missing until [`Self::with_adoption`] adds it.
+    pub simulated_adoption: Option<SimulatedAdoption>,
+}
 
 /// One of the two populations.
 #[derive(Clone, Debug)]
@@ -41,89 +73,98 @@ pub(crate) struct ComparedPopulation {
     pub collection: Collection,
 }
 
-/// One quantity in both populations, and the first less the second.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Paired {
-    pub first: f64,
-    pub second: f64,
-    pub difference: Interval,
-}
-
+/// How the two sides differ among the respondents who share one trait.
 #[derive(Clone, Debug)]
-pub(crate) struct Group {
+pub(crate) struct SubgroupComparison {
     pub name: String,
+    /// The number of its members on each side.
     pub respondents: [usize; 2],
+    /// Whether either side has fewer than [`SMALL_GROUP`] members.
     pub small: bool,
-    pub thresholds: Option<Contrast>,
-    pub choices: Agreement,
+    pub thresholds: Option<ThresholdContrast>,
+    pub choices: ChoiceAgreement,
 }
 
 /// Simulated adoption when everyone is drawn from one population, and from the other.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Adoption {
+pub(crate) struct SimulatedAdoption {
+    /// What was simulated, in words.
     pub networks: &'static str,
     pub first: Interval,
     pub second: Interval,
+    /// The first over the second.
     pub ratio: Interval,
 }
 
-/// What `compare --json` prints. Every difference is the first less the second.
-#[derive(Clone, Debug)]
-pub(crate) struct Comparison {
-    pub sentence: String,
-    /// Whether the difference in mean threshold is beyond both its uncertainty and the noise of repeats.
-    pub different: Option<bool>,
-    pub first: ComparedPopulation,
-    pub second: ComparedPopulation,
-    pub mean_threshold_difference: Option<Interval>,
-    /// Asking again moves the mean threshold by less than this nine times in ten.
-    pub repeat_noise: Option<f64>,
-    /// Whether the two are mostly different people, so that who was drawn adds to the uncertainty.
-    pub different_respondents: bool,
-    pub thresholds: Option<Contrast>,
-    pub importances: BTreeMap<String, Paired>,
-    pub choices: Agreement,
-    /// The worst first.
-    pub subgroups: Vec<Group>,
-    pub simulated_adoption: Option<Adoption>,
-}
+impl Comparison {
+    /// Compares two fits that hold their choices, and calls them by these `names`.
+    pub fn new(fits: [&Fitted; 2], names: [&str; 2]) -> Result<Self> {
+        experiments::require_alike(fits, names)?;
+        let seeds = pairing_seeds(fits);
+        let different_respondents = respondents::are_mostly_different(fits);
+        let scored_choices = ScoredChoices::new(fits, different_respondents);
+        let comparer = ThresholdComparer::new(fits, seeds, different_respondents);
 
-/// Two fits' draws are independent, so each side is paired off in an order of its own.
-fn pairing(pair: [&Fitted; 2]) -> [Seed; 2] {
-    let [first, second] = pair.map(|own| Seed::new(0).named("pairing").named(&own.record.stamp));
-    [
-        first,
-        if pair[0].record.stamp == pair[1].record.stamp {
-            second.named("again")
-        } else {
-            second
-        },
-    ]
-}
+        let everyone = respondents::everyone(fits);
+        let thresholds = comparer.overall(&everyone);
+        let difference = thresholds
+            .as_ref()
+            .map(|contrast| contrast.mean_threshold.difference);
+        let repeat_noise = fits.into_iter().filter_map(repeat_noise).reduce(f64::max);
 
-impl Paired {
-    /// From independent draws of each side.
-    pub fn of(draws: [&[f64]; 2], seeds: [Seed; 2]) -> Self {
-        let [a, b] = [0, 1].map(|side| seeds[side].stream().permutation(draws[side].len()));
-        let difference = |place: usize| draws[0][a[place % a.len()]] - draws[1][b[place % b.len()]];
-        let differences: Vec<f64> = (0..a.len().max(b.len())).map(difference).collect();
-        let [first, second] = draws.map(stats::mean);
-        Self {
-            first,
-            second,
-            difference: Interval {
-                mean: first - second,
-                ..Interval::of(&differences)
-            },
-        }
+        let mut subgroups: Vec<SubgroupComparison> = respondents::shared_subgroups(fits)
+            .par_iter()
+            .map(|subgroup| SubgroupComparison::new(subgroup, &comparer, &scored_choices))
+            .collect();
+        subgroups.sort_by(|a, b| b.discrepancy().total_cmp(&a.discrepancy()));
+
+        let mut comparison = Self {
+            sentence: String::new(),
+            different: difference.map(|difference| is_clear(difference, repeat_noise)),
+            first: ComparedPopulation::new(names[0], fits[0]),
+            second: ComparedPopulation::new(names[1], fits[1]),
+            mean_threshold_difference: difference,
+            repeat_noise,
+            different_respondents,
+            thresholds,
+            importances: importances(fits, seeds),
+            choices: scored_choices.among(&everyone),
+            subgroups,
+            simulated_adoption: None,
+        };
+        comparison.sentence = comparison.in_a_sentence();
+        Ok(comparison)
     }
 
-    /// Widens the interval by a further, independent error.
-    fn widened(mut self, sd: f64) -> Self {
-        let Interval { mean, low, high } = self.difference;
-        self.difference.low = mean - (mean - low).hypot(Z_90 * sd);
-        self.difference.high = mean + (high - mean).hypot(Z_90 * sd);
-        self
+    /// Adds what the difference does to adoption, on networks that do not depend on either study.
+    pub fn with_adoption(mut self, fits: [&Fitted; 2]) -> Result<Self> {
+        if self.thresholds.is_none() {
+            return Ok(self);
+        }
+
+        // The first side is mixed into the second, so that it holds no node and then every node.
+        let [first, second] = fits;
+        let record = &first.record;
+        let testbed = Testbed::reference(&record.experiment, &record.products, Seed::new(0))?;
+        let cells = testbed
+            .with_shares(&[0.0, 1.0])
+            .mix(second.crowd(), vec![first.crowd()])?;
+        let all_second = &cells[0];
+        let all_first = &cells[1];
+
+        self.simulated_adoption = Some(SimulatedAdoption {
+            networks: Testbed::REFERENCE,
+            first: all_first.adoption,
+            second: all_second.adoption,
+            ratio: all_first.amplification,
+        });
+        self.sentence = self.in_a_sentence();
+        Ok(self)
+    }
+
+    /// Tells whether either side is too small to judge the other by.
+    pub fn has_few(&self) -> bool {
+        self.first.respondents.min(self.second.respondents) < SMALL_GROUP
     }
 }
 
@@ -135,7 +176,7 @@ impl ComparedPopulation {
             name: name.to_owned(),
             evidence: summary.evidence,
             respondents: summary.respondents,
-            mean_threshold: summary.mean_threshold.map(|own| own.interval),
+            mean_threshold: summary.mean_threshold.map(|estimate| estimate.interval),
             gap_share: (tasks > 0).then(|| summary.gaps as f64 / tasks as f64),
             agreement_with_itself: fitted.choices.agreement_between_repeats(),
             collection: fitted.record.collection.clone(),
@@ -143,177 +184,64 @@ impl ComparedPopulation {
     }
 }
 
-/// Whether most respondents are on one side only. Two with one id but other traits are not the same.
-fn are_strangers(pair: [&Fitted; 2]) -> bool {
-    let [firsts, seconds] =
-        pair.map(|own| own.posterior.respondents.iter().zip(&own.record.traits));
-    let firsts: HashMap<&String, &Option<Persona>> = firsts.collect();
-    let conflict = |a: &Persona, b: &Persona| {
-        a.traits.iter().any(|own| {
-            b.get(&own.column)
-                .is_some_and(|value| !same_name(value, &own.value))
-        })
-    };
-    let is_shared = |(id, ours): &(&String, &Option<Persona>)| {
-        firsts.get(id).is_some_and(|theirs| {
-            !ours
-                .as_ref()
-                .zip(theirs.as_ref())
-                .is_some_and(|(a, b)| conflict(a, b))
-        })
-    };
-    2 * seconds.clone().filter(is_shared).count() < firsts.len().max(seconds.len())
+impl SubgroupComparison {
+    fn new(
+        subgroup: &SharedSubgroup,
+        comparer: &ThresholdComparer,
+        scored_choices: &ScoredChoices,
+    ) -> Self {
+        let members = &subgroup.members;
+        let respondents = [members[0].len(), members[1].len()];
+        Self {
+            name: subgroup.name.clone(),
+            respondents,
+            small: respondents.iter().any(|&count| count < SMALL_GROUP),
+            thresholds: comparer.among(members),
+            choices: scored_choices.among(members),
+        }
+    }
+
+    /// Measures how far apart the two sides are: in mean threshold, or else in their choices.
+    fn discrepancy(&self) -> f64 {
+        if let Some(contrast) = &self.thresholds {
+            return contrast.mean_threshold.difference.mean.abs();
+        }
+        match self.choices.agreement {
+            Some(same) => 1.0 - same.share,
+            None => 0.0,
+        }
+    }
 }
 
-fn repeat_noise(pair: [&Fitted; 2]) -> Option<f64> {
-    let noise = |own: &Fitted| {
-        let means: Vec<f64> = own
-            .record
-            .repeats
-            .iter()
-            .map(|repeat| repeat.mean)
-            .collect();
-        // A few repeats can agree by luck, so their own uncertainty is the least that they can differ by.
-        let expected = stats::average(
-            own.record
-                .repeats
-                .iter()
-                .map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90),
-        )?;
-        Some(Z_90 * std::f64::consts::SQRT_2 * stats::sd(&means).max(expected))
-    };
-    pair.into_iter().filter_map(noise).reduce(f64::max)
+/// Tells whether a difference is beyond both its own uncertainty and the noise of repeats.
+fn is_clear(difference: Interval, repeat_noise: Option<f64>) -> bool {
+    difference.excludes(0.0) && difference.mean.abs() > repeat_noise.unwrap_or(0.0)
 }
 
-/// Each subgroup's name and its members on each side. A respondent whose traits only the other side knows borrows them.
-fn shared_groups(pair: [&Fitted; 2]) -> Vec<(String, [Vec<usize>; 2])> {
-    let known: HashMap<&String, &Persona> = pair
+/// Bounds how far asking again moves a mean threshold nine times in ten, if it was asked again.
+fn repeat_noise(fitted: &Fitted) -> Option<f64> {
+    let repeats = &fitted.record.repeats;
+    let standard_errors = repeats
         .iter()
-        .flat_map(|own| own.record.traits.iter().flatten())
-        .map(|persona| (&persona.id, persona))
-        .collect();
-    let everyone: Vec<Option<&Persona>> = (pair.iter())
-        .flat_map(|own| own.record.traits.iter().zip(&own.posterior.respondents))
-        .map(|(traits, id)| traits.as_ref().or_else(|| known.get(id).copied()))
-        .collect();
-    let firsts = pair[0].posterior.respondents.len();
-    let part = |group: Subgroup| {
-        let (first, second): (Vec<usize>, Vec<usize>) =
-            group.members.iter().partition(|&&place| place < firsts);
-        let second: Vec<usize> = second.into_iter().map(|place| place - firsts).collect();
-        (first.len().min(second.len()) > 1).then(|| (group.name(), [first, second]))
-    };
-    subgroups(&everyone).into_iter().filter_map(part).collect()
+        .map(|repeat| (repeat.high - repeat.low) / 2.0 / Z_90);
+    let expected_sd = stats::average(standard_errors)?;
+    let means: Vec<f64> = repeats.iter().map(|repeat| repeat.mean).collect();
+
+    // A few repeats can agree by luck, so their own uncertainty is the least they can differ by.
+    let sd = stats::sd(&means).max(expected_sd);
+    Some(Z_90 * SQRT_2 * sd)
 }
 
-impl Comparison {
-    /// Compares two fits that hold their choices, under these `names`.
-    pub fn new(pair: [&Fitted; 2], names: [&str; 2]) -> Result<Self> {
-        experiments::require_alike(pair, names)?;
-        let seeds = pairing(pair);
-        let different_respondents = are_strangers(pair);
-        let (scored, sides) = (
-            Scored::new(pair, different_respondents),
-            pair.map(Side::new),
+fn importances(fits: [&Fitted; 2], seeds: [Seed; 2]) -> BTreeMap<String, Paired> {
+    let [first, second] = fits;
+    let mut importances = BTreeMap::new();
+    for (index, factor) in first.measures().coding.factors.into_iter().enumerate() {
+        let importance = Paired::of(
+            &first.posterior.importances[index],
+            &second.posterior.importances[index],
+            seeds,
         );
-        let describe = |members: &[Vec<usize>; 2]| {
-            (
-                Contrast::new(&sides, members, seeds, different_respondents),
-                scored.among(members),
-            )
-        };
-        let (mut thresholds, choices) =
-            describe(&pair.map(|own| (0..own.posterior.respondents.len()).collect()));
-        if let Some(whole) = &mut thresholds {
-            // The chains recorded the overall mean far more often than they kept joint draws.
-            whole.mean_threshold =
-                Paired::of(pair.map(|own| &own.posterior.mean_thresholds[..]), seeds)
-                    .widened(whole.sampling_error);
-        }
-        let group = |(name, members): (String, [Vec<usize>; 2])| {
-            let ((thresholds, choices), respondents) =
-                (describe(&members), members.map(|own| own.len()));
-            Group {
-                name,
-                small: respondents.iter().any(|&size| size < SMALL_GROUP),
-                respondents,
-                thresholds,
-                choices,
-            }
-        };
-        let mut subgroups: Vec<Group> = shared_groups(pair).into_par_iter().map(group).collect();
-        subgroups.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
-        let importance = |(place, factor): (usize, crate::conjoint::experiment::Factor)| {
-            (
-                factor.name,
-                Paired::of(pair.map(|own| &own.posterior.importances[place][..]), seeds),
-            )
-        };
-        let (difference, repeat_noise) = (
-            thresholds.as_ref().map(|own| own.mean_threshold.difference),
-            repeat_noise(pair),
-        );
-        let mut comparison = Self {
-            sentence: String::new(),
-            different: difference
-                .map(|own| own.excludes(0.0) && own.mean.abs() > repeat_noise.unwrap_or(0.0)),
-            first: ComparedPopulation::new(names[0], pair[0]),
-            second: ComparedPopulation::new(names[1], pair[1]),
-            mean_threshold_difference: difference,
-            importances: pair[0]
-                .measures()
-                .coding
-                .factors
-                .into_iter()
-                .enumerate()
-                .map(importance)
-                .collect(),
-            simulated_adoption: None,
-            repeat_noise,
-            different_respondents,
-            thresholds,
-            choices,
-            subgroups,
-        };
-        comparison.sentence = comparison.in_a_sentence();
-        Ok(comparison)
+        importances.insert(factor.name, importance);
     }
-
-    /// Whether either side is too small to judge the other by.
-    pub fn has_few(&self) -> bool {
-        self.first.respondents.min(self.second.respondents) < SMALL_GROUP
-    }
-
-    /// Adds what the difference does to adoption, on networks that do not depend on either study.
-    pub fn with_adoption(mut self, [first, second]: [&Fitted; 2]) -> Result<Self> {
-        if self.thresholds.is_some() {
-            let testbed = Testbed::new(
-                &first.record.experiment,
-                &first.record.products,
-                None,
-                Seed::new(0),
-            )?;
-            let cells = testbed
-                .with_shares(&[0.0, 1.0])
-                .mix(second.crowd(), vec![first.crowd()])?;
-            self.simulated_adoption = Some(Adoption {
-                networks: Testbed::REFERENCE,
-                first: cells[1].adoption,
-                second: cells[0].adoption,
-                ratio: cells[1].amplification,
-            });
-            self.sentence = self.in_a_sentence();
-        }
-        Ok(self)
-    }
-}
-
-impl Group {
-    /// How far apart the two sides are in this group.
-    fn badness(&self) -> f64 {
-        match &self.thresholds {
-            Some(own) => own.mean_threshold.difference.mean.abs(),
-            None => 1.0 - self.choices.agreement.map_or(1.0, |own| own.share),
-        }
-    }
+    importances
 }

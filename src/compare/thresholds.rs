@@ -1,6 +1,7 @@
-//! Two distributions of thresholds, draw by draw.
+//! Compares two distributions of thresholds, draw by draw.
 
-use super::Paired;
+use super::paired::Paired;
+use super::respondents::SideMembers;
 use crate::estimate::{Measures, Posterior, clipped};
 use crate::fitted::Fitted;
 use crate::support::seed::{Draw, Seed};
@@ -8,154 +9,213 @@ use crate::support::stats::{self, Interval};
 
 /// Thresholds are rounded to this many steps for the distance between distributions.
 const STEPS: usize = 1_000;
+/// The number of resamples that stand in for the draws of a fit that has none.
 const RESAMPLES: usize = 400;
 
-pub(super) struct Side<'a> {
+/// How the thresholds of some respondents differ between the two sides.
+#[derive(Clone, Debug)]
+pub(crate) struct ThresholdContrast {
+    pub mean_threshold: Paired,
+    /// The Wasserstein distance between the two distributions.
+    pub wasserstein: Interval,
+    /// The distance between two draws from one population, which is what no difference looks like.
+    pub wasserstein_noise: f64,
+    /// The share of thresholds that are met at the first exposure.
+    pub first_exposure: Paired,
+    /// The share of thresholds that are never met.
+    pub never: Paired,
+    /// The standard deviation of the respondents' mean thresholds.
+    pub spread: Paired,
+    /// What sampling the respondents adds to the error of the mean. It is 0 if they are the same.
+    sampling_error: f64,
+}
+
+/// Contrasts the thresholds of two fits, among everyone or in a subgroup.
+pub(super) struct ThresholdComparer<'a> {
+    sides: [ThresholdSource<'a>; 2],
+    seeds: [Seed; 2],
+    different_respondents: bool,
+}
+
+/// What one side's thresholds are worked out from.
+struct ThresholdSource<'a> {
     posterior: &'a Posterior,
     measures: Measures,
 }
 
-/// Some respondents' thresholds for every product, in one joint draw.
-struct Picture {
+/// The distribution of some respondents' thresholds for every product, in one joint draw.
+struct ThresholdDraw {
     /// The share at or below each step.
     cumulative: Vec<f64>,
-    /// The mean, the masses at 0 and 1, and the sd of respondents' means.
-    figures: [f64; 4],
+    mean: f64,
+    first_exposure: f64,
+    never: f64,
+    spread: f64,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Contrast {
-    pub mean_threshold: Paired,
-    pub wasserstein: Interval,
-    /// The distance between two draws from one population, which is what no difference looks like.
-    pub wasserstein_noise: f64,
-    pub first_exposure: Paired,
-    pub never: Paired,
-    pub spread: Paired,
-    /// What the luck of who was drawn adds to the error of the mean; 0 for the same respondents.
-    pub(super) sampling_error: f64,
+impl<'a> ThresholdComparer<'a> {
+    /// Prepares to pair off the draws of `fits` in the orders that `seeds` give.
+    pub fn new(fits: [&'a Fitted; 2], seeds: [Seed; 2], different_respondents: bool) -> Self {
+        Self {
+            sides: fits.map(ThresholdSource::new),
+            seeds,
+            different_respondents,
+        }
+    }
+
+    /// Contrasts the whole populations, if the experiment has thresholds.
+    pub fn overall(&self, everyone: &SideMembers) -> Option<ThresholdContrast> {
+        let mut contrast = self.among(everyone)?;
+        // The chains recorded the overall mean far more often than they kept joint draws.
+        let mean_threshold = Paired::of(
+            &self.sides[0].posterior.mean_thresholds,
+            &self.sides[1].posterior.mean_thresholds,
+            self.seeds,
+        );
+        contrast.mean_threshold = mean_threshold.widened(contrast.sampling_error);
+        Some(contrast)
+    }
+
+    /// Contrasts these members of each side, if the experiment has thresholds.
+    pub fn among(&self, members: &SideMembers) -> Option<ThresholdContrast> {
+        if self.sides[0].measures.products == 0 {
+            return None;
+        }
+        let first = self.sides[0].shuffled_draws(&members[0], self.seeds[0]);
+        let second = self.sides[1].shuffled_draws(&members[1], self.seeds[1]);
+        let pair = |statistic: fn(&ThresholdDraw) -> f64| {
+            let first: Vec<f64> = first.iter().map(statistic).collect();
+            let second: Vec<f64> = second.iter().map(statistic).collect();
+            Paired::of(&first, &second, self.seeds)
+        };
+
+        let spread = pair(|draw| draw.spread);
+        let sampling_error = if self.different_respondents {
+            let first_error = self.sides[0].sampling_error(spread.first, members[0].len());
+            let second_error = self.sides[1].sampling_error(spread.second, members[1].len());
+            first_error.hypot(second_error)
+        } else {
+            0.0
+        };
+
+        Some(ThresholdContrast {
+            mean_threshold: pair(|draw| draw.mean).widened(sampling_error),
+            wasserstein: distance_between(&first, &second),
+            wasserstein_noise: mean_distance_within(&first, &second),
+            first_exposure: pair(|draw| draw.first_exposure),
+            never: pair(|draw| draw.never),
+            spread,
+            sampling_error,
+        })
+    }
 }
 
-impl<'a> Side<'a> {
-    pub fn new(fitted: &'a Fitted) -> Self {
+impl<'a> ThresholdSource<'a> {
+    fn new(fitted: &'a Fitted) -> Self {
         Self {
             posterior: &fitted.posterior,
             measures: fitted.measures(),
         }
     }
 
-    /// Part-worths fitted elsewhere have no draws, so their respondents are resampled instead.
+    /// Part-worths that were fitted elsewhere have no draws, so their respondents are resampled.
     fn is_resampled(&self) -> bool {
         self.posterior.sampling.is_none()
     }
 
-    fn pictures(&self, members: &[usize], seed: Seed) -> Vec<Picture> {
-        if !self.is_resampled() {
-            return self
-                .posterior
-                .joint_draws()
-                .map(|draw| self.picture(draw, members))
-                .collect();
+    /// Returns the standard error of a mean of `respondents`, unless resampling allows for it.
+    fn sampling_error(&self, sd: f64, respondents: usize) -> f64 {
+        if self.is_resampled() {
+            return 0.0;
         }
-        let mut stream = seed.named("resamples").stream();
-        let resample = |_| {
-            let drawn: Vec<usize> = members
-                .iter()
-                .map(|_| members[stream.below(members.len())])
-                .collect();
-            self.picture(&self.posterior.draws, &drawn)
-        };
-        (0..RESAMPLES).map(resample).collect()
+        sd / (respondents as f64).sqrt()
     }
 
-    fn picture(&self, draw: &[f32], members: &[usize]) -> Picture {
-        let (size, products) = (self.posterior.size, self.measures.products);
-        let (mut cumulative, mut thresholds) = (vec![0.0; STEPS + 1], vec![0.0; products]);
-        let (mut at_once, mut never, mut means) = (0, 0, Vec::with_capacity(members.len()));
-        for &who in members {
-            self.measures
-                .thresholds(&draw[who * size..][..size], &mut thresholds);
+    /// Describes the thresholds of `members` in each draw or resample, in a random order.
+    fn shuffled_draws(&self, members: &[usize], seed: Seed) -> Vec<ThresholdDraw> {
+        let mut draws = Vec::new();
+        if self.is_resampled() {
+            let mut stream = seed.named("resamples").stream();
+            let mut resample = vec![0; members.len()];
+            for _ in 0..RESAMPLES {
+                resample.fill_with(|| members[stream.below(members.len())]);
+                draws.push(self.describe(&self.posterior.draws, &resample));
+            }
+        } else {
+            for coefficients in self.posterior.joint_draws() {
+                draws.push(self.describe(coefficients, members));
+            }
+        }
+        seed.stream().shuffle(&mut draws);
+        draws
+    }
+
+    /// Describes the thresholds of `members`, given everyone's coefficients.
+    fn describe(&self, coefficients: &[f32], members: &[usize]) -> ThresholdDraw {
+        let size = self.posterior.size;
+        let products = self.measures.products;
+
+        let mut histogram = vec![0.0; STEPS + 1];
+        let mut first_exposure = 0usize;
+        let mut never = 0usize;
+        let mut means = Vec::with_capacity(members.len());
+        let mut thresholds = vec![0.0; products];
+        for &respondent in members {
+            let coefficients = &coefficients[respondent * size..][..size];
+            self.measures.thresholds(coefficients, &mut thresholds);
+
             let mut sum = 0.0;
             for &threshold in &thresholds {
-                at_once += usize::from(threshold <= 0.0);
+                // This loop is hot, and branches on these would often be mispredicted.
+                first_exposure += usize::from(threshold <= 0.0);
                 never += usize::from(threshold > 1.0);
-                sum += clipped(threshold);
-                cumulative[(clipped(threshold) * STEPS as f64 + 0.5) as usize] += 1.0;
+
+                let threshold = clipped(threshold);
+                let nearest_step = (threshold * STEPS as f64 + 0.5) as usize;
+                histogram[nearest_step] += 1.0;
+                sum += threshold;
             }
             means.push(sum / products as f64);
         }
-        let (cells, mut below) = ((members.len() * products) as f64, 0.0);
-        for share in &mut cumulative {
-            below += *share;
-            *share = below / cells;
-        }
-        let figures = [
-            stats::mean(&means),
-            at_once as f64 / cells,
-            never as f64 / cells,
-            stats::sd(&means),
-        ];
-        Picture {
-            cumulative,
-            figures,
+
+        let total = (members.len() * products) as f64;
+        ThresholdDraw {
+            cumulative: cumulative_shares(histogram, total),
+            mean: stats::mean(&means),
+            first_exposure: first_exposure as f64 / total,
+            never: never as f64 / total,
+            spread: stats::sd(&means),
         }
     }
 }
 
-/// The area between two cumulative distributions.
-fn wasserstein(a: &Picture, b: &Picture) -> f64 {
-    a.cumulative
-        .iter()
-        .zip(&b.cumulative)
-        .map(|(a, b)| (a - b).abs())
-        .sum::<f64>()
-        / STEPS as f64
+/// Turns counts into the share of `total` that is at or below each.
+fn cumulative_shares(mut counts: Vec<f64>, total: f64) -> Vec<f64> {
+    let mut running_count = 0.0;
+    for count in &mut counts {
+        running_count += *count;
+        *count = running_count / total;
+    }
+    counts
 }
 
-impl Contrast {
-    /// Between these `members` of each side, if the experiment has thresholds.
-    pub(super) fn new(
-        sides: &[Side; 2],
-        members: &[Vec<usize>; 2],
-        seeds: [Seed; 2],
-        are_samples: bool,
-    ) -> Option<Self> {
-        if sides[0].measures.products == 0 {
-            return None;
-        }
-        let pictures = [0, 1].map(|side| {
-            let mut all = sides[side].pictures(&members[side], seeds[side]);
-            seeds[side].stream().shuffle(&mut all);
-            all
-        });
-        let [mean_threshold, first_exposure, never, spread] = [0, 1, 2, 3].map(|figure| {
-            let [a, b] = pictures.each_ref().map(|all| {
-                all.iter()
-                    .map(|own| own.figures[figure])
-                    .collect::<Vec<_>>()
-            });
-            Paired::of([&a, &b], seeds)
-        });
-        let [a, b] = &pictures;
-        let between: Vec<f64> = (0..a.len().max(b.len()))
-            .map(|place| wasserstein(&a[place % a.len()], &b[place % b.len()]))
-            .collect();
-        let within = pictures
-            .iter()
-            .flat_map(|all| all.windows(2).map(|two| wasserstein(&two[0], &two[1])));
-        let error = |sd: f64, side: usize| {
-            f64::from(are_samples && !sides[side].is_resampled()) * sd
-                / (members[side].len() as f64).sqrt()
-        };
-        let sampling_error = error(spread.first, 0).hypot(error(spread.second, 1));
-        Some(Self {
-            mean_threshold: mean_threshold.widened(sampling_error),
-            wasserstein: Interval::of(&between),
-            wasserstein_noise: stats::average(within).unwrap_or(0.0),
-            first_exposure,
-            never,
-            spread,
-            sampling_error,
-        })
-    }
+/// Returns the area between two cumulative distributions.
+fn wasserstein(first: &ThresholdDraw, second: &ThresholdDraw) -> f64 {
+    let steps = first.cumulative.iter().zip(&second.cumulative);
+    let sum: f64 = steps.map(|(a, b)| (a - b).abs()).sum();
+    sum / STEPS as f64
+}
+
+/// Estimates the distance between the sides. The side with fewer draws reuses them.
+fn distance_between(first: &[ThresholdDraw], second: &[ThresholdDraw]) -> Interval {
+    let distances: Vec<f64> = (0..first.len().max(second.len()))
+        .map(|index| wasserstein(&first[index % first.len()], &second[index % second.len()]))
+        .collect();
+    Interval::of(&distances)
+}
+
+/// Averages the distance between one draw and the next of the same side.
+fn mean_distance_within(first: &[ThresholdDraw], second: &[ThresholdDraw]) -> f64 {
+    let neighbours = first.windows(2).chain(second.windows(2));
+    stats::average(neighbours.map(|pair| wasserstein(&pair[0], &pair[1]))).unwrap_or(0.0)
 }

@@ -190,7 +190,7 @@ pub(super) fn write_amplification(path: &Path, cells: &[SpreadCell]) -> Result<(
             .estimates(interval_columns(Some(cell.amplification)))
             .estimates(interval_columns(cell.people_adoption))
             .estimates(interval_columns(cell.people_amplification))
-            .cells(&cell.scenario.values())
+            .cells(cell.scenario.values())
             .end_row()?;
     }
     file.finish()

@@ -1,0 +1,223 @@
+//! A comparison in tables, which are the same in the terminal and in the report.
+
+use super::paired::Paired;
+use super::thresholds::ThresholdContrast;
+use super::{ComparedPopulation, Comparison, SubgroupComparison};
+use crate::estimate::Score;
+use crate::llm::client::dollars;
+use crate::support::stats::Interval;
+use crate::support::words::{TextTable, count, or_dash, per_cent};
+
+/// In both tables, only the first column holds words rather than figures.
+const TEXT_COLUMNS: usize = 1;
+
+const SUBGROUP_HEADER: [&str; 7] = [
+    "subgroup",
+    "n",
+    "first",
+    "second",
+    "difference in mean threshold",
+    "distance",
+    "same choice",
+];
+
+/// The rows of the main table. Each has a name, a value for each side, and their difference.
+#[derive(Default)]
+struct ComparisonRows {
+    rows: Vec<Vec<String>>,
+}
+
+impl ComparisonRows {
+    /// Adds a row, unless neither side has a value.
+    fn add(&mut self, name: &str, first: String, second: String, difference: String) {
+        let missing = or_dash(None);
+        if first != missing || second != missing {
+            self.rows
+                .push(vec![name.to_owned(), first, second, difference]);
+        }
+    }
+
+    /// Adds each side's value, with no difference.
+    fn add_sides(&mut self, name: &str, values: [Option<String>; 2]) {
+        let [first, second] = values;
+        self.add(name, or_dash(first), or_dash(second), String::new());
+    }
+
+    /// Adds a value that belongs to the two sides together.
+    fn add_joint(&mut self, name: &str, value: String) {
+        self.add(name, String::new(), String::new(), value);
+    }
+
+    /// Adds a quantity on the scale of thresholds.
+    fn add_number(&mut self, name: &str, paired: &Paired) {
+        let first = three_places(paired.first);
+        let second = three_places(paired.second);
+        self.add(name, first, second, signed(paired.difference));
+    }
+
+    /// Adds a share as percentages, with the difference in percentage points.
+    fn add_share(&mut self, name: &str, paired: &Paired) {
+        let difference = in_points(paired.difference);
+        self.add(
+            name,
+            per_cent(paired.first),
+            per_cent(paired.second),
+            difference,
+        );
+    }
+
+    fn add_thresholds(&mut self, contrast: &ThresholdContrast) {
+        let noise = three_places(contrast.wasserstein_noise);
+        self.add_number("mean threshold", &contrast.mean_threshold);
+        self.add_joint("Wasserstein distance", contrast.wasserstein.to_string());
+        self.add_joint("that distance from noise alone", noise);
+        self.add_share("adopt at first exposure", &contrast.first_exposure);
+        self.add_share("never adopt", &contrast.never);
+        self.add_number("spread between personas", &contrast.spread);
+    }
+
+    fn add_choices(&mut self, comparison: &Comparison) {
+        let choices = &comparison.choices;
+        let sides = comparison.sides();
+        self.add_sides("none chosen", choices.none_share.map(percentage));
+        self.add_sides("gaps", sides.map(|side| percentage(side.gap_share)));
+
+        if let Some(same) = choices.agreement {
+            let agreement = format!(
+                "{} of {} (chance {})",
+                per_cent(same.share),
+                count(same.tasks),
+                per_cent(same.chance)
+            );
+            self.add_joint("same choice in shared tasks", agreement);
+        }
+        let consistency = sides.map(|side| percentage(side.agreement_with_itself));
+        self.add_sides("same choice when asked again", consistency);
+
+        let scores = [choices.first_predicts_second, choices.second_predicts_first];
+        self.add_sides("predicts the other's choices", scores.map(hit_rate));
+        self.add_sides("with a log density of", scores.map(log_density));
+    }
+}
+
+impl Comparison {
+    /// Sets the two populations side by side.
+    pub fn table(&self) -> TextTable {
+        let sides = self.sides();
+        let mut table = ComparisonRows::default();
+        table.add_sides(
+            "answers",
+            sides.map(|side| Some(side.evidence.name().to_owned())),
+        );
+        table.add_sides(
+            "respondents",
+            sides.map(|side| Some(count(side.respondents))),
+        );
+
+        if let Some(contrast) = &self.thresholds {
+            table.add_thresholds(contrast);
+        }
+        for (name, importance) in &self.importances {
+            let name = if name == "none" {
+                "the none option"
+            } else {
+                name
+            };
+            table.add_share(&format!("importance of {name}"), importance);
+        }
+        table.add_choices(self);
+        if let Some(adoption) = self.simulated_adoption {
+            table.add(
+                "simulated adoption",
+                per_cent(adoption.first.mean),
+                per_cent(adoption.second.mean),
+                format!("× {:.2}", adoption.ratio),
+            );
+        }
+
+        table.add_sides("cost", sides.map(cost));
+        table.add_sides(
+            "served by",
+            sides.map(|side| side.collection.provenance.served()),
+        );
+
+        let header = [
+            "",
+            &self.first.name,
+            &self.second.name,
+            "first less second (90% interval)",
+        ];
+        TextTable::new(&header, TEXT_COLUMNS, table.rows)
+    }
+
+    /// Lists the subgroups that differ most, up to `limit` of them.
+    pub fn subgroup_table(&self, limit: usize) -> TextTable {
+        let rows = self.subgroups.iter().take(limit).map(subgroup_row);
+        TextTable::new(&SUBGROUP_HEADER, TEXT_COLUMNS, rows.collect())
+    }
+
+    fn sides(&self) -> [&ComparedPopulation; 2] {
+        [&self.first, &self.second]
+    }
+}
+
+fn subgroup_row(subgroup: &SubgroupComparison) -> Vec<String> {
+    let mut name = subgroup.name.clone();
+    if subgroup.small {
+        name += " *";
+    }
+    let [first_size, second_size] = subgroup.respondents;
+    let sizes = if first_size == second_size {
+        count(first_size)
+    } else {
+        format!("{}, {}", count(first_size), count(second_size))
+    };
+
+    let contrast = subgroup.thresholds.as_ref();
+    let mean = contrast.map(|contrast| contrast.mean_threshold);
+    vec![
+        name,
+        sizes,
+        or_dash(mean.map(|mean| three_places(mean.first))),
+        or_dash(mean.map(|mean| three_places(mean.second))),
+        or_dash(mean.map(|mean| signed(mean.difference))),
+        or_dash(contrast.map(|contrast| three_places(contrast.wasserstein.mean))),
+        or_dash(subgroup.choices.agreement.map(|same| per_cent(same.share))),
+    ]
+}
+
+/// Gives what a population's answers cost, if a model gave them.
+fn cost(population: &ComparedPopulation) -> Option<String> {
+    let collection = &population.collection;
+    let was_asked = collection.model.is_some();
+    was_asked.then(|| dollars(collection.provenance.cost_usd))
+}
+
+fn hit_rate(score: Option<Score>) -> Option<String> {
+    Some(per_cent(score?.hit_rate))
+}
+
+fn log_density(score: Option<Score>) -> Option<String> {
+    Some(format!("{:.2}", score?.log_density))
+}
+
+fn percentage(share: Option<f64>) -> Option<String> {
+    share.map(per_cent)
+}
+
+fn three_places(value: f64) -> String {
+    format!("{value:.3}")
+}
+
+fn signed(difference: Interval) -> String {
+    format!("{difference:+}")
+}
+
+fn in_points(difference: Interval) -> String {
+    format!(
+        "{:+.1} points ({:+.1} to {:+.1})",
+        100.0 * difference.mean,
+        100.0 * difference.low,
+        100.0 * difference.high
+    )
+}
