@@ -57,9 +57,9 @@ impl NodeExposure {
     }
 }
 
-/// A tie as the node whose influence it carries sees it.
+/// A tie to one member of a node's audience.
 #[derive(Clone, Copy)]
-struct OutgoingTie {
+struct AudienceTie {
     to: u32,
     weight: f64,
 }
@@ -69,7 +69,7 @@ struct OutgoingTie {
 pub(crate) struct WeightedKernel {
     nodes: Vec<NodeExposure>,
     /// The ties that each node has gained by rewiring.
-    gained_ties: HashMap<usize, Vec<OutgoingTie>>,
+    gained_ties: HashMap<usize, Vec<AudienceTie>>,
     /// The holdouts that have had a neighbour adopt in this round, once for each such neighbour.
     exposed: Vec<u32>,
 }
@@ -129,7 +129,7 @@ impl WeightedKernel {
     #[inline]
     fn expose_audience(&mut self, network: &Network, adopter: usize, influence: &mut Influence) {
         for (to, weight) in network.weighted_audience(adopter) {
-            self.expose(network, adopter, OutgoingTie { to, weight }, influence);
+            self.expose(network, adopter, AudienceTie { to, weight }, influence);
         }
 
         // Most cascades have no rewiring, and the first test spares them the hashing.
@@ -148,7 +148,7 @@ impl WeightedKernel {
         &mut self,
         network: &Network,
         adopter: usize,
-        tie: OutgoingTie,
+        tie: AudienceTie,
         influence: &mut Influence,
     ) {
         let holdout = tie.to as usize;
@@ -194,7 +194,7 @@ impl WeightedKernel {
 
     fn add_tie(&mut self, from: usize, to: usize, weight: f64, influence: &Influence) {
         self.nodes[to].total_weight += weight * (influence.discount)(from, to);
-        let tie = OutgoingTie {
+        let tie = AudienceTie {
             to: to as u32,
             weight,
         };
