@@ -1,53 +1,31 @@
-//! A population's results, as the output folder keeps them for every later stage.
+//! A population after its fit: what comparisons, audits and the report start from.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use crate::conjoint::choices::{ChoiceReader, Choices};
+use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
 use crate::estimate::{Measures, PopulationSummary, Posterior, Warning};
 use crate::llm::Provenance;
 use crate::spread::sweep::Crowd;
-use crate::support::error::suggest;
-use crate::support::files::{self, fingerprint};
 use crate::support::stats::Interval;
-use crate::support::words::TextTable;
 use crate::survey::quality::{Check, Status};
-use crate::{Error, Result};
-
-pub(crate) const FILE: &str = "posterior.bin";
-pub(crate) const SUMMARY: &str = "summary.json";
-
-/// The folder that holds a population's results.
-pub(crate) fn folder_of(out: &Path, name: &str) -> PathBuf {
-    out.join("populations").join(name)
-}
-
-/// Whether the folder's latest summary leaves out a population, as it does after a rename.
-pub(crate) fn has_left(out: &Path, name: &str) -> bool {
-    let summary: Option<serde_json::Value> = files::saved_json(&out.join(SUMMARY));
-    summary.is_some_and(|own| own["populations"][name].is_null())
-}
 
 /// How a population's answers were got.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Collection {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Missing if the answers were read from a file.
     pub model: Option<String>,
-    /// The number of tasks with each outcome.
+    /// The number of tasks with each outcome, such as `chose` or `refused`.
     pub outcomes: BTreeMap<String, usize>,
-    #[serde(flatten)]
     pub provenance: Provenance,
 }
 
 /// What is saved beside a posterior, so that later stages need neither the study nor the journal.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct FitRecord {
     pub name: String,
-    /// A hash of the choices, then one of the fit's other inputs.
+    /// A hash of the choices, followed by one of the same length of the fit's other inputs.
     pub stamp: String,
     /// A hash of the study's settings behind those inputs, which a shard can check without the journal.
     pub settings_stamp: String,
@@ -56,76 +34,25 @@ pub(crate) struct FitRecord {
     /// Each respondent's traits, where they are known.
     pub traits: Vec<Option<Persona>>,
     pub summary: PopulationSummary,
-    /// The mean threshold of each repeat, fitted apart; empty if the survey was asked once.
+    /// The mean threshold of each repeat, fitted apart. It is empty if the survey was asked once.
     pub repeats: Vec<Interval>,
     pub collection: Collection,
-    /// The checks on the answers in hand.
+    /// The checks on the answers.
     pub checks: Vec<Check>,
-    /// Warnings about the answers, beside the summary's about the fit.
+    /// Warnings about the answers. Those about the fit are in the summary.
     pub answer_warnings: Vec<Warning>,
 }
 
+/// One population's posterior, with all that is known about it.
 pub(crate) struct Fitted {
     pub posterior: Posterior,
     pub record: FitRecord,
+    /// Empty if the fit was read from the output folder without them.
     pub choices: Choices,
 }
 
 impl Fitted {
-    /// Reads a population's results from an output folder.
-    pub fn read(out: &Path, name: &str) -> Result<Self> {
-        let folder = folder_of(out, name);
-        if !files::is_sound_name(name) || !folder.join(FILE).is_file() {
-            let entries = out
-                .join("populations")
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.path().join(FILE).is_file());
-            let mut known: Vec<String> = entries
-                .map(|entry| entry.file_name().to_string_lossy().into_owned())
-                .collect();
-            known.sort();
-            let remedy = if known.is_empty() {
-                "run `groundswell estimate` first".to_owned()
-            } else {
-                suggest(name, known)
-            };
-            return Err(
-                Error::input(format!("there are no estimates for `{name}` here"))
-                    .in_file(out)
-                    .remedy(remedy),
-            );
-        }
-        let (posterior, record): (_, FitRecord) = Posterior::read(&folder.join(FILE))?;
-        Ok(Self {
-            posterior,
-            record,
-            choices: Choices::default(),
-        })
-    }
-
-    /// Adds the choices from the same folder, if they are still the ones that were fitted.
-    pub fn with_choices(mut self, out: &Path) -> Result<Self> {
-        if self.record.summary.choices == 0 {
-            return Ok(self);
-        }
-        let path = folder_of(out, &self.record.name).join("choices.csv");
-        self.choices = ChoiceReader {
-            experiment: &self.record.experiment,
-            columns: &Default::default(),
-            unchosen: None,
-        }
-        .read(&path)?;
-        if self.choices_stamp() != choices_stamp(&self.choices) {
-            return Err(Error::input("these are not the choices that were fitted")
-                .in_file(&path)
-                .remedy("run `groundswell estimate` again"));
-        }
-        Ok(self)
-    }
-
+    /// What turns this fit's coefficients into thresholds and importances.
     pub fn measures(&self) -> Measures {
         Measures::new(
             &self.record.experiment,
@@ -140,37 +67,19 @@ impl Fitted {
     }
 
     /// The checks that failed, and that are not among the warnings.
-    pub fn quiet_failures(&self) -> impl Iterator<Item = &Check> {
-        let is_warning = |check: &Check| {
-            self.record
-                .answer_warnings
-                .iter()
-                .any(|own| own.code == check.name)
-        };
-        self.record
-            .checks
-            .iter()
-            .filter(move |own| own.verdict.status == Status::Fail && !is_warning(own))
+    pub fn quiet_failures(&self) -> Vec<&Check> {
+        let warnings = &self.record.answer_warnings;
+        let mut failures = Vec::new();
+        for check in &self.record.checks {
+            let has_warning = warnings.iter().any(|warning| warning.code == check.name);
+            if check.verdict.status == Status::Fail && !has_warning {
+                failures.push(check);
+            }
+        }
+        failures
     }
 
-    /// The result of each check on the answers, for each population.
-    pub fn check_table(all: &[Self]) -> TextTable {
-        let header: Vec<&str> = std::iter::once("population")
-            .chain(all[0].record.checks.iter().map(|own| &*own.name))
-            .collect();
-        let row = |own: &Self| {
-            let results = own
-                .record
-                .checks
-                .iter()
-                .map(|check| check.verdict.status.name().to_owned());
-            std::iter::once(own.record.name.clone())
-                .chain(results)
-                .collect()
-        };
-        TextTable::new(&header, header.len(), all.iter().map(row).collect())
-    }
-
+    /// The population, as a sweep draws its nodes from it.
     pub fn crowd(&self) -> Crowd<'_> {
         Crowd {
             name: &self.record.name,
@@ -184,20 +93,7 @@ impl Fitted {
         let mut summary = self.record.summary.clone();
         summary
             .warnings
-            .extend(self.record.answer_warnings.iter().cloned());
+            .extend_from_slice(&self.record.answer_warnings);
         summary
     }
-}
-
-/// A hash of the choices alone, which `choices.csv` keeps whole.
-pub(crate) fn choices_stamp(choices: &Choices) -> String {
-    let answered = choices
-        .respondents
-        .iter()
-        .filter(|own| !own.choices.is_empty());
-    fingerprint(
-        &answered
-            .map(|own| (&own.id, &own.choices))
-            .collect::<Vec<_>>(),
-    )
 }

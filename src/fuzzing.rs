@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use crate::conjoint::choices::ChoiceReader;
 use crate::conjoint::experiment::{Coding, Designer, Experiment};
 use crate::conjoint::persona::PersonaTable;
+use crate::estimate::read_partworths;
 use crate::llm::backend::{Finish, Reply};
+use crate::llm::journal;
 use crate::mock::MockProfile;
 use crate::society::action;
 use crate::support::files;
@@ -16,108 +18,182 @@ use crate::support::toml_file::TomlFile;
 use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
 use crate::{Network, Result, Study};
 
-const EXPERIMENT: &str = "none = 'Neither.'\ntasks = 2\nalternatives = 2\nsocial = { name = 'peers', levels = [0.1, 0.9] }\n\
-    attributes = [{ name = 'colour', levels = ['red', 'blue'] }, { name = 'price', kind = 'numeric', levels = [2, 4] }]";
-
-fn replies(text: &str, experiment: &Experiment, settings: &TomlFile) -> Result<bool> {
-    let task = Designer::new(experiment, settings)?.tasks("1").remove(0);
-    let card = Card::new(experiment, &task, Presentation::default(), Seed::new(0));
-    let is_read = |finish| {
-        let reply = Reply {
-            finish,
-            ..Reply::new(text)
-        };
-        read_choice(&reply, &card).is_ok()
-            | action::read_decision(&reply, &[true, false]).is_ok()
-            | action::read_reflection(&reply, 3, true, true).is_ok()
-            | action::read_opinion(&reply).is_ok()
-    };
-    Ok(is_read(Finish::Complete) | is_read(Finish::Truncated))
-}
-
-fn attempt(parser: &[u8], bytes: &[u8], folder: &Path) -> Result<bool> {
-    let settings = |text: String| TomlFile {
-        path: folder.join("study.toml"),
-        text,
-    };
-    let saved = |name: &str, bytes: &[u8]| -> PathBuf {
-        std::fs::write(folder.join(name), bytes).expect("the scratch folder can be written");
-        folder.join(name)
-    };
-    let (own, text) = (settings(EXPERIMENT.to_owned()), files::decode(bytes));
-    let experiment: Experiment = own.parse()?;
-    let import = ChoiceReader {
-        experiment: &experiment,
-        columns: &Default::default(),
-        unchosen: None,
-    };
-    // Two files are parted by a line of two dashes.
-    let halves = || text.split_once("\n--\n").unwrap_or((&text, ""));
-    match parser {
-        b"study" => drop(Study::parse(&text, folder.join("study.toml"))?),
-        b"mock" => {
-            drop(MockProfile::parse(&settings(text), &experiment)?.tastes(&experiment, None, &[]))
-        }
-        b"choices" => drop(import.read(&saved("input", bytes))?),
-        b"sawtooth" => drop(import.read_sawtooth(
-            &saved("input", halves().0.as_bytes()),
-            &saved("second", halves().1.as_bytes()),
-        )?),
-        b"products" => drop(experiment.read_products(&saved("input", bytes))?),
-        b"partworths" => drop(crate::estimate::read_partworths(
-            &saved("input", bytes),
-            &Coding::new(&experiment),
-        )?),
-        b"network" => drop(Network::read(saved("input", bytes))?.describe()),
-        b"personas" => {
-            drop([
-                saved("input", halves().0.as_bytes()),
-                saved("second", halves().1.as_bytes()),
-            ]);
-            let table = settings("file = 'input'\ncodes = 'second'\nweight = 'weight'".to_owned());
-            for persona in table.parse::<PersonaTable>()?.load(&table, 0)? {
-                Templates::bundled()?.persona(&persona)?;
-            }
-        }
-        b"reply" => return replies(&text, &experiment, &own),
-        b"journal" => {
-            let line = serde_json::from_slice::<serde_json::Map<_, _>>(bytes)
-                .map_or(text, |object| files::checksummed(&object));
-            return Ok(
-                !crate::llm::journal::tallies(&saved("input.jsonl", line.as_bytes()))?
-                    .0
-                    .is_empty(),
-            );
-        }
-        _ => return Ok(false),
-    }
-    Ok(true)
-}
+const EXPERIMENT: &str = "
+    none = 'Neither.'
+    tasks = 2
+    alternatives = 2
+    social = { name = 'peers', levels = [0.1, 0.9] }
+    attributes = [
+        { name = 'colour', levels = ['red', 'blue'] },
+        { name = 'price', kind = 'numeric', levels = [2, 4] },
+    ]";
 
 /// Whether the parser that `input` names accepts the rest of it. Files are written in `folder`.
 pub fn parse(input: &[u8], folder: &Path) -> bool {
-    let end = input.iter().position(|&byte| byte == b'\n').unwrap_or(0);
-    attempt(&input[..end], input.get(end + 1..).unwrap_or(&[]), folder)
-        .map_err(|error| error.to_string())
-        .unwrap_or(false)
+    let line_end = input.iter().position(|&byte| byte == b'\n').unwrap_or(0);
+    let bytes = input.get(line_end + 1..).unwrap_or_default();
+    let case = FuzzCase {
+        bytes,
+        text: files::decode(bytes),
+        folder,
+    };
+
+    match case.feed_to(&input[..line_end]) {
+        Ok(is_accepted) => is_accepted,
+        Err(error) => {
+            // Wording the error must not panic either.
+            std::hint::black_box(error.to_string());
+            false
+        }
+    }
+}
+
+/// What one parser is fed.
+struct FuzzCase<'a> {
+    bytes: &'a [u8],
+    text: String,
+    folder: &'a Path,
+}
+
+impl FuzzCase<'_> {
+    fn feed_to(&self, parser: &[u8]) -> Result<bool> {
+        let experiment: Experiment = self.toml(EXPERIMENT).parse()?;
+        let choice_reader = ChoiceReader {
+            experiment: &experiment,
+            columns: &Default::default(),
+            unchosen: None,
+        };
+
+        match parser {
+            b"study" => {
+                Study::parse(&self.text, self.folder.join("study.toml"))?;
+            }
+            b"mock" => {
+                let profile = MockProfile::parse(&self.toml(&self.text), &experiment)?;
+                profile.tastes(&experiment, None, &[]);
+            }
+            b"choices" => {
+                choice_reader.read(&self.as_file())?;
+            }
+            b"sawtooth" => {
+                let [responses, design] = self.as_two_files();
+                choice_reader.read_sawtooth(&responses, &design)?;
+            }
+            b"products" => {
+                experiment.read_products(&self.as_file())?;
+            }
+            b"partworths" => {
+                read_partworths(&self.as_file(), &Coding::new(&experiment))?;
+            }
+            b"network" => {
+                Network::read(self.as_file())?.describe();
+            }
+            b"personas" => self.read_personas()?,
+            b"reply" => return self.read_reply(&experiment),
+            b"journal" => return self.read_journal(),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn read_personas(&self) -> Result<()> {
+        self.as_two_files();
+        let file = self.toml("file = 'input'\ncodes = 'second'\nweight = 'weight'");
+        let templates = Templates::bundled()?;
+        for persona in file.parse::<PersonaTable>()?.load(&file, 0)? {
+            templates.persona(&persona)?;
+        }
+        Ok(())
+    }
+
+    /// Whether any reader makes something of the text, as a whole reply or as one that was cut off.
+    fn read_reply(&self, experiment: &Experiment) -> Result<bool> {
+        let task = Designer::new(experiment, &self.toml(EXPERIMENT))?
+            .tasks("1")
+            .remove(0);
+        let card = Card::new(experiment, &task, Presentation::default(), Seed::new(0));
+
+        let reflection = action::ReflectionRequest {
+            memories_shown: 3,
+            wants_insights: true,
+            wants_plan: true,
+        };
+
+        let mut is_read = false;
+        for finish in [Finish::Complete, Finish::Truncated] {
+            let reply = Reply {
+                finish,
+                ..Reply::new(&self.text)
+            };
+            is_read |= read_choice(&reply, &card).is_ok();
+            is_read |= action::read_decision(&reply, &[true, false]).is_ok();
+            is_read |= reflection.read(&reply).is_ok();
+            is_read |= action::read_opinion(&reply).is_ok();
+        }
+        Ok(is_read)
+    }
+
+    fn read_journal(&self) -> Result<bool> {
+        // A fuzzer would never hit on a checksum, so any JSON object is given one.
+        let line = match serde_json::from_slice::<serde_json::Map<_, _>>(self.bytes) {
+            Ok(object) => files::checksummed(&object),
+            Err(_) => self.text.clone(),
+        };
+        let inventory = journal::verify(&self.save("input.jsonl", line.as_bytes()))?;
+        Ok(!inventory.tallies.is_empty())
+    }
+
+    fn toml(&self, text: &str) -> TomlFile {
+        TomlFile {
+            path: self.folder.join("study.toml"),
+            text: text.to_owned(),
+        }
+    }
+
+    fn as_file(&self) -> PathBuf {
+        self.save("input", self.bytes)
+    }
+
+    /// The two are parted by a line of two dashes.
+    fn as_two_files(&self) -> [PathBuf; 2] {
+        let (first, second) = self.text.split_once("\n--\n").unwrap_or((&self.text, ""));
+        [
+            self.save("input", first.as_bytes()),
+            self.save("second", second.as_bytes()),
+        ]
+    }
+
+    fn save(&self, name: &str, bytes: &[u8]) -> PathBuf {
+        let path = self.folder.join(name);
+        std::fs::write(&path, bytes).expect("the scratch folder can be written");
+        path
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
     use proptest::prelude::*;
     use proptest::sample::{Index, select};
 
+    const PIECES: [&str; 18] = [
+        "", ",", ";", "\"", "\n", "\t", "-", "0", "9", "1e999", "NaN", "%", "é", "\0", "[", "]",
+        "<", "{",
+    ];
+
     fn seeds() -> Vec<Vec<u8>> {
-        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds");
-        let paths: std::collections::BTreeSet<_> = folder
-            .read_dir()
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .collect();
-        paths
-            .into_iter()
-            .map(|path| std::fs::read(path).unwrap())
-            .collect()
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds");
+        let entries = folder.read_dir().unwrap();
+        let paths: BTreeSet<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+        paths.iter().map(|path| fs::read(path).unwrap()).collect()
+    }
+
+    /// A few edits, each of which puts a piece in place of up to three bytes.
+    fn edits() -> impl Strategy<Value = Vec<(Index, usize, &'static str)>> {
+        prop::collection::vec((any::<Index>(), 0..4usize, select(&PIECES[..])), 1..4)
     }
 
     #[test]
@@ -132,17 +208,12 @@ mod tests {
         }
     }
 
-    const PIECES: [&str; 18] = [
-        "", ",", ";", "\"", "\n", "\t", "-", "0", "9", "1e999", "NaN", "%", "é", "\0", "[", "]",
-        "<", "{",
-    ];
-
     proptest! {
         #![proptest_config(crate::testing::seeded(3_000))]
         #[test]
-        fn no_damaged_seed_panics(mut input in select(seeds()), edits in prop::collection::vec((any::<Index>(), 0..4usize, select(&PIECES[..])), 1..4)) {
-            for (place, length, piece) in edits {
-                let start = place.index(input.len());
+        fn no_damaged_seed_panics(mut input in select(seeds()), edits in edits()) {
+            for (position, length, piece) in edits {
+                let start = position.index(input.len());
                 input.splice(start..(start + length).min(input.len()), piece.bytes());
             }
             super::parse(&input, tempfile::tempdir().unwrap().path());

@@ -2,12 +2,17 @@
 //! network. Persona agents answer conjoint tasks through a model; their answers are journalled,
 //! fitted by a hierarchical logit, turned into thresholds, and spread over networks.
 //!
-//! Most people use the `groundswell` command. The library offers four things:
+//! Most people use the `groundswell` command, which does all of its work through this library:
 //!
-//! - run a study: [`Study::load`], then [`Run::all`];
-//! - fit choices from files: [`Run::estimate`];
-//! - put a model of your own behind a population: [`Backend`];
-//! - run a cascade: [`Network`] and [`cascade`].
+//! - [`Study::load`] reads a study, and a [`Run`] has a method for each command on it.
+//! - [`Run::on_progress`], [`Run::on_consent`] and [`Cancel`] let a program follow and steer a run.
+//!   [`Run::in_background`] lets async code await one.
+//! - [`StoredResults`] reads an output folder and compares populations, and [`JournalFolder`] looks
+//!   into a journal.
+//! - [`Backend`] puts a model of your own behind a population.
+//! - [`cascade`] runs the threshold model once on a [`Network`].
+//!
+//! Warnings and notes are [`tracing`] events. Stages, jobs and calls are spans at the debug level.
 //!
 //! # A backend of your own
 //!
@@ -54,6 +59,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The command line names this crate as any other program would.
+extern crate self as groundswell;
+
+mod api;
 mod audit;
 mod cli;
 mod compare;
@@ -64,24 +73,32 @@ mod fitted;
 pub mod fuzzing;
 mod llm;
 mod mock;
+mod pipeline;
 mod present;
 mod society;
 mod spread;
+mod store;
 mod study;
 mod support;
 mod survey;
 #[cfg(test)]
 mod testing;
 
+pub use api::{
+    CascadeFiles, Example, JournalFolder, PopulationComparison, StoredPopulation, StoredResults,
+};
 /// The attribute that an implementation of [`Backend`] needs.
 pub use async_trait::async_trait;
 pub use cli::main as command_line;
 pub use estimate::{Estimate, PopulationSummary, Warning};
 pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
 pub use llm::driver::Quote;
+pub use pipeline::{Elicited, Forecast, Run, SlurmJob, Summary};
+pub use present::Text;
 pub use spread::diffusion::{Cascade, cascade};
 pub use spread::network::Network;
-pub use study::{Run, Study, Summary};
+pub use spread::sweep::Shard;
+pub use study::Study;
 pub use support::cancel::Cancel;
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::progress::Progress;

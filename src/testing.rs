@@ -2,10 +2,12 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::Study;
 use crate::conjoint::experiment::Experiment;
-use crate::study::{Access, Session};
+use crate::mock::MockProfile;
+use crate::support::files;
+use crate::support::progress::{Monitor, Tracker};
 use crate::support::toml_file::TomlFile;
-use crate::{Result, Run, Study};
 
 /// Property tests that try the same cases on every run.
 pub(crate) fn seeded(cases: u32) -> Config {
@@ -32,54 +34,51 @@ pub(crate) fn experiment(extra: &str) -> (Experiment, TomlFile) {
     (file.parse().unwrap(), file)
 }
 
-/// A study of the small experiment, whose population `own` is a mock with these `dials`.
+/// A tracker that no one watches or cancels.
+pub(crate) fn untracked() -> Tracker {
+    Monitor::default().track("", None)
+}
+
+/// A study of the small experiment with one mock population, in a folder of its own.
+///
+/// `pipeline::tests` has the methods that run it.
 pub(crate) struct Trial {
     pub study: Study,
     pub folder: tempfile::TempDir,
 }
 
 impl Trial {
-    /// `extra` lines go in the experiment's table, and `rest` follows the population's.
+    /// The mock has these `dials`. `extra` lines go in the experiment's table, and `rest` follows the
+    /// population's.
     pub fn new(personas: usize, extra: &str, dials: &str, rest: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        crate::support::files::write(&folder.path().join("mocks/own.toml"), dials).unwrap();
-        let text = format!(
-            "personas.count = {personas}\n[experiment]\n{}\n[[populations]]\nname = 'own'\nmodel = 'mock/own'\n{rest}",
-            experiment(extra).1.text
-        );
-        Self {
-            study: Study::parse(&text, folder.path().join("study.toml")).unwrap(),
-            folder,
-        }
-    }
+        files::write(&folder.path().join("mocks/own.toml"), dials).unwrap();
 
-    pub fn session<T: Send>(&self, work: impl FnOnce(&Session) -> Result<T> + Send) -> T {
-        Run::new(&self.study).session(Access::Write, work).unwrap()
+        let (_, experiment) = experiment(extra);
+        let text = format!(
+            "personas.count = {personas}\n[experiment]\n{}\n\
+             [[populations]]\nname = 'own'\nmodel = 'mock/own'\n{rest}",
+            experiment.text
+        );
+        let study = Study::parse(&text, folder.path().join("study.toml")).unwrap();
+        Self { study, folder }
     }
 
     /// Each persona's true, unclipped threshold for each product.
     pub fn true_thresholds(&self) -> Vec<Vec<f64>> {
-        let Study {
-            experiment,
-            personas,
-            products,
-            ..
-        } = &self.study;
-        let mock =
-            crate::mock::MockProfile::load("own", &self.folder.path().join("mocks"), experiment)
-                .unwrap();
-        let of_persona = |persona| {
-            let tastes = mock.tastes(experiment, Some(persona), &[]);
-            products
-                .iter()
-                .map(|product| (tastes.none - tastes.utility(Some(&product.cells))) / tastes.social)
-                .collect()
-        };
-        personas.iter().map(of_persona).collect()
-    }
-}
+        let experiment = &self.study.experiment;
+        let mock = MockProfile::load("own", &self.folder.path().join("mocks"), experiment).unwrap();
 
-/// A tracker that no one watches or cancels.
-pub(crate) fn untracked() -> crate::support::progress::Tracker {
-    crate::support::progress::Monitor::default().track("", None)
+        let mut everyone = Vec::new();
+        for persona in self.study.personas.iter() {
+            let tastes = mock.tastes(experiment, Some(persona), &[]);
+            let mut thresholds = Vec::new();
+            for product in &self.study.products {
+                thresholds
+                    .push((tastes.none - tastes.utility(Some(&product.cells))) / tastes.social);
+            }
+            everyone.push(thresholds);
+        }
+        everyone
+    }
 }

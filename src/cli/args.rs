@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
+use groundswell::{Example, Shard};
 
-use super::examples::Example;
-use crate::spread::sweep::Shard;
+use super::examples::DEFAULT_EXAMPLE;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +28,7 @@ pub(super) struct Cli {
     /// Print no progress and no notes
     #[arg(short, long, global = true, help_heading = "Output")]
     pub quiet: bool,
-    /// Also print each retry
+    /// Also print each stage, call and retry, with its time and tokens
     #[arg(
         short,
         long,
@@ -43,7 +44,7 @@ pub(super) enum Command {
     /// Write the default example to ./groundswell-demo and run it
     Demo {
         #[command(flatten)]
-        options: RunOptions,
+        options: RunArgs,
     },
     /// Write an example study to edit
     #[command(after_help = "Example:\n  groundswell init my-study --example carbon-policy")]
@@ -51,8 +52,9 @@ pub(super) enum Command {
         /// The folder for study.toml
         dir: PathBuf,
         /// Which example
-        #[arg(long, value_name = "NAME", default_value = "messaging-app")]
-        example: Example,
+        #[arg(long, value_name = "NAME", default_value = DEFAULT_EXAMPLE)]
+        #[arg(value_parser = PossibleValuesParser::new(Example::names()))]
+        example: String,
         /// Also write the prompts and mocks, to edit
         #[arg(long)]
         templates: bool,
@@ -60,9 +62,9 @@ pub(super) enum Command {
     /// Validate a study, and show a prompt, the number of calls and the likely cost
     Check(StudyArgs),
     /// Run every stage of a study, and write the report
-    #[command(
-        after_help = "Examples:\n  groundswell run study.toml --pilot 5\n  groundswell run study.toml --yes --out results"
-    )]
+    #[command(after_help = "Examples:\n  \
+        groundswell run study.toml --pilot 5\n  \
+        groundswell run study.toml --yes --out results")]
     Run(AskArgs),
     /// Put the survey to each population's personas
     Elicit(AskArgs),
@@ -78,41 +80,38 @@ pub(super) enum Command {
         shard: Option<Shard>,
     },
     /// Test whether the thresholds depend on how they were asked, and add that to the report
-    #[command(
-        after_help = "Examples:\n  groundswell audit study.toml\n  groundswell audit study.toml --offline"
-    )]
+    #[command(after_help = "Examples:\n  \
+        groundswell audit study.toml\n  \
+        groundswell audit study.toml --offline")]
     Audit(StudyArgs),
     /// Run the study's live society, and add it to the report
-    #[command(
-        after_help = "Example:\n  groundswell init town --example town-square && groundswell society town/study.toml"
-    )]
+    #[command(after_help = "Example:\n  \
+        groundswell init town --example town-square && \
+        groundswell society town/study.toml")]
     Society(StudyArgs),
     /// Write report.html and its figures from the answers in hand
     Report(StudyArgs),
     /// Say whether two populations differ, and what that does to adoption
-    #[command(
-        after_help = "Examples:\n  groundswell compare out:haiku out:human\n  groundswell compare december:haiku november:haiku --fail-above 0.05"
-    )]
+    #[command(after_help = "Examples:\n  \
+        groundswell compare out:haiku out:human\n  \
+        groundswell compare december:haiku november:haiku --fail-above 0.05")]
     Compare(CompareArgs),
     /// Join the shards of a sweep
     Merge(StudyArgs),
     /// Submit the sweep as a Slurm job array, with a merge that follows it
-    #[command(
-        after_help = "Example:\n  groundswell slurm study.toml --shards 32 -- --partition=short --time=30"
-    )]
+    #[command(after_help = "Example:\n  \
+        groundswell slurm study.toml --shards 32 -- --partition=short --time=30")]
     Slurm(SlurmArgs),
     /// Run one cascade, and print node,round for each adopter
-    #[command(
-        after_help = "Example:\n  groundswell cascade ties.csv --thresholds thresholds.csv --seeds ann,bo"
-    )]
+    #[command(after_help = "Example:\n  \
+        groundswell cascade ties.csv --thresholds thresholds.csv --seeds ann,bo")]
     Cascade(CascadeArgs),
     /// Inspect, verify or merge journals
     #[command(subcommand)]
     Journal(JournalCommand),
     /// Print a script of shell completions
-    #[command(
-        after_help = "Example:\n  groundswell completions bash > ~/.local/share/bash-completion/completions/groundswell"
-    )]
+    #[command(after_help = "Example:\n  \
+        groundswell completions bash > ~/.local/share/bash-completion/completions/groundswell")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -120,7 +119,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct RunOptions {
+pub(super) struct RunArgs {
     /// The folder for the journal and the results [default: out, beside the study]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -143,7 +142,7 @@ pub(super) struct StudyArgs {
     /// The study's TOML file
     pub study: PathBuf,
     #[command(flatten)]
-    pub options: RunOptions,
+    pub options: RunArgs,
 }
 
 #[derive(Args)]
@@ -176,7 +175,8 @@ pub(super) struct SlurmArgs {
     #[command(flatten)]
     pub study: StudyArgs,
     /// The number of jobs in the array
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1000))]
     pub shards: u16,
     /// Write the scripts, but do not submit them
     #[arg(long)]
@@ -243,9 +243,8 @@ pub(super) enum JournalCommand {
         from: Vec<PathBuf>,
     },
     /// Print one persona's transcript
-    #[command(
-        after_help = "Example:\n  groundswell journal show out synthetic-001 --population eager"
-    )]
+    #[command(after_help = "Example:\n  \
+        groundswell journal show out synthetic-001 --population eager")]
     Show {
         /// A study, an output folder or a journal
         journal: PathBuf,

@@ -1,85 +1,60 @@
-//! `init` and `demo`: writing the bundled files, without ever overwriting an edited one.
+//! `init` and `demo`: starting from a bundled study.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::estimate::Evidence;
-use crate::mock::MockProfile;
-use crate::support::files;
-use crate::survey::prompt::Templates;
-use crate::{Error, Result, Study};
+use groundswell::{Example, Study};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Example {
-    MessagingApp,
-    CarbonPolicy,
-    Homophily,
-    TownSquare,
-}
+use super::failure::CommandFailure;
+use super::terminal::say;
 
-impl Example {
-    fn text(self) -> &'static str {
-        match self {
-            Self::MessagingApp => include_str!("../../studies/messaging-app.toml"),
-            Self::CarbonPolicy => include_str!("../../studies/carbon-policy.toml"),
-            Self::Homophily => include_str!("../../studies/homophily.toml"),
-            Self::TownSquare => include_str!("../../studies/town-square.toml"),
-        }
-    }
-}
+pub(super) const DEFAULT_EXAMPLE: &str = "messaging-app";
+const DEMO_FOLDER: &str = "groundswell-demo";
+const STUDY_FILE: &str = "study.toml";
 
-/// Writes `text` unless a file is there already, and says whether the file now holds it.
-fn offer(path: &Path, text: &str) -> Result<bool> {
-    if path.symlink_metadata().is_err() {
-        files::write(path, text)?;
-    }
-    Ok(std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
-}
+/// Writes an example into `folder`. An edited study stays, and may still be given the templates.
+pub(super) fn init(
+    folder: &Path,
+    example: &str,
+    with_templates: bool,
+) -> Result<(), CommandFailure> {
+    let example = Example::named(example)?;
+    let path = folder.join(STUDY_FILE);
+    let is_example = example.write_study(&path)?;
 
-pub(super) fn init(folder: &Path, example: Example, with_templates: bool) -> Result<String> {
-    let study = folder.join("study.toml");
-    if !offer(&study, example.text())? && !with_templates {
-        return Err(
-            Error::input("this file exists already, and is left as it is")
-                .in_file(&study)
-                .remedy("choose another folder"),
-        );
-    }
-    if !with_templates {
-        return Ok(format!(
-            "Wrote {0}\nEdit it, then try: groundswell check {0}\n",
-            study.display()
+    if with_templates {
+        example.write_templates(folder)?;
+        return say(&format!(
+            "{} now has study.toml, prompts/ and mocks/. Files that were there are left as they are.\n",
+            folder.display()
         ));
     }
-    let prompts = Templates::BUNDLED
-        .iter()
-        .map(|(name, text)| (PathBuf::from(format!("prompts/{name}.jinja")), text));
-    let mocks = MockProfile::BUNDLED
-        .iter()
-        .map(|(name, text)| (PathBuf::from(format!("mocks/{name}.toml")), text));
-    prompts
-        .chain(mocks)
-        .try_for_each(|(path, text)| offer(&folder.join(path), text).map(drop))?;
-    Ok(format!(
-        "{} now has study.toml, prompts/ and mocks/. Files that were there are left as they are.\n",
-        folder.display()
+
+    let path = path.display();
+    if !is_example {
+        return Err(CommandFailure::input(
+            format!("{path}: this file exists already, and is left as it is"),
+            "choose another folder",
+        ));
+    }
+    say(&format!(
+        "Wrote {path}\nEdit it, then try: groundswell check {path}\n"
     ))
 }
 
 /// The demo's study, which may have been edited, but must still need no key and no network.
-pub(super) fn demo(folder: &Path) -> Result<Study> {
-    let path = folder.join("study.toml");
-    if !offer(&path, Example::MessagingApp.text())? {
+pub(super) fn demo() -> Result<Study, CommandFailure> {
+    let path = Path::new(DEMO_FOLDER).join(STUDY_FILE);
+    if !Example::named(DEFAULT_EXAMPLE)?.write_study(&path)? {
         tracing::info!("{} was edited; running it as it is", path.display());
     }
+
     let study = Study::load(&path)?;
-    if study
-        .populations
-        .iter()
-        .any(|own| own.asked().is_some() && own.evidence != Evidence::Mock)
-    {
-        let error = Error::input("this study now asks a real model, which the demo never does")
-            .in_file(&path);
-        return Err(error.remedy(format!("use `groundswell run {}`", path.display())));
+    if study.asks_real_model() {
+        let path = path.display();
+        return Err(CommandFailure::input(
+            format!("{path}: this study now asks a real model, which the demo never does"),
+            format!("use `groundswell run {path}`"),
+        ));
     }
     Ok(study)
 }

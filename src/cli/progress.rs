@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::Progress;
+use groundswell::Progress;
 
 const SPINNER: &str = "{spinner:.cyan} {prefix:20} {elapsed:>4}  {wide_msg}";
 const BAR: &str =

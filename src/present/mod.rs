@@ -1,5 +1,11 @@
 //! Results in words, tables and figures, for the terminal and the page alike.
 
 pub(crate) mod audit;
+mod checks;
+mod columns;
 pub(crate) mod report;
 pub(crate) mod society;
+pub(crate) mod terminal;
+mod text;
+
+pub use text::Text;

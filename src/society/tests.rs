@@ -3,7 +3,6 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::SocietyOutcome;
-use crate::study::Stages;
 use crate::testing::Trial;
 
 const NETWORK: &str = "[society]\nnetwork = { generator = 'clustered', nodes = 120, degree = 6 }\nproduct = 'green/small'\n";
@@ -22,10 +21,7 @@ impl Lived {
             &format!("{EAGER}{dials}"),
             &format!("reasks = 0\n[estimate]\nmax_iterations = 200\n{NETWORK}{society}"),
         );
-        let outcome = trial
-            .session(|session| session.through_to_report(Stages::Society))
-            .society
-            .unwrap();
+        let outcome = trial.run_society();
         Self { trial, outcome }
     }
 

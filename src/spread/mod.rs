@@ -2,4 +2,5 @@
 
 pub(crate) mod diffusion;
 pub(crate) mod network;
+pub(crate) mod node_thresholds;
 pub(crate) mod sweep;

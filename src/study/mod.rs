@@ -1,28 +1,20 @@
-//! The study file, the output folder and the order of stages.
+//! From a study file to a validated [`Study`]. It runs nothing.
 
-mod asking;
 mod audit;
-mod check;
-mod collect;
-mod findings;
-mod fit;
+mod diffusion;
+mod file;
+mod imported;
 mod load;
+mod model;
 mod population;
-mod report;
-mod run;
-mod sections;
-mod simulate;
 mod society;
-mod stale;
+mod survey;
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use check::Forecast;
-pub(crate) use collect::{Collected, Pilot};
-
-pub(crate) use population::{AskedModel, Origin, Population};
-pub(crate) use run::{Access, Results, Session, Stages};
-pub use run::{Run, Summary};
+pub(crate) use model::{Answerer, AskedModel};
+pub(crate) use population::{Origin, Population};
 
 use crate::audit::{AuditSettings, Observed};
 use crate::conjoint::experiment::{Experiment, Product};
@@ -31,10 +23,15 @@ use crate::estimate::EstimateSettings;
 use crate::society::Society;
 use crate::spread::network::Network;
 use crate::spread::sweep::DiffusionSettings;
+use crate::support::error::suggest;
 use crate::support::toml_file::TomlFile;
 use crate::survey::Survey;
+use crate::{Error, Result};
 
 /// A study that has been read and checked, together with every file that it names.
+///
+/// Its clones share what was read from those files.
+#[derive(Clone)]
 pub struct Study {
     pub(crate) file: TomlFile,
     pub(crate) name: String,
@@ -44,28 +41,104 @@ pub struct Study {
     pub(crate) personas: Arc<Vec<Persona>>,
     /// Missing when no population is asked.
     pub(crate) survey: Option<Survey>,
-    pub(crate) populations: Vec<Population>,
+    pub(crate) populations: Arc<[Population]>,
     pub(crate) products: Vec<Product>,
     pub(crate) estimate: EstimateSettings,
     pub(crate) diffusion: Option<DiffusionSettings>,
     /// Whether `run` audits. Without an `[audit]` table, `audit` uses the defaults.
-    wants_audit: bool,
-    audit: AuditSettings,
-    judges: Vec<AskedModel>,
-    observed: Vec<Observed>,
-    pub(crate) society: Option<Society>,
-    networks: OnceLock<Vec<Network>>,
+    pub(crate) wants_audit: bool,
+    pub(crate) audit: Arc<AuditSettings>,
+    pub(crate) judges: Vec<AskedModel>,
+    /// Real diffusions, which the audit tests the threshold model on.
+    pub(crate) observed: Arc<[Observed]>,
+    pub(crate) society: Option<Arc<Society>>,
+    /// The sweep's networks, once something has needed them.
+    networks: Arc<OnceLock<Vec<Network>>>,
     pub(crate) prices_date: String,
 }
 
-impl std::fmt::Debug for Study {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Study {
+    /// Whether running it could call anything but a mock.
+    pub fn asks_real_model(&self) -> bool {
+        self.models()
+            .any(|model| !matches!(model.answerer, Answerer::Mock(_)))
+    }
+
+    /// The model of each population that is asked.
+    pub(crate) fn asked(&self) -> impl Iterator<Item = &AskedModel> {
+        self.populations.iter().filter_map(Population::asked)
+    }
+
+    /// Those, and the audit's judges.
+    pub(crate) fn models(&self) -> impl Iterator<Item = &AskedModel> {
+        self.asked().chain(&self.judges)
+    }
+
+    /// The table in which a population's respondents can be looked up by id.
+    pub(crate) fn traits_of<'s>(&'s self, population: &'s Population) -> &'s [Persona] {
+        match &population.origin {
+            Origin::Read { demographics, .. } if !demographics.is_empty() => demographics,
+            _ => &self.personas,
+        }
+    }
+
+    pub(crate) fn has_thresholds(&self) -> bool {
+        self.experiment.has_thresholds() && !self.products.is_empty()
+    }
+
+    /// Fails if `model` has a budget that could not be kept. Only a study that calls needs this.
+    pub(crate) fn require_price(&self, model: &AskedModel) -> Result<()> {
+        self.file.require(
+            model.budget.is_none() || model.price.is_some(),
+            &format!("{}.budget_usd", model.key),
+            &format!(
+                "the price of `{}` is unknown, so a budget cannot be kept",
+                model.model
+            ),
+            "add `price = { input = …, output = … }` to the population, \
+             in US dollars for a million tokens",
+        )
+    }
+
+    /// Fails at `key` unless the experiment has thresholds.
+    fn require_thresholds(&self, key: &str) -> Result<()> {
+        self.file.require(
+            self.has_thresholds(),
+            key,
+            "this experiment yields no thresholds",
+            "give [experiment] a `none` option and a `social` signal, \
+             and `levels` to numeric attributes",
+        )
+    }
+
+    /// The population that the study names at `key`.
+    fn population_named(&self, name: &str, key: &str) -> Result<&Population> {
+        let found = self
+            .populations
+            .iter()
+            .find(|population| population.name == name);
+        found.ok_or_else(|| {
+            let known = self.populations.iter().map(|population| &population.name);
+            let error = Error::input(format!("there is no population `{name}`"));
+            self.file.blame(key, error.remedy(suggest(name, known)))
+        })
+    }
+
+    /// The same for a population that must be asked.
+    fn model_named(&self, name: &str, key: &str) -> Result<&AskedModel> {
+        self.population_named(name, key)?.asked().ok_or_else(|| {
+            let error = Error::input(format!("`{name}` is read from a file, and cannot be asked"));
+            self.file
+                .blame(key, error.remedy("name a population with a `model`"))
+        })
+    }
+}
+
+impl fmt::Debug for Study {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Study")
             .field("path", &self.file.path)
             .field("name", &self.name)
             .finish_non_exhaustive()
     }
 }
-
-#[cfg(test)]
-mod tests;

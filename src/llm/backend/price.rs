@@ -26,14 +26,10 @@ pub(crate) struct Price {
 impl Price {
     /// Checks the rates, which stand under `key` in `file`.
     pub fn validate(&self, file: &TomlFile, key: &str) -> Result<()> {
-        let rates = [
-            self.input,
-            self.output,
-            self.cached_rate(),
-            self.cache_write_rate(),
-        ];
         file.require(
-            rates.iter().all(|rate| *rate >= 0.0 && rate.is_finite()),
+            self.rates()
+                .iter()
+                .all(|rate| *rate >= 0.0 && rate.is_finite()),
             key,
             "a price must be a number, 0 or more",
             "give US dollars for a million tokens",
@@ -53,9 +49,18 @@ impl Price {
         total / TOKENS_PER_RATE
     }
 
-    #[deprecated(note = "use `Price::cost`")]
-    pub fn of(&self, usage: Usage) -> f64 {
-        self.cost(usage)
+    /// Whether every token is free.
+    pub fn is_free(&self) -> bool {
+        self.rates().iter().all(|&rate| rate == 0.0)
+    }
+
+    fn rates(&self) -> [f64; 4] {
+        [
+            self.input,
+            self.output,
+            self.cached_rate(),
+            self.cache_write_rate(),
+        ]
     }
 
     fn cached_rate(&self) -> f64 {

@@ -209,7 +209,7 @@ impl<'a> Dispatcher<'a> {
             output,
             ..Usage::default()
         };
-        Some(self.price?.of(usage))
+        Some(self.price?.cost(usage))
     }
 
     /// What the server billed, or else the price of the tokens that it counted, or else a guess.
@@ -218,7 +218,7 @@ impl<'a> Dispatcher<'a> {
             return reply.billed_usd;
         }
         match reply.usage {
-            Some(usage) => Some(self.price?.of(usage)),
+            Some(usage) => Some(self.price?.cost(usage)),
             None => self.cost(guessed_input_tokens, message_tokens(&reply.text)),
         }
     }

@@ -70,7 +70,7 @@ impl Account<'_> {
     /// The likely cost of `workload`, if it is known.
     pub fn cost_of(&self, workload: &Workload) -> Option<f64> {
         match self.price {
-            Some(price) => Some(price.of(workload.usage())),
+            Some(price) => Some(price.cost(workload.usage())),
             None if workload.calls() == 0 => Some(0.0),
             None => None,
         }

@@ -65,7 +65,7 @@ fn cost_of(tally: &Tally, account: &Account) -> f64 {
                 output: tally.output_tokens,
                 ..Usage::default()
             };
-            tally.cost_usd.max(price.of(usage))
+            tally.cost_usd.max(price.cost(usage))
         }
         _ => tally.cost_usd,
     }

@@ -33,14 +33,6 @@ pub(crate) fn verify(journal: &Path) -> Result<Inventory> {
     Ok(Inventory { tallies, damaged })
 }
 
-#[deprecated(note = "use `journal::verify`")]
-#[allow(clippy::type_complexity)]
-pub(crate) fn tallies(journal: &Path) -> Result<(Vec<Tally>, Vec<(PathBuf, usize)>)> {
-    let Inventory { tallies, damaged } = verify(journal)?;
-    let damaged = damaged.into_iter().map(|line| (line.path, line.number));
-    Ok((tallies, damaged.collect()))
-}
-
 /// One persona's records, in the order in which they were made.
 pub(crate) fn transcript(
     journal: &Path,

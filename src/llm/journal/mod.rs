@@ -26,9 +26,7 @@ use std::sync::Mutex;
 
 pub(crate) use difference::nearest_difference;
 use index::Index;
-#[allow(deprecated)]
-pub(crate) use inspect::tallies;
-pub(crate) use inspect::{transcript, verify};
+pub(crate) use inspect::{Inventory, transcript, verify};
 pub(crate) use key::Key;
 pub(crate) use merge::merge;
 pub(crate) use record::{Record, Source, StoredRecord};

@@ -94,6 +94,17 @@ impl TomlFile {
         Err(self.range_error(key, &value, &low, &high))
     }
 
+    /// The same for a key that may be left out.
+    pub fn within_if_set<T>(&self, key: &str, value: Option<T>, low: T, high: T) -> Result<()>
+    where
+        T: PartialOrd + Display,
+    {
+        match value {
+            Some(value) => self.within(key, value, low, high),
+            None => Ok(()),
+        }
+    }
+
     fn range_error(
         &self,
         key: &str,

@@ -7,7 +7,7 @@ use crate::testing::Trial;
 const NO_REASKS: &str = "reasks = 0";
 
 fn checks_of(trial: &Trial) -> Vec<Check> {
-    trial.session(|session| Ok(session.collect(true)?.remove(0).checks))
+    trial.checks()
 }
 
 /// Surveys a mock with these `dials`. The `experiment` lines go in that table of the study.

@@ -3,6 +3,7 @@
 use super::{ReportSection, SectionContent};
 use crate::Result;
 use crate::fitted::Fitted;
+use crate::present;
 use crate::present::report::Report;
 use crate::present::report::page::PageBlock;
 use crate::support::words::{TextTable, count, or_dash, per_cent};
@@ -41,7 +42,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         PageBlock::paragraph(
             "Each of these checks flags sound answers at most one time in a hundred.",
         ),
-        PageBlock::table(Fitted::check_table(report.fitted)),
+        PageBlock::table(present::checks::table(report.fitted)),
     ];
     if !failures.is_empty() {
         blocks.push(PageBlock::table(findings_table(failures)));

@@ -1,0 +1,109 @@
+//! One run of the threshold model, from files.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::spread::diffusion::{Cascade, cascade};
+use crate::spread::network::{Network, ReadOptions};
+use crate::spread::node_thresholds::NodeThresholds;
+use crate::support::table::Cell;
+use crate::{Error, Result};
+
+/// Rows are handed to the writer in pieces of about this many bytes.
+const PIECE_BYTES: usize = 1 << 16;
+
+/// The files and options of `groundswell cascade`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CascadeFiles {
+    /// An edge list, an adjacency matrix, or a GraphML, GML or Pajek file.
+    pub network: PathBuf,
+    /// A table of nodes and their thresholds, with a row for every node.
+    pub thresholds: PathBuf,
+    /// The labels of the nodes that start as adopters.
+    pub seeds: Vec<String>,
+    /// Whether influence flows only from source to target.
+    pub directed: bool,
+    /// Whether it flows from target to source instead.
+    pub reverse: bool,
+    /// Whether the weights of ties are ignored.
+    pub unweighted: bool,
+    /// The column that parts several networks in one file.
+    pub split: Option<String>,
+    /// Which of those networks to use.
+    pub part: Option<String>,
+}
+
+impl CascadeFiles {
+    /// Runs the cascade, and writes a CSV table of each adopter's `node` and `round` to `output`.
+    pub fn run(&self, output: &mut dyn Write) -> Result<()> {
+        let options = ReadOptions {
+            directed: self.directed,
+            reverse: self.reverse,
+            unweighted: self.unweighted,
+            split: self.split.clone(),
+            ..ReadOptions::default()
+        };
+        let network = options.read_one(&self.network, self.part.as_deref())?;
+        let thresholds = NodeThresholds::read(&self.thresholds, &network)?;
+
+        // A seed without ties is in no network, and adopts all the same.
+        let labels: BTreeSet<&str> = self.seeds.iter().map(|seed| seed.trim()).collect();
+        let mut isolated_seeds = Vec::new();
+        let mut seeds = Vec::new();
+        for label in labels {
+            if thresholds.isolated.contains(label) {
+                isolated_seeds.push(label);
+            } else {
+                seeds.push(
+                    network
+                        .node(label)
+                        .map_err(|error| error.in_file(&self.network))?,
+                );
+            }
+        }
+
+        let cascade = cascade(&network, &thresholds.of_node, &seeds)?;
+        write_adopters(output, &network, &cascade, &isolated_seeds)
+            .map_err(|error| Error::failure(format!("cannot write the output: {error}")))
+    }
+}
+
+fn write_adopters(
+    output: &mut dyn Write,
+    network: &Network,
+    cascade: &Cascade,
+    isolated_seeds: &[&str],
+) -> std::io::Result<()> {
+    let mut rows = String::from("node,round\n");
+    for label in isolated_seeds {
+        append_row(&mut rows, label, 0);
+    }
+
+    for (round, adopters) in cascade.by_round().enumerate() {
+        let mut adopters = adopters.to_vec();
+        adopters.sort_unstable();
+        for node in adopters {
+            append_row(
+                &mut rows,
+                &network.label(node as usize).unwrap_or_default(),
+                round,
+            );
+            if rows.len() >= PIECE_BYTES {
+                output.write_all(rows.as_bytes())?;
+                rows.clear();
+            }
+        }
+    }
+
+    output.write_all(rows.as_bytes())?;
+    output.flush()
+}
+
+fn append_row(rows: &mut String, label: &str, round: usize) {
+    label.append_to(rows);
+    rows.push(',');
+    round.append_to(rows);
+    rows.push('\n');
+}

@@ -1,0 +1,145 @@
+//! From each command to the library call that does it.
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use groundswell::{Cancel, CascadeFiles, JournalFolder, Run, SlurmJob, Study, Text};
+
+use super::args::{
+    AskArgs, CascadeArgs, Cli, Command, JournalCommand, RunArgs, SlurmArgs, StudyArgs,
+};
+use super::failure::CommandFailure;
+use super::progress::Bars;
+use super::terminal::{self, Stdout, say, show};
+use super::{compare, examples};
+
+/// What every run that the command line starts is wired to.
+pub(super) struct Front {
+    pub cancel: Cancel,
+    pub shows_progress: bool,
+}
+
+impl Front {
+    /// Does `command`, and prints its results.
+    pub fn execute(&self, command: Command) -> Result<ExitCode, CommandFailure> {
+        match command {
+            Command::Demo { options } => {
+                show(&self.configure(&examples::demo()?, &options).all()?.text)?
+            }
+            Command::Init {
+                dir,
+                example,
+                templates,
+            } => examples::init(&dir, &example, templates)?,
+            Command::Check(args) => show(&self.load(&args)?.check()?.text)?,
+            Command::Run(AskArgs {
+                study,
+                pilot: Some(personas),
+            })
+            | Command::Elicit(AskArgs {
+                study,
+                pilot: Some(personas),
+            }) => {
+                show(&self.load(&study)?.pilot(personas as usize)?.text)?;
+            }
+            Command::Run(args) => show(&self.load(&args.study)?.all()?.text)?,
+            Command::Elicit(args) => show(&self.load(&args.study)?.elicit()?.text)?,
+            Command::Estimate(args) => show(&self.load(&args)?.estimate()?.text)?,
+            Command::Simulate { study, shard: None } => show(&self.load(&study)?.simulate()?.text)?,
+            Command::Simulate {
+                study,
+                shard: Some(shard),
+            } => {
+                let file = self.load(&study)?.simulate_shard(shard)?;
+                say(&format!("Wrote {}\n", file.display()))?;
+            }
+            Command::Audit(args) => show(&self.load(&args)?.audit()?.text)?,
+            Command::Society(args) => show(&self.load(&args)?.society()?.text)?,
+            Command::Report(args) => show(&self.load(&args)?.report()?.text)?,
+            Command::Compare(args) => return compare::run(&args),
+            Command::Merge(args) => show(&self.load(&args)?.merge()?.text)?,
+            Command::Slurm(args) => show(&self.slurm(args)?)?,
+            Command::Cascade(args) => cascade_files(args).run(&mut Stdout)?,
+            Command::Journal(command) => show(&journal(command)?)?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "groundswell", &mut script);
+                say(&String::from_utf8_lossy(&script))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn load(&self, args: &StudyArgs) -> groundswell::Result<Run<'static>> {
+        Ok(self.configure(&Study::load(&args.study)?, &args.options))
+    }
+
+    fn configure(&self, study: &Study, options: &RunArgs) -> Run<'static> {
+        let mut run = Run::new(study)
+            .offline(options.offline)
+            .cancel_with(&self.cancel);
+        if let Some(out) = &options.out {
+            run = run.out(out);
+        }
+        if let Some(seed) = options.seed {
+            run = run.seed(seed);
+        }
+        if let Some(threads) = options.threads {
+            run = run.threads(threads.into());
+        }
+
+        if self.shows_progress && console::Term::stderr().is_term() {
+            let bars = Bars::default();
+            run = run.on_progress(move |progress| bars.show(progress));
+        }
+        if options.yes {
+            run.allow_spending(true)
+        } else {
+            run.on_consent(terminal::confirm)
+        }
+    }
+
+    fn slurm(&self, args: SlurmArgs) -> Result<Text, CommandFailure> {
+        let program = std::env::current_exe()
+            .map_err(|error| CommandFailure::other(format!("cannot find this program: {error}")))?;
+
+        let mut job = SlurmJob::new(program, args.shards.into());
+        job.sbatch_options = args.sbatch;
+        job.dry_run = args.dry_run;
+        job.wait = args.wait;
+        Ok(self.load(&args.study)?.slurm(&job)?)
+    }
+}
+
+#[allow(
+    clippy::field_reassign_with_default,
+    reason = "other crates cannot write its literal"
+)]
+fn cascade_files(args: CascadeArgs) -> CascadeFiles {
+    let mut files = CascadeFiles::default();
+    files.network = args.network;
+    files.thresholds = args.thresholds;
+    files.seeds = args.seeds;
+    files.directed = args.directed;
+    files.reverse = args.reverse;
+    files.unweighted = args.unweighted;
+    files.split = args.split;
+    files.part = args.part;
+    files
+}
+
+fn journal(command: JournalCommand) -> groundswell::Result<Text> {
+    match command {
+        JournalCommand::Stats { journal } => JournalFolder::locate(journal).stats(),
+        JournalCommand::Verify { journal } => JournalFolder::locate(journal).verify(),
+        JournalCommand::Merge { into, from } => {
+            let others: Vec<JournalFolder> = from.iter().map(JournalFolder::locate).collect();
+            JournalFolder::locate(into).merge(&others)
+        }
+        JournalCommand::Show {
+            journal,
+            persona,
+            population,
+        } => JournalFolder::locate(journal).transcript(&persona, population.as_deref()),
+    }
+}

@@ -1,0 +1,185 @@
+//! From a model in the study to an account that the driver can call and charge.
+
+use std::sync::Arc;
+
+use super::context::Context;
+use crate::llm::backend::{Backend, Endpoint, HttpBackend, Sampling};
+use crate::llm::driver::{Account, Billing, Calls};
+use crate::llm::journal::{Source, Tally};
+use crate::mock::Mock;
+use crate::store::Facts;
+use crate::study::{Answerer, AskedModel};
+use crate::survey::Survey;
+use crate::{Error, Result};
+
+/// The account of `model`, asked with these `sampling` settings.
+///
+/// A mock needs the `survey` to know the options and the personas that it will meet.
+pub(super) fn account<'a>(
+    context: &'a Context,
+    model: &'a AskedModel,
+    sampling: &'a Sampling,
+    survey: &'a Survey,
+) -> Result<Account<'a>> {
+    let endpoint = endpoint(context, model, sampling)?;
+    if *sampling == model.sampling {
+        context
+            .endpoints_used
+            .borrow_mut()
+            .insert(model.key.clone(), endpoint.clone());
+    }
+
+    let billing = if matches!(model.answerer, Answerer::Mock(_)) {
+        Billing::Mock
+    } else if model.is_paid() {
+        Billing::Paid
+    } else {
+        Billing::Free
+    };
+    let connect = move || {
+        let backend = backend(context, model, sampling, survey).map_err(|error| {
+            context
+                .study
+                .file
+                .blame(&format!("{}.model", model.key), error)
+        })?;
+        context.study.require_price(model)?;
+        Ok(backend)
+    };
+
+    Ok(Account {
+        population: model.name.clone(),
+        source: Source {
+            endpoint,
+            model: model.model.clone(),
+            settings: sampling.clone(),
+        },
+        reasks: model.reasks,
+        limits: model.limits,
+        billing,
+        price: model.price,
+        budget_usd: model.budget,
+        connect: Box::new(connect),
+    })
+}
+
+/// Adds to `facts` who answers for `model`, as far as that can be known without the journal.
+pub(super) fn add_server_facts(context: &Context, model: &AskedModel, facts: &mut Facts) {
+    let name = &model.name;
+    let role = model.key.split('.').next().unwrap_or_default();
+    facts.add(
+        format!("{role}.{name}.base_url"),
+        base_url(model).unwrap_or_default(),
+    );
+
+    let used = context.endpoints_used.borrow().get(&model.key).cloned();
+    if let Some(endpoint) = used.or_else(|| chosen_endpoint(context, model)) {
+        facts.add(format!("{role}.{name}.endpoint"), endpoint);
+    }
+}
+
+/// The address that the study itself gives for `model`.
+fn base_url(model: &AskedModel) -> Option<String> {
+    match &model.answerer {
+        Answerer::Server(_, Some(endpoint)) if endpoint.is_written_in_study() => {
+            Some(endpoint.name())
+        }
+        _ => None,
+    }
+}
+
+/// The endpoint that the study, a variable or the calling program has chosen, if any has.
+fn chosen_endpoint(context: &Context, model: &AskedModel) -> Option<String> {
+    match &model.answerer {
+        Answerer::Mock(profile) => Some(profile.endpoint()),
+        Answerer::Server(_, Some(endpoint)) if !endpoint.is_vendors_own() => Some(endpoint.name()),
+        Answerer::Server(..) => None,
+        Answerer::Custom => {
+            let backend = context.options.backends.get(model.bare_model())?;
+            Some(backend.endpoint())
+        }
+    }
+}
+
+/// The endpoint that goes into the cache keys of `model`.
+fn endpoint(context: &Context, model: &AskedModel, sampling: &Sampling) -> Result<String> {
+    if let Some(endpoint) = chosen_endpoint(context, model) {
+        return Ok(endpoint);
+    }
+
+    let vendors_endpoint = match &model.answerer {
+        Answerer::Server(_, Some(endpoint)) => endpoint.name(),
+        _ => String::new(),
+    };
+    if context.calls == Calls::Allowed {
+        return Ok(vendors_endpoint);
+    }
+
+    // Nothing will be sent, so the journal's endpoint can stand in for a variable that is not set.
+    let tallies = context.driver()?.journal().tallies();
+    let likeliest = tallies
+        .iter()
+        .filter(|tally| could_stand_in(context, tally, model))
+        .max_by_key(|tally| {
+            let has_same_settings = tally.source.settings == *sampling;
+            let has_same_name = *tally.population == model.name;
+            (
+                has_same_settings,
+                has_same_name,
+                tally.source.endpoint == vendors_endpoint,
+            )
+        });
+    Ok(likeliest.map_or(vendors_endpoint, |tally| tally.source.endpoint.clone()))
+}
+
+/// Whether `tally` is of the same model, and not of a population that has a server of its own.
+fn could_stand_in(context: &Context, tally: &Tally, model: &AskedModel) -> bool {
+    let mut models = context.study.models();
+    let has_own_server =
+        models.any(|other| other.name == *tally.population && base_url(other).is_some());
+    tally.source.model == model.model && tally.replies > 0 && !has_own_server
+}
+
+fn backend(
+    context: &Context,
+    model: &AskedModel,
+    sampling: &Sampling,
+    survey: &Survey,
+) -> Result<Arc<dyn Backend>> {
+    match &model.answerer {
+        Answerer::Mock(profile) => {
+            let described: &[_] = if survey.presentation.hide_persona {
+                &[]
+            } else {
+                &survey.personas
+            };
+            let mock = Mock::new(
+                &model.model,
+                profile,
+                &survey.experiment,
+                described,
+                sampling,
+            );
+            Ok(Arc::new(mock))
+        }
+        Answerer::Server(_, Some(endpoint)) => {
+            let backend = HttpBackend::new(
+                endpoint.clone(),
+                &model.name,
+                model.bare_model(),
+                sampling.clone(),
+            )?;
+            Ok(Arc::new(backend))
+        }
+        Answerer::Server(vendor, None) => Err(Endpoint::missing(*vendor)),
+        Answerer::Custom => {
+            let name = model.bare_model();
+            let backend = context.options.backends.get(name).cloned();
+            backend.ok_or_else(|| {
+                Error::input(format!("no backend `{name}` was supplied")).remedy(
+                    "run the study from the program that defines it, or replay its journal with --offline",
+                )
+            })
+        }
+    }
+}

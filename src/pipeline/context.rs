@@ -1,0 +1,73 @@
+//! What the stages of one command share.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use crate::Result;
+use crate::llm::driver::{Calls, Driver};
+use crate::llm::journal::Journal;
+use crate::store::Store;
+use crate::study::Study;
+use crate::support::progress::Monitor;
+
+use super::run::RunOptions;
+
+/// The study, the output folder and the driver. It knows no stage.
+pub(super) struct Context<'a> {
+    pub study: &'a Study,
+    pub options: &'a RunOptions,
+    /// Whether this command may call a model.
+    pub calls: Calls,
+    /// The endpoint under which each model was looked up, by its key in the study file.
+    pub endpoints_used: RefCell<BTreeMap<String, String>>,
+    /// This comes before the store, so that the journal is closed before the folder is unlocked.
+    driver: OnceCell<Driver>,
+    pub store: Store,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(study: &'a Study, options: &'a RunOptions, store: Store, calls: Calls) -> Self {
+        Self {
+            study,
+            options,
+            calls: if options.offline {
+                Calls::Forbidden
+            } else {
+                calls
+            },
+            endpoints_used: RefCell::default(),
+            driver: OnceCell::new(),
+            store,
+        }
+    }
+
+    /// The seed of estimation and simulation.
+    pub fn seed(&self) -> u64 {
+        self.options.seed
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.options.monitor
+    }
+
+    /// The driver. The journal is opened only now, since shards run side by side and must not lock it.
+    pub fn driver(&self) -> Result<&Driver> {
+        if let Some(driver) = self.driver.get() {
+            return Ok(driver);
+        }
+
+        let journal = Journal::open(&self.store.journal_folder())?;
+        let names = self
+            .study
+            .models()
+            .map(|model| model.name.clone())
+            .collect();
+        let driver = Driver::new(
+            journal,
+            names,
+            self.options.consent.clone(),
+            self.monitor().clone(),
+        )?;
+        Ok(self.driver.get_or_init(|| driver))
+    }
+}

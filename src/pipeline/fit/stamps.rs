@@ -1,0 +1,120 @@
+//! The hashes of what a fit follows from.
+//!
+//! Results hold these, and later stamps hash them in turn. Another order of their parts would make
+//! every stored result stale. A new input goes into the [`Facts`] instead.
+
+use crate::conjoint::choices::Choices;
+use crate::conjoint::format::{
+    ChoicesV1, ExperimentV1, PersonaV1, ProductV1, TaskV1, choices_stamp,
+};
+use crate::estimate::format::{CovariatesV1, EstimateSettingsV1, EvidenceV1};
+use crate::estimate::{Covariates, Measures};
+use crate::llm::journal::format::SamplingV1;
+use crate::pipeline::accounts::add_server_facts;
+use crate::pipeline::context::Context;
+use crate::store::Facts;
+use crate::study::{Answerer, AskedModel, Origin, Population, Study};
+use crate::support::files::fingerprint;
+use crate::survey::Survey;
+use crate::survey::prompt::Templates;
+
+fn frozen_products(study: &Study) -> Vec<ProductV1> {
+    study.products.iter().map(ProductV1::from).collect()
+}
+
+/// A hash of the choices, followed by one of all else that the posterior depends on.
+pub(super) fn fit_stamp(
+    context: &Context,
+    population: &Population,
+    choices: &Choices,
+    measures: &Measures,
+    covariates: &Covariates,
+) -> String {
+    let study = context.study;
+    let terms: Vec<String> = measures
+        .coding
+        .terms()
+        .into_iter()
+        .map(|term| term.name)
+        .collect();
+    let model = (terms, &measures.ranges, frozen_products(study));
+
+    let other_inputs = fingerprint(&(
+        model,
+        population.partworths(),
+        CovariatesV1::from(covariates),
+        EstimateSettingsV1::from(&study.estimate),
+        choices.gaps(),
+        context.seed(),
+        env!("CARGO_PKG_VERSION"),
+    ));
+    choices_stamp(choices) + &other_inputs
+}
+
+/// A hash of the settings behind a fit. Unlike the choices, these are known without the journal.
+pub(super) fn settings_stamp(context: &Context, population: &Population) -> String {
+    let study = context.study;
+    let origin = match &population.origin {
+        Origin::Read { choices, .. } => {
+            fingerprint(&(ChoicesV1::from(choices), population.partworths()))
+        }
+        Origin::Asked(model) => asking_stamp(model, study.asked_survey()),
+    };
+    let traits: Vec<PersonaV1> = study
+        .traits_of(population)
+        .iter()
+        .map(PersonaV1::from)
+        .collect();
+
+    fingerprint(&(
+        origin,
+        EvidenceV1::from(&population.evidence),
+        ExperimentV1::from(&study.experiment),
+        frozen_products(study),
+        EstimateSettingsV1::from(&study.estimate),
+        traits,
+        context.seed(),
+    ))
+}
+
+fn asking_stamp(model: &AskedModel, survey: &Survey) -> String {
+    let mock = match &model.answerer {
+        Answerer::Mock(profile) => profile.endpoint(),
+        Answerer::Server(..) | Answerer::Custom => String::new(),
+    };
+
+    // Designed tasks follow from the experiment, but copied ones come from a file.
+    let is_copied = survey.experiment.tasks_from.is_some();
+    let mut tasks = Vec::new();
+    if is_copied {
+        tasks.extend(
+            survey
+                .personas
+                .iter()
+                .map(|persona| survey.tasks_of(persona)),
+        );
+    }
+    let frozen_tasks: Vec<Vec<TaskV1>> = tasks
+        .iter()
+        .map(|tasks| tasks.iter().map(TaskV1::from).collect())
+        .collect();
+
+    fingerprint(&(
+        &model.model,
+        mock,
+        SamplingV1::from(&model.sampling),
+        model.repeats,
+        model.reasks,
+        survey.templates.texts(&Templates::SURVEY),
+        is_copied.then_some(frozen_tasks),
+    ))
+}
+
+/// What a fit follows from, beyond its stamps.
+pub(super) fn facts(context: &Context, population: &Population) -> Facts {
+    let mut facts = Facts::default();
+    if let Some(model) = population.asked() {
+        add_server_facts(context, model, &mut facts);
+    }
+    facts
+}

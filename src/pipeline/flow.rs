@@ -1,0 +1,147 @@
+//! The order of stages: which of them a command runs, and what becomes of the others' results.
+
+use super::context::Context;
+use super::elicit::{self, Collected};
+use super::fit;
+use super::stages::{Results, STAGES, Stage};
+use crate::Result;
+use crate::fitted::Fitted;
+use crate::store::{Defect, Integrity, Saved, StudySummary};
+use crate::study::Study;
+
+/// Which stages a command runs. The others' saved results are kept while they are current.
+#[derive(Clone, Copy)]
+pub(super) enum Selection {
+    NoStage,
+    /// All that the study wants and that ask no model.
+    Unasking,
+    /// Those, and the stage of this name.
+    UnaskingAnd(&'static str),
+    /// All that the study wants.
+    Wanted,
+}
+
+impl Selection {
+    fn includes(self, stage: &dyn Stage, study: &Study) -> bool {
+        let is_wanted = stage.is_wanted(study);
+        match self {
+            Self::NoStage => false,
+            Self::Unasking => is_wanted && !stage.asks(),
+            Self::UnaskingAnd(name) => stage.name() == name || (is_wanted && !stage.asks()),
+            Self::Wanted => is_wanted,
+        }
+    }
+}
+
+/// Brings the choices and the fits up to date, and then the selected stages.
+pub(super) fn from_choices(context: &Context, selection: Selection) -> Result<Results> {
+    let fitted = fit::fit_all(context, elicit::collect(context)?)?;
+    from_fits(context, fitted, selection)
+}
+
+/// Runs the selected stages on `fitted`, and restores or removes the results of the others.
+pub(super) fn from_fits(
+    context: &Context,
+    fitted: Vec<Fitted>,
+    selection: Selection,
+) -> Result<Results> {
+    let mut results = Results {
+        fitted,
+        ..Results::default()
+    };
+
+    for (index, &stage) in STAGES.iter().enumerate() {
+        let _span = tracing::debug_span!("stage", name = stage.name()).entered();
+        if !selection.includes(stage, context.study) {
+            restore(context, stage, &mut results)?;
+        } else if let Err(error) = stage.run(context, &mut results) {
+            // The reason for the stop matters more than a fault in clearing up after it.
+            let _ = clear_up(context, &STAGES[index..], &mut results);
+            return Err(error);
+        }
+
+        // A later stage may take hours, and the summary should not wait for it.
+        write_summary(context, &results)?;
+    }
+    Ok(results)
+}
+
+/// Leaves nothing stale beside new fits, when `stages` will not be run after all.
+fn clear_up(context: &Context, stages: &[&dyn Stage], results: &mut Results) -> Result<()> {
+    for &stage in stages {
+        restore(context, stage, results)?;
+    }
+    write_summary(context, results)
+}
+
+fn write_summary(context: &Context, results: &Results) -> Result<()> {
+    context.store.write_summary(&StudySummary {
+        name: &context.study.name,
+        seed: context.seed(),
+        fitted: &results.fitted,
+        spread: results.spread.as_ref(),
+    })
+}
+
+/// Puts a stage's saved result into `results` if it is current, and otherwise removes it.
+fn restore(context: &Context, stage: &dyn Stage, results: &mut Results) -> Result<()> {
+    let store = &context.store;
+    if !store.has(stage.outputs()) {
+        return Ok(());
+    }
+
+    let inputs = stage.inputs(context, &results.fitted)?;
+    let mut remedy = String::new();
+    let mut saved = Saved::Defective(Defect::Stale);
+    if let Some(inputs) = &inputs {
+        remedy = format!("; `groundswell {}` renews it", stage.name());
+        saved = store.load(stage.outputs(), inputs);
+    }
+
+    let restored = match saved {
+        Saved::Missing => Ok(()),
+        Saved::Defective(defect) => Err(defect),
+        Saved::Current { record, tables } => {
+            if let Integrity::Damaged(path) = tables {
+                tracing::warn!("{} is missing or has changed{remedy}", path.display());
+            }
+            stage.restore(context, &record, results)
+        }
+    };
+
+    let reason = match restored {
+        Ok(()) => return Ok(()),
+        Err(Defect::Stale) => "was out of date",
+        Err(Defect::Unreadable) => "was damaged or comes from a newer Groundswell",
+    };
+    tracing::warn!("{} {reason}, and is removed{remedy}", stage.noun());
+    store.remove(stage.outputs())
+}
+
+/// Removes all that was made from other choices than these. Left beside them, it would mislead.
+pub(super) fn remove_results_of_other_choices(
+    context: &Context,
+    everyone: &[Collected],
+) -> Result<()> {
+    let store = &context.store;
+    for collected in everyone {
+        let population = &collected.population.name;
+        if store.has_fit_of(population, &collected.choices) {
+            continue;
+        }
+
+        if store.has_summary() {
+            tracing::warn!(
+                "the results were of other choices, and are removed; `groundswell run` renews them"
+            );
+        }
+        store.remove_summary()?;
+        store.remove_fit(population)?;
+        for stage in STAGES {
+            if stage.depends_on(context.study, population) {
+                store.remove(stage.outputs())?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! The last step of a command: the report.
+
+use super::context::Context;
+use super::stages::{Results, simulate};
+use crate::Result;
+use crate::present::report::{Report, SamplePrompt, SurveyedPopulation};
+use crate::study::Study;
+use crate::survey::SampleMessages;
+
+/// Writes the page and its figures.
+pub(super) fn write(context: &Context, results: &Results) -> Result<()> {
+    let _span = tracing::debug_span!("stage", name = "report").entered();
+    let _tracker = context.monitor().track("writing the report", None);
+    let study = context.study;
+
+    let measures = results.fitted[0].measures();
+    let mut sweep = None;
+    if results.spread.is_some() {
+        sweep = Some(simulate::plan(context, &results.fitted, &measures)?);
+    }
+
+    let mut askings = Vec::new();
+    for model in study.asked() {
+        askings.push(SurveyedPopulation {
+            population: &model.name,
+            model: &model.model,
+            sampling: &model.sampling,
+            reasks: model.reasks,
+            repeats: model.repeats,
+        });
+    }
+
+    let report = Report {
+        name: &study.name,
+        seed: context.seed(),
+        fitted: &results.fitted,
+        baseline: study.baseline(),
+        estimate: &study.estimate,
+        askings,
+        samples: sample_prompts(study, results)?,
+        spread: sweep.as_ref().zip(results.spread.as_ref()),
+        audit: results.audit.as_ref(),
+        society: results.society.as_ref(),
+    };
+    let files = report.render()?;
+    let files: Vec<(&str, &str)> = files
+        .iter()
+        .map(|file| (&*file.name, &*file.contents))
+        .collect();
+    context.store.write_report(&files)
+}
+
+fn sample_prompts(study: &Study, results: &Results) -> Result<Vec<SamplePrompt>> {
+    let titled = |title, messages: SampleMessages| SamplePrompt {
+        title,
+        system: messages.system,
+        prompt: messages.prompt,
+    };
+
+    let mut samples = Vec::new();
+    if let Some(messages) = study.first_prompt()? {
+        samples.push(titled("A sample prompt", messages));
+    }
+    if let Some(society) = &study.society
+        && results.society.is_some()
+    {
+        let title = "A sample prompt in the society, with a made-up feed";
+        samples.push(titled(title, society.sample_messages()?));
+    }
+    Ok(samples)
+}

@@ -1,0 +1,323 @@
+//! The audit: its arms and judges are asked through the driver, and then concluded from.
+
+use super::{Results, Stage, parse_record};
+use crate::Result;
+use crate::audit::format::{AuditSettingsV1, AuditV1, MaterialV1};
+use crate::audit::{
+    self, Audit, AuditAnswers, AuditInputs, AuditScript, JudgePanel, Material, Observed,
+    PopulationArms,
+};
+use crate::conjoint::choices::Choices;
+use crate::estimate::Covariates;
+use crate::fitted::Fitted;
+use crate::llm::driver::Job;
+use crate::llm::journal::format::SamplingV1;
+use crate::pipeline::accounts::{account, add_server_facts};
+use crate::pipeline::context::Context;
+use crate::pipeline::fit;
+use crate::present::terminal::check::CallForecast;
+use crate::society::format::ConditionsV1;
+use crate::spread::network::Network;
+use crate::spread::sweep::format::DiffusionSettingsV1;
+use crate::store::format::FitRecordV1;
+use crate::store::{Defect, Facts, Inputs, Outputs, Saved};
+use crate::study::Study;
+use crate::support::files::{self, fingerprint};
+use crate::survey::SampleMessages;
+use crate::survey::prompt::Templates;
+
+const OUTPUTS: Outputs = Outputs {
+    record: "audit.json",
+    tables: &[],
+};
+
+pub(super) struct AuditStage;
+
+impl Stage for AuditStage {
+    fn name(&self) -> &'static str {
+        "audit"
+    }
+
+    fn noun(&self) -> &'static str {
+        "the audit"
+    }
+
+    fn is_wanted(&self, study: &Study) -> bool {
+        study.wants_audit
+    }
+
+    fn asks(&self) -> bool {
+        true
+    }
+
+    fn outputs(&self) -> Outputs {
+        OUTPUTS
+    }
+
+    /// Any study can be audited, whether it has an `[audit]` table or not.
+    fn inputs(&self, context: &Context, fitted: &[Fitted]) -> Result<Option<Inputs>> {
+        AuditPlan::new(context.study)?
+            .inputs(context, fitted)
+            .map(Some)
+    }
+
+    fn run(&self, context: &Context, results: &mut Results) -> Result<()> {
+        results.audit = Some(AuditPlan::new(context.study)?.carry_out(context, &results.fitted)?);
+        Ok(())
+    }
+
+    fn restore(&self, _: &Context, record: &[u8], results: &mut Results) -> Result<(), Defect> {
+        results.audit = Some(parse_record::<AuditV1>(record)?.into());
+        Ok(())
+    }
+
+    /// One row for each population and each judge.
+    fn forecast(&self, context: &Context) -> Result<Vec<CallForecast>> {
+        let study = context.study;
+        for judge in &study.judges {
+            study.require_price(judge)?;
+        }
+
+        let plan = AuditPlan::new(study)?;
+        let panel = plan.panel(study);
+        let mut rows: Vec<CallForecast> = Vec::new();
+        for job in plan.jobs(context, panel.as_ref())? {
+            if job.script.is_control() {
+                continue;
+            }
+
+            let label = format!("audit: {}", job.account.population);
+            let workload = context.driver()?.forecast(&job)?;
+            let row = CallForecast::new(label, &job.account, job.questions, workload);
+            match rows.iter_mut().find(|earlier| earlier.label == row.label) {
+                Some(earlier) => earlier.absorb(&row),
+                None => rows.push(row),
+            }
+        }
+        Ok(rows)
+    }
+}
+
+/// Everything that an audit asks. Its jobs borrow from this.
+struct AuditPlan {
+    arms: Vec<PopulationArms>,
+    /// The prompts that the judges are shown.
+    materials: Vec<Material>,
+}
+
+fn material(instrument: &'static str, messages: SampleMessages) -> Material {
+    Material {
+        instrument,
+        text: format!("{}\n\n{}", messages.system, messages.prompt),
+    }
+}
+
+impl AuditPlan {
+    fn new(study: &Study) -> Result<Self> {
+        let mut materials = Vec::new();
+        if let Some(survey) = &study.survey {
+            materials.push(material("survey", survey.sample_messages(false)?));
+        }
+        if let Some(society) = &study.society {
+            materials.push(material("society", society.sample_messages()?));
+        }
+
+        Ok(Self {
+            arms: study.audit_arms()?,
+            materials,
+        })
+    }
+
+    /// There is none if the study has no prompt to judge.
+    fn panel<'a>(&'a self, study: &'a Study) -> Option<JudgePanel<'a>> {
+        let templates = &study.survey.as_ref()?.templates;
+        Some(JudgePanel::new(
+            &self.materials,
+            &study.audit.hypothesis,
+            templates,
+        ))
+    }
+
+    /// The arms that are worth asking, then each judge's examining, and then each judge's grading.
+    fn jobs<'a>(
+        &'a self,
+        context: &'a Context,
+        panel: Option<&'a JudgePanel<'a>>,
+    ) -> Result<Vec<Job<'a, AuditScript<'a>>>> {
+        let study = context.study;
+        let mut jobs = Vec::new();
+        let mut add = |account, script: AuditScript<'a>, label| {
+            jobs.push(Job {
+                account,
+                questions: script.questions(),
+                script,
+                label,
+                keeps_transcript: false,
+            });
+        };
+
+        for (population, model) in self.arms.iter().zip(study.audited()) {
+            for arm in population.arms.iter().filter(|arm| arm.is_worth_asking) {
+                let account = account(context, model, &arm.sampling, &arm.survey)?;
+                add(
+                    account,
+                    AuditScript::Survey(arm),
+                    format!("{}, {}", model.name, arm.name),
+                );
+            }
+        }
+
+        if let Some(panel) = panel {
+            let survey = study.asked_survey();
+            for judge in &study.judges {
+                let account = account(context, judge, &judge.sampling, survey)?;
+                add(
+                    account,
+                    AuditScript::Examine(panel),
+                    format!("{}, probing", judge.name),
+                );
+            }
+            for judge in &study.judges {
+                let account = account(context, judge, &judge.sampling, survey)?;
+                let script = AuditScript::Grade {
+                    panel,
+                    judges: study.judges.len(),
+                };
+                add(account, script, format!("{}, grading", judge.name));
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn inputs(&self, context: &Context, fitted: &[Fitted]) -> Result<Inputs> {
+        let study = context.study;
+        let mut facts = Facts::default();
+        for model in study.audited().into_iter().chain(&study.judges) {
+            add_server_facts(context, model, &mut facts);
+        }
+
+        Ok(Inputs {
+            stamp: self.stamp(study, fitted)?,
+            facts,
+        })
+    }
+
+    /// Results hold this hash, so the order of its parts is frozen.
+    fn stamp(&self, study: &Study, fitted: &[Fitted]) -> Result<String> {
+        let mut requests = Vec::new();
+        for arm in self.arms.iter().flat_map(|population| &population.arms) {
+            requests.push(arm.requests()?);
+        }
+        let mut judges = Vec::new();
+        for judge in &study.judges {
+            judges.push((&judge.name, &judge.model, SamplingV1::from(&judge.sampling)));
+        }
+
+        let materials: Vec<MaterialV1> = self.materials.iter().map(MaterialV1::from).collect();
+        let probes = study
+            .survey
+            .as_ref()
+            .map(|survey| survey.templates.texts(&Templates::PROBES));
+        let observed: Vec<String> = study.observed.iter().map(Observed::fingerprint).collect();
+        let networks: Vec<String> = study.networks()?.iter().map(Network::fingerprint).collect();
+        let fits: Vec<FitRecordV1> = fitted
+            .iter()
+            .map(|fit| FitRecordV1::from(&fit.record))
+            .collect();
+        let main_arm = study
+            .society
+            .as_ref()
+            .map(|society| ConditionsV1::from(&society.arms[0]));
+
+        Ok(fingerprint(&(
+            AuditSettingsV1::from(&*study.audit),
+            requests,
+            materials,
+            judges,
+            probes,
+            observed,
+            study.diffusion.as_ref().map(DiffusionSettingsV1::from),
+            networks,
+            fits,
+            main_arm,
+        )))
+    }
+
+    /// Asks, and concludes unless the saved audit is of just these answers.
+    fn carry_out(&self, context: &Context, fitted: &[Fitted]) -> Result<Audit> {
+        let study = context.study;
+        let panel = self.panel(study);
+        let jobs = self.jobs(context, panel.as_ref())?;
+        let completed = context.driver()?.complete(&jobs, context.calls)?;
+
+        let mut costs = Vec::new();
+        let mut replies = Vec::new();
+        for (job, completed) in jobs.iter().zip(completed) {
+            if !job.script.is_control() {
+                costs.push(completed.provenance.cost_usd);
+            }
+            replies.push(completed.output);
+        }
+        let answers = AuditAnswers::gather(&self.arms, replies);
+
+        let inputs = self.inputs(context, fitted)?;
+        if let Saved::Current { record, .. } = context.store.load(OUTPUTS, &inputs)
+            && let Ok(saved) = parse_record::<AuditV1>(&record).map(Audit::from)
+            && saved.answers_hash == answers.hash()
+        {
+            return Ok(saved);
+        }
+
+        let audit = self.conclude(
+            context,
+            fitted,
+            answers,
+            &inputs.stamp,
+            costs.into_iter().sum(),
+        )?;
+        let record = files::pretty_json(&AuditV1::from(&audit));
+        context.store.begin(OUTPUTS)?.finish(&inputs, &record)?;
+        Ok(audit)
+    }
+
+    fn conclude(
+        &self,
+        context: &Context,
+        fitted: &[Fitted],
+        answers: AuditAnswers,
+        stamp: &str,
+        cost_usd: Option<f64>,
+    ) -> Result<Audit> {
+        let study = context.study;
+        let measures = fitted[0].measures();
+        let fit_arm = |label: &str, choices: &Choices| {
+            fit::sample(context, label, choices, &measures, &Covariates::default())
+        };
+        let audited: Vec<&str> = study
+            .audited()
+            .iter()
+            .map(|model| model.name.as_str())
+            .collect();
+
+        let inputs = AuditInputs {
+            settings: &study.audit,
+            arms: &self.arms,
+            fitted,
+            baseline: study.baseline(),
+            experiment: &study.experiment,
+            products: &study.products,
+            personas: &study.personas,
+            diffusion: study.diffusion.as_ref(),
+            networks: study.networks()?,
+            society: study.society.as_deref(),
+            observed: &study.observed,
+            audited: &audited,
+            seed: context.seed(),
+            stamp,
+            cost_usd,
+            monitor: context.monitor(),
+            fit: &fit_arm,
+        };
+        audit::conclude(&inputs, answers)
+    }
+}

@@ -1,0 +1,58 @@
+//! What a command gives back once the fits are made.
+
+use std::collections::BTreeMap;
+
+use super::context::Context;
+use super::stages::Results;
+use crate::estimate::PopulationSummary;
+use crate::present::Text;
+use crate::present::terminal::results as shown;
+
+/// The headline results. The output folder holds the rest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Each population's results, by name.
+    pub populations: BTreeMap<String, PopulationSummary>,
+    /// The results of every stage, for people to read.
+    pub text: Text,
+}
+
+/// The summary of a command that writes no report, and so has no need to repeat later stages.
+pub(super) fn summarise_up_to_sweep(context: &Context, results: Results) -> Summary {
+    let shown = Results {
+        fitted: results.fitted,
+        spread: results.spread,
+        ..Results::default()
+    };
+    summarise(context, &shown)
+}
+
+/// The summary of all `results`.
+pub(super) fn summarise(context: &Context, results: &Results) -> Summary {
+    let fitted = &results.fitted;
+    let mut text = Text::default();
+    shown::estimates(&mut text, &context.study.name, fitted);
+    if let Some(spread) = &results.spread {
+        shown::spread(&mut text, spread, fitted);
+    }
+    shown::checks(&mut text, fitted);
+    if let Some(audit) = &results.audit {
+        shown::audit(&mut text, audit);
+    }
+    if let Some(society) = &results.society {
+        shown::society(&mut text, society);
+    }
+    shown::caveats(&mut text, fitted);
+    shown::whereabouts(
+        &mut text,
+        context.store.folder(),
+        context.store.report_page().as_deref(),
+    );
+
+    let mut populations = BTreeMap::new();
+    for fit in fitted {
+        populations.insert(fit.record.name.clone(), fit.summary());
+    }
+    Summary { populations, text }
+}

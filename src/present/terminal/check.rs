@@ -1,0 +1,174 @@
+//! What `check` shows of a study: a prompt, the calls and their cost, the files and the networks.
+
+use crate::Result;
+use crate::llm::Workload;
+use crate::llm::client::dollars;
+use crate::llm::driver::Account;
+use crate::present::Text;
+use crate::spread::network::Network;
+use crate::study::{Origin, Study};
+use crate::support::words::{TextTable, count, counted, or_dash};
+
+/// The calls that one part of a study would make.
+pub(crate) struct CallForecast {
+    pub label: String,
+    /// Whose budget pays for them.
+    pub population: String,
+    model: String,
+    /// All of its questions, whether the journal has them or not.
+    questions: usize,
+    pub workload: Workload,
+    pub cost_usd: Option<f64>,
+    budget_usd: Option<f64>,
+}
+
+impl CallForecast {
+    pub fn new(label: String, account: &Account, questions: usize, workload: Workload) -> Self {
+        Self {
+            label,
+            population: account.population.clone(),
+            model: account.source.model.clone(),
+            questions,
+            workload,
+            cost_usd: account.cost_of(&workload),
+            budget_usd: account.budget_usd,
+        }
+    }
+
+    /// Counts the calls of `other` as part of these.
+    pub fn absorb(&mut self, other: &Self) {
+        self.questions += other.questions;
+        self.workload += other.workload;
+        self.cost_usd = self
+            .cost_usd
+            .zip(other.cost_usd)
+            .map(|(cost, more)| cost + more);
+    }
+
+    fn row(&self) -> Vec<String> {
+        let tokens = self.workload.input_tokens + self.workload.output_tokens;
+        vec![
+            self.label.clone(),
+            self.model.clone(),
+            count(self.questions),
+            count(self.workload.calls()),
+            count(tokens as usize),
+            dollars(self.cost_usd),
+            or_dash(self.budget_usd.map(|budget| dollars(Some(budget)))),
+        ]
+    }
+}
+
+/// Describes a study that has been found sound.
+pub(crate) fn study(study: &Study, forecasts: &[CallForecast]) -> Result<Text> {
+    let mut text = Text::of_line(format!(
+        "{} is sound: {}, {} of {}, {}.",
+        study.name,
+        counted(study.populations.len(), "population"),
+        counted(study.experiment.tasks, "task"),
+        counted(study.experiment.alternatives, "alternative"),
+        counted(study.products.len(), "product")
+    ));
+
+    if let Some(messages) = study.first_prompt()? {
+        text.heading(format!(
+            "The first prompt, for {} (one of {} personas)",
+            study.personas[0].id,
+            count(study.personas.len())
+        ));
+        text.label("system");
+        text.line(messages.system);
+        text.blank_line();
+        text.label("user");
+        text.line(messages.prompt);
+        calls(&mut text, forecasts, &study.prices_date);
+    }
+
+    files(&mut text, study);
+    if study.diffusion.is_some() {
+        let networks = study.networks()?;
+        let cascades = study.cascades(networks.len())?;
+        text.heading(format!("Networks, for {} cascades", count(cascades)));
+        text.table(network_table(networks));
+    }
+    Ok(text)
+}
+
+fn calls(text: &mut Text, forecasts: &[CallForecast], prices_date: &str) {
+    let header = [
+        "for",
+        "model",
+        "questions",
+        "calls to make",
+        "tokens",
+        "likely cost",
+        "budget",
+    ];
+    text.heading("Calls");
+    text.table(TextTable::new(
+        &header,
+        2,
+        forecasts.iter().map(CallForecast::row).collect(),
+    ));
+
+    let calls = forecasts
+        .iter()
+        .map(|forecast| forecast.workload.calls())
+        .sum();
+    let cost_usd = forecasts.iter().map(|forecast| forecast.cost_usd).sum();
+    text.line(format!(
+        "In all {} calls; likely cost: {}, at the prices of {prices_date}, \
+         before re-asks and cache discounts.",
+        count(calls),
+        dollars(cost_usd)
+    ));
+}
+
+fn files(text: &mut Text, study: &Study) {
+    for population in study.populations.iter() {
+        let Origin::Read { choices, .. } = &population.origin else {
+            continue;
+        };
+
+        let respondents = population
+            .partworths()
+            .map_or(choices.respondents.len(), <[_]>::len);
+        text.line(format!(
+            "{} is read from a file: {} respondents, {} choices, {} gaps.",
+            population.name,
+            count(respondents),
+            count(choices.all().count()),
+            count(choices.gaps())
+        ));
+    }
+}
+
+fn network_table(networks: &[Network]) -> TextTable {
+    let header = [
+        "network",
+        "nodes",
+        "ties",
+        "density",
+        "clustering",
+        "parts",
+        "isolated",
+        "doubled",
+        "loops",
+    ];
+    let mut rows = Vec::new();
+    for network in networks {
+        let statistics = network.describe();
+        rows.push(vec![
+            statistics.name,
+            count(statistics.nodes),
+            count(statistics.ties),
+            format!("{:.4}", statistics.density),
+            format!("{:.2}", statistics.clustering),
+            count(statistics.components),
+            count(statistics.isolated),
+            count(statistics.duplicates),
+            count(statistics.self_loops),
+        ]);
+    }
+    TextTable::new(&header, 1, rows)
+}

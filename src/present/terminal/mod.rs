@@ -1,0 +1,7 @@
+//! What each command has to say, as [`Text`](super::Text).
+
+pub(crate) mod answers;
+pub(crate) mod check;
+pub(crate) mod comparison;
+pub(crate) mod journal;
+pub(crate) mod results;

@@ -1,0 +1,278 @@
+//! Each population's folder: its answers and choices, its posterior, and the tables made from that.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use super::format::{FitRecordV1, PosteriorHeaderV1};
+use super::{Facts, Integrity, Store, names_in};
+use crate::conjoint::choices::{ChoiceReader, Choices};
+use crate::conjoint::format::choices_stamp;
+use crate::estimate::{self, Posterior};
+use crate::fitted::{FitRecord, Fitted};
+use crate::support::error::suggest;
+use crate::support::files::{self, AtomicFile};
+use crate::{Error, Result};
+
+const FOLDER: &str = "populations";
+
+/// The files in a population's folder.
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+pub(crate) enum PopulationFile {
+    #[strum(serialize = "answers.csv")]
+    Answers,
+    #[strum(serialize = "choices.csv")]
+    Choices,
+    /// The record of the fit: a checksummed line of JSON, then the joint draws as little-endian f32.
+    #[strum(serialize = "posterior.bin")]
+    Posterior,
+    #[strum(serialize = "parameters.csv")]
+    Parameters,
+    #[strum(serialize = "partworths.csv")]
+    Partworths,
+    #[strum(serialize = "thresholds.csv")]
+    Thresholds,
+}
+
+/// The files that a fit leaves, its record first.
+const FIT_FILES: [PopulationFile; 4] = [
+    PopulationFile::Posterior,
+    PopulationFile::Parameters,
+    PopulationFile::Partworths,
+    PopulationFile::Thresholds,
+];
+
+impl PopulationFile {
+    /// The file's name in the output folder.
+    fn of(self, population: &str) -> String {
+        format!("{FOLDER}/{population}/{}", <&str>::from(self))
+    }
+}
+
+/// Tells one saved fit from any other, so it stands for the stamp in the manifest.
+fn identity(record: &FitRecord) -> String {
+    files::fingerprint(&FitRecordV1::from(record))
+}
+
+impl Store {
+    /// The folder that holds a folder for each population.
+    pub fn populations_folder(&self) -> PathBuf {
+        self.path(FOLDER)
+    }
+
+    pub fn population_file(&self, population: &str, file: PopulationFile) -> PathBuf {
+        self.path(&file.of(population))
+    }
+
+    /// Reads a population's fit, without its choices, whatever study it is of.
+    pub fn read_fit(&self, population: &str) -> Result<Fitted> {
+        let path = self.population_file(population, PopulationFile::Posterior);
+        if !files::is_sound_name(population) || !path.is_file() {
+            return Err(self.no_fit(population));
+        }
+        read_posterior_file(&path)
+    }
+
+    fn no_fit(&self, population: &str) -> Error {
+        let mut known = names_in(&self.populations_folder());
+        known.retain(|name| {
+            self.population_file(name, PopulationFile::Posterior)
+                .is_file()
+        });
+
+        let remedy = if known.is_empty() {
+            "run `groundswell estimate` first".to_owned()
+        } else {
+            suggest(population, known)
+        };
+        Error::input(format!("there are no estimates for `{population}` here"))
+            .in_file(self.folder())
+            .remedy(remedy)
+    }
+
+    /// Reads a population's fit with its choices, which must still be the ones that were fitted.
+    pub fn read_fit_with_choices(&self, population: &str) -> Result<Fitted> {
+        let mut fitted = self.read_fit(population)?;
+        if fitted.record.summary.choices == 0 {
+            return Ok(fitted);
+        }
+
+        let path = self.population_file(population, PopulationFile::Choices);
+        let reader = ChoiceReader {
+            experiment: &fitted.record.experiment,
+            columns: &Default::default(),
+            unchosen: None,
+        };
+        fitted.choices = reader.read(&path)?;
+
+        if fitted.choices_stamp() != choices_stamp(&fitted.choices) {
+            return Err(Error::input("these are not the choices that were fitted")
+                .in_file(&path)
+                .remedy("run `groundswell estimate` again"));
+        }
+        Ok(fitted)
+    }
+
+    /// The saved fit, if it is of the choices and the model that `stamp` hashes.
+    pub fn fit_with_stamp(&self, population: &str, stamp: &str) -> Option<Fitted> {
+        let fitted = self.read_fit(population).ok()?;
+        (fitted.record.stamp == stamp).then_some(fitted)
+    }
+
+    /// Whether the saved fit is of just these choices.
+    pub fn has_fit_of(&self, population: &str, choices: &Choices) -> bool {
+        let fitted = self.read_fit(population);
+        fitted.is_ok_and(|fitted| fitted.choices_stamp() == choices_stamp(choices))
+    }
+
+    /// The saved fit, which must follow from these settings and facts. It needs no journal.
+    pub fn current_fit(
+        &self,
+        population: &str,
+        settings_stamp: &str,
+        facts: &Facts,
+    ) -> Result<Fitted> {
+        if let Ok(fitted) = self.read_fit(population) {
+            let record_file = PopulationFile::Posterior.of(population);
+            let entry = self.manifest_entry(&record_file, &identity(&fitted.record));
+            if fitted.record.settings_stamp == settings_stamp && !entry.contradicts(facts) {
+                return Ok(fitted);
+            }
+        }
+
+        let cause = format!("the estimates for `{population}` are missing or out of date");
+        Err(Error::failure(cause)
+            .in_file(self.folder())
+            .remedy("run `groundswell estimate` first, with the same study, --out and --seed"))
+    }
+
+    /// The path of one of a fit's tables, which must be there and as it was written.
+    pub fn sound_table(&self, record: &FitRecord, table: PopulationFile) -> Result<PathBuf> {
+        let name = table.of(&record.name);
+        let path = self.path(&name);
+        let entry = self.manifest_entry(
+            &PopulationFile::Posterior.of(&record.name),
+            &identity(record),
+        );
+
+        let is_damaged = matches!(entry.integrity(&|file| file == name), Integrity::Damaged(_));
+        if is_damaged || !path.is_file() {
+            return Err(
+                Error::input("this table is missing, or has changed since it was written")
+                    .in_file(&path)
+                    .remedy("run `groundswell estimate` again"),
+            );
+        }
+        Ok(path)
+    }
+
+    /// Saves a fit, and writes only what differs. `saved_record` is given if the posterior was read from here.
+    pub fn save_fit(
+        &self,
+        fitted: &Fitted,
+        facts: &Facts,
+        saved_record: Option<&FitRecord>,
+    ) -> Result<()> {
+        let population = &fitted.record.name;
+        let record_file = PopulationFile::Posterior.of(population);
+        let new_identity = identity(&fitted.record);
+
+        let is_unchanged = saved_record.is_some_and(|saved| identity(saved) == new_identity);
+        let entry = self.manifest_entry(&record_file, &new_identity);
+        if is_unchanged && entry.has_facts(facts) && entry.integrity(&|_| true) == Integrity::Whole
+        {
+            return Ok(());
+        }
+
+        if !is_unchanged {
+            self.remove_report()?;
+            files::remove(&self.path(&record_file))?;
+        }
+        let tables = self.write_fit_tables(fitted)?;
+        if !is_unchanged {
+            write_posterior_file(&self.path(&record_file), fitted)?;
+        }
+
+        // The record has checksums of its own.
+        self.add_to_manifest(&record_file, &new_identity, facts, &tables)
+    }
+
+    /// Writes the tables of a fit, and returns their names.
+    fn write_fit_tables(&self, fitted: &Fitted) -> Result<Vec<String>> {
+        let Fitted {
+            posterior, record, ..
+        } = fitted;
+        let measures = fitted.measures();
+        let parameters = PopulationFile::Parameters.of(&record.name);
+        let partworths = PopulationFile::Partworths.of(&record.name);
+        let thresholds = PopulationFile::Thresholds.of(&record.name);
+
+        estimate::write_parameters(&self.path(&parameters), posterior)?;
+        estimate::write_partworths(&self.path(&partworths), posterior, &measures)?;
+        if measures.products == 0 {
+            files::remove(&self.path(&thresholds))?;
+            return Ok(vec![parameters, partworths]);
+        }
+
+        estimate::write_thresholds(
+            &self.path(&thresholds),
+            posterior,
+            &measures,
+            &record.products,
+        )?;
+        Ok(vec![parameters, partworths, thresholds])
+    }
+
+    /// Removes a population's fit. Its answers and choices stay.
+    pub fn remove_fit(&self, population: &str) -> Result<()> {
+        for file in FIT_FILES {
+            files::remove(&self.population_file(population, file))?;
+        }
+        self.remove_from_manifest(&PopulationFile::Posterior.of(population))
+    }
+}
+
+fn write_posterior_file(path: &Path, fitted: &Fitted) -> Result<()> {
+    let draws = &fitted.posterior.draws;
+    let draw_bytes: Vec<u8> = draws.iter().flat_map(|draw| draw.to_le_bytes()).collect();
+    let header = PosteriorHeaderV1::new(fitted, &draw_bytes);
+
+    let mut file = AtomicFile::create(path)?;
+    file.write(files::checksummed(&header).as_bytes())?;
+    file.write(&draw_bytes)?;
+    file.finish()
+}
+
+fn read_posterior_file(path: &Path) -> Result<Fitted> {
+    let unreadable = |error| Error::unreadable(path, error);
+    let mut file = BufReader::new(files::open(path)?);
+    let mut first_line = Vec::new();
+    let mut draw_bytes = Vec::new();
+    file.read_until(b'\n', &mut first_line)
+        .map_err(unreadable)?;
+    file.read_to_end(&mut draw_bytes).map_err(unreadable)?;
+
+    let header = match serde_json::from_slice::<PosteriorHeaderV1>(&first_line) {
+        Ok(header) if files::verified(&first_line).is_some() && header.vouches_for(&draw_bytes) => {
+            header
+        }
+        _ => {
+            return Err(Error::input(
+                "these estimates are damaged, or come from a newer Groundswell",
+            )
+            .in_file(path)
+            .remedy("run `groundswell estimate` on their study again"));
+        }
+    };
+
+    let (draws, _) = draw_bytes.as_chunks();
+    let mut posterior = Posterior::from(header.posterior);
+    posterior.draws = draws
+        .iter()
+        .map(|&bytes| f32::from_le_bytes(bytes))
+        .collect();
+    Ok(Fitted {
+        posterior,
+        record: header.note.into(),
+        choices: Choices::default(),
+    })
+}

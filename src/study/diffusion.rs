@@ -1,0 +1,100 @@
+//! The `[diffusion]` table in the light of the whole study: its baseline, its size and its networks.
+
+use super::Study;
+use crate::Result;
+use crate::spread::network::Network;
+use crate::support::seed::Seed;
+
+/// Larger networks are generated only when a stage needs them.
+const MOST_NODES_GENERATED_AT_ONCE: usize = 200_000;
+
+impl Study {
+    pub(super) fn check_diffusion(&self) -> Result<()> {
+        let Some(diffusion) = &self.diffusion else {
+            return Ok(());
+        };
+        self.require_thresholds("diffusion")?;
+        if let Some(baseline) = &diffusion.baseline {
+            self.population_named(baseline, "diffusion.baseline")?;
+        }
+
+        // A file holds at least one network.
+        let mut fewest_networks = 0;
+        let mut generated_nodes = 0;
+        for source in &diffusion.networks {
+            let count = source.0.generated_count();
+            fewest_networks += count.max(1);
+            generated_nodes += count * source.0.generated_nodes();
+        }
+        self.cascades(fewest_networks)?;
+
+        if generated_nodes <= MOST_NODES_GENERATED_AT_ONCE {
+            self.cascades(self.networks()?.len())?;
+            return Ok(());
+        }
+
+        // A fault in a file should still be found now.
+        for (index, source) in diffusion.networks.iter().enumerate() {
+            if source.0.generated_count() == 0 {
+                source
+                    .0
+                    .load(&self.file, &network_key(index), &[], Seed::new(0))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The number of cascades that the sweep has on this many networks. It fails if they are too many.
+    pub(crate) fn cascades(&self, networks: usize) -> Result<usize> {
+        let Some(diffusion) = &self.diffusion else {
+            return Ok(0);
+        };
+
+        // Every population but the baseline is mixed in, and a lone one is mixed into itself.
+        let mixed_in = (self.populations.len() - 1).max(1);
+        diffusion.size(&self.file, mixed_in, networks, self.products.len())
+    }
+
+    /// The index of the baseline: the population that `[diffusion]` names, or else the first.
+    pub(crate) fn baseline(&self) -> usize {
+        let name = self
+            .diffusion
+            .as_ref()
+            .and_then(|diffusion| diffusion.baseline.as_ref());
+        let named = self
+            .populations
+            .iter()
+            .position(|population| Some(&population.name) == name);
+        named.unwrap_or(0)
+    }
+
+    /// The sweep's networks. Generated ones follow the experiment's seed, so `--seed` keeps them.
+    pub(crate) fn networks(&self) -> Result<&[Network]> {
+        let Some(diffusion) = &self.diffusion else {
+            return Ok(&[]);
+        };
+        if let Some(networks) = self.networks.get() {
+            return Ok(networks);
+        }
+
+        let seed = Seed::new(self.experiment.seed);
+        let mut networks: Vec<Network> = Vec::new();
+        for (index, source) in diffusion.networks.iter().enumerate() {
+            let key = network_key(index);
+            for network in source.0.load(&self.file, &key, &self.personas, seed)? {
+                self.file.require(
+                    networks.iter().all(|other| other.name != network.name),
+                    &key,
+                    &format!("two networks are named `{}`", network.name),
+                    "give one of them a `name`",
+                )?;
+                networks.push(network);
+            }
+        }
+        Ok(self.networks.get_or_init(|| networks))
+    }
+}
+
+fn network_key(index: usize) -> String {
+    format!("diffusion.networks.{index}")
+}

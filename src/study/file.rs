@@ -1,0 +1,92 @@
+//! The keys of a study file in format 1. Keys may be added here, but never renamed or removed.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::Result;
+use crate::audit::AuditSettings;
+use crate::conjoint::choices::Unchosen;
+use crate::conjoint::experiment::Experiment;
+use crate::conjoint::persona::PersonaTable;
+use crate::estimate::{EstimateSettings, Evidence};
+use crate::llm::backend::{AnswerFormat, Price};
+use crate::society::SocietySettings;
+use crate::spread::sweep::DiffusionSettings;
+use crate::support::toml_file::TomlFile;
+
+const FORMAT: i64 = 1;
+
+/// A study as it is written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StudyFile {
+    #[serde(rename = "format")]
+    _format: Option<u64>,
+    pub name: Option<String>,
+    #[serde(default)]
+    pub seed: u64,
+    pub prices: Option<String>,
+    pub experiment: Experiment,
+    pub personas: Option<PersonaTable>,
+    pub populations: Vec<PopulationTable>,
+    #[serde(default)]
+    pub estimate: EstimateSettings,
+    pub diffusion: Option<DiffusionSettings>,
+    pub audit: Option<AuditSettings>,
+    #[serde(default)]
+    pub judges: Vec<PopulationTable>,
+    pub society: Option<SocietySettings>,
+}
+
+impl StudyFile {
+    pub fn parse(file: &TomlFile) -> Result<Self> {
+        // The version is read first, since a newer format may have keys that this one lacks.
+        let table: toml::Table = file.parse()?;
+        let format = table
+            .get("format")
+            .and_then(toml::Value::as_integer)
+            .unwrap_or(FORMAT);
+        file.require(
+            format == FORMAT,
+            "format",
+            &format!("this study has format {format}, and this Groundswell reads format {FORMAT}"),
+            "upgrade Groundswell, or write `format = 1`",
+        )?;
+
+        file.parse()
+    }
+}
+
+/// One `[[populations]]` or `[[judges]]` table.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PopulationTable {
+    pub name: String,
+
+    // For a model that is asked.
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub temperature: Option<f64>,
+    pub max_tokens: Option<u64>,
+    pub reasoning_effort: Option<String>,
+    pub answer_format: Option<AnswerFormat>,
+    pub extra: Option<serde_json::Map<String, serde_json::Value>>,
+    pub concurrency: Option<usize>,
+    pub requests_per_minute: Option<u32>,
+    pub tokens_per_minute: Option<u32>,
+    pub timeout_seconds: Option<f64>,
+    pub reasks: Option<usize>,
+    pub repeats: Option<u16>,
+    pub budget_usd: Option<f64>,
+    pub price: Option<Price>,
+
+    // For answers that are read from files.
+    pub choices: Option<String>,
+    pub design: Option<String>,
+    pub columns: Option<BTreeMap<String, String>>,
+    pub unchosen: Option<Unchosen>,
+    pub partworths: Option<String>,
+    pub demographics: Option<String>,
+    pub evidence: Option<Evidence>,
+}

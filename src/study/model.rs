@@ -1,0 +1,231 @@
+//! A population or a judge that is asked: who answers for it, and on what terms.
+
+use std::time::Duration;
+
+use super::file::PopulationTable;
+use super::population::Surroundings;
+use crate::llm::backend::{AnswerFormat, Endpoint, Price, Sampling, Vendor};
+use crate::llm::client::Limits;
+use crate::mock::MockProfile;
+use crate::support::files::is_sound_name;
+use crate::support::toml_file::TomlFile;
+use crate::{Error, Result};
+
+const DEFAULT_CONCURRENCY: usize = 16;
+const MOCK_CONCURRENCY: usize = 256;
+const DEFAULT_TIMEOUT_SECONDS: f64 = 300.0;
+const DEFAULT_REASKS: usize = 2;
+const HOSTED_REQUESTS_PER_MINUTE: u32 = 500;
+
+/// Fields of a request that `extra` may not set, since the journal and the budget rely on them.
+const RESERVED_FIELDS: [&str; 9] = [
+    "model",
+    "messages",
+    "contents",
+    "system",
+    "systemInstruction",
+    "stream",
+    "n",
+    "max_tokens",
+    "max_completion_tokens",
+];
+
+/// What stands behind a model's name.
+#[derive(Clone, Debug)]
+pub(crate) enum Answerer {
+    Mock(Box<MockProfile>),
+    /// The address is missing if it should come from a variable that is not set.
+    Server(&'static Vendor, Option<Endpoint>),
+    /// A backend that the calling program supplies.
+    Custom,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct AskedModel {
+    /// The name of the population or the judge.
+    pub name: String,
+    /// Where its table stands in the study file, such as `populations.1`.
+    pub key: String,
+    /// The backend and the model, such as `openai/gpt-4o-mini`.
+    pub model: String,
+    pub answerer: Answerer,
+    pub sampling: Sampling,
+    pub limits: Limits,
+    /// How often a question is asked again after a reply that cannot be read.
+    pub reasks: usize,
+    /// How often each persona takes the survey.
+    pub repeats: u16,
+    /// In US dollars.
+    pub budget: Option<f64>,
+    pub price: Option<Price>,
+}
+
+impl AskedModel {
+    /// Reads the table at `key`, whose `model` is given.
+    pub(super) fn load(
+        model: &str,
+        table: &PopulationTable,
+        surroundings: &Surroundings,
+        key: &str,
+    ) -> Result<Self> {
+        let answerer = answerer(model, table, surroundings, key)?;
+        check_values(table, surroundings.file, key)?;
+
+        let mut price = table.price.or(surroundings.prices.of(model));
+        let mut concurrency = DEFAULT_CONCURRENCY;
+        if matches!(answerer, Answerer::Mock(_)) {
+            price.get_or_insert_default();
+            concurrency = MOCK_CONCURRENCY;
+        }
+
+        let mut asked = Self {
+            name: table.name.clone(),
+            key: key.to_owned(),
+            model: model.to_owned(),
+            answerer,
+            sampling: Sampling {
+                temperature: table.temperature,
+                max_tokens: table.max_tokens,
+                reasoning_effort: table.reasoning_effort.clone(),
+                json: table.answer_format == Some(AnswerFormat::Json),
+                extra: table.extra.clone().unwrap_or_default(),
+            },
+            limits: Limits {
+                concurrency: table.concurrency.unwrap_or(concurrency),
+                requests_per_minute: table.requests_per_minute,
+                tokens_per_minute: table.tokens_per_minute,
+                timeout: Duration::from_secs_f64(
+                    table.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS),
+                ),
+            },
+            reasks: table.reasks.unwrap_or(DEFAULT_REASKS),
+            repeats: table.repeats.unwrap_or(1),
+            budget: table.budget_usd,
+            price,
+        };
+
+        let is_hosted = matches!(asked.answerer, Answerer::Server(vendor, _) if vendor.is_hosted);
+        if is_hosted && asked.is_paid() {
+            asked
+                .limits
+                .requests_per_minute
+                .get_or_insert(HOSTED_REQUESTS_PER_MINUTE);
+        }
+        Ok(asked)
+    }
+
+    /// The model's name without its backend.
+    pub fn bare_model(&self) -> &str {
+        self.model.split_once('/').map_or("", |(_, bare)| bare)
+    }
+
+    /// Whether calls might cost money, and so need a budget or consent.
+    pub fn is_paid(&self) -> bool {
+        match &self.answerer {
+            Answerer::Mock(_) => false,
+            Answerer::Server(_, endpoint) => !endpoint.as_ref().is_some_and(Endpoint::is_loopback),
+            Answerer::Custom => self.price.is_some_and(|price| !price.is_free()),
+        }
+    }
+}
+
+fn answerer(
+    model: &str,
+    table: &PopulationTable,
+    surroundings: &Surroundings,
+    key: &str,
+) -> Result<Answerer> {
+    let file = surroundings.file;
+    let model_key = format!("{key}.model");
+    let base_url_key = format!("{key}.base_url");
+    let at_model = |error| file.blame(&model_key, error);
+
+    let (backend, bare_model) = model.split_once('/').unwrap_or_default();
+    file.require(
+        !bare_model.is_empty(),
+        &model_key,
+        &format!("`{model}` does not name a backend and a model"),
+        "write backend/model, such as \"openai/gpt-4o-mini\" or \"mock/eager\"",
+    )?;
+
+    let answerer = match backend {
+        "mock" => mock(bare_model, surroundings).map_err(at_model)?,
+        "custom" => Answerer::Custom,
+        _ => {
+            let vendor = Vendor::named(backend).map_err(at_model)?;
+            // The line is not quoted, since a faulty address may hold a password.
+            let endpoint =
+                Endpoint::resolve(vendor, table.base_url.as_deref(), &Endpoint::environment)
+                    .map_err(|error| file.blame(&base_url_key, error).unquoted())?;
+            if endpoint.is_none() && vendor.needs_base_url() {
+                return Err(at_model(Endpoint::missing(vendor)));
+            }
+            return Ok(Answerer::Server(vendor, endpoint));
+        }
+    };
+
+    file.require(
+        table.base_url.is_none(),
+        &base_url_key,
+        "this backend has no server",
+        "remove `base_url`",
+    )?;
+    Ok(answerer)
+}
+
+fn mock(name: &str, surroundings: &Surroundings) -> Result<Answerer> {
+    if !is_sound_name(name) {
+        return Err(
+            Error::input("a mock is named after its file in mocks/").remedy("leave out the folder")
+        );
+    }
+
+    let folder = surroundings.file.folder().join("mocks");
+    let profile = MockProfile::load(name, &folder, surroundings.experiment)?;
+    Ok(Answerer::Mock(Box::new(profile)))
+}
+
+/// Checks that each value that is set lies in its range.
+fn check_values(table: &PopulationTable, file: &TomlFile, key: &str) -> Result<()> {
+    let at = |name: &str| format!("{key}.{name}");
+
+    if let Some(extra) = &table.extra {
+        for field in RESERVED_FIELDS {
+            file.require(
+                !extra.contains_key(field),
+                &at("extra"),
+                &format!("`{field}` cannot be set in `extra`"),
+                "remove it; `model` and `max_tokens` have keys of their own",
+            )?;
+        }
+    }
+
+    file.within_if_set(&at("temperature"), table.temperature, 0.0, 2.0)?;
+    file.within_if_set(&at("max_tokens"), table.max_tokens, 1, 1_000_000)?;
+    file.within_if_set(&at("concurrency"), table.concurrency, 1, 4_096)?;
+    file.within_if_set(
+        &at("requests_per_minute"),
+        table.requests_per_minute,
+        1,
+        u32::MAX,
+    )?;
+    file.within_if_set(
+        &at("tokens_per_minute"),
+        table.tokens_per_minute,
+        1,
+        u32::MAX,
+    )?;
+    file.within_if_set(
+        &at("timeout_seconds"),
+        table.timeout_seconds,
+        0.01,
+        86_400.0,
+    )?;
+    file.within_if_set(&at("reasks"), table.reasks, 0, 20)?;
+    file.within_if_set(&at("repeats"), table.repeats, 1, 1_000)?;
+    file.within_if_set(&at("budget_usd"), table.budget_usd, 0.0, 1e9)?;
+    if let Some(price) = &table.price {
+        price.validate(file, &at("price"))?;
+    }
+    Ok(())
+}
