@@ -22,7 +22,7 @@ pub(crate) struct PimmurCard {
 }
 
 /// What one population's cards are judged from.
-pub(crate) struct CardEvidence<'a> {
+pub(super) struct CardEvidence<'a> {
     pub fitted: &'a Fitted,
     pub personas: &'a [Persona],
     /// The population against people, if the study has any.

@@ -103,7 +103,6 @@ pub(crate) fn conclude(inputs: &AuditInputs, answers: AuditAnswers) -> Result<Au
     });
 
     Ok(Audit {
-        format: 1,
         stamp: inputs.stamp.to_owned(),
         answers_hash: answers.hash,
         arms,

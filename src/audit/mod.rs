@@ -17,7 +17,6 @@ mod script;
 mod seeding;
 mod settings;
 mod synthetic;
-mod transitional;
 
 pub(crate) use answers::AuditAnswers;
 pub(crate) use arms::{Arm, ArmResult, FAMILY_ERROR_RATE, PopulationArms};
@@ -30,12 +29,10 @@ pub(crate) use script::{AuditReplies, AuditScript};
 pub(crate) use seeding::Intervention;
 pub(crate) use settings::AuditSettings;
 pub(crate) use synthetic::SyntheticResult;
-pub(crate) use transitional::*;
 
 /// What an audit found.
 #[derive(Debug)]
 pub(crate) struct Audit {
-    pub format: u64,
     /// A hash of the study's settings and estimates.
     pub stamp: String,
     /// A hash of the audit's own answers.

@@ -19,7 +19,7 @@ pub(crate) struct ValidityLevel {
 }
 
 /// What the scorecard is filled in from.
-pub(crate) struct ScorecardEvidence<'a> {
+pub(super) struct ScorecardEvidence<'a> {
     /// Each other population against people.
     pub comparisons: &'a [Comparison],
     pub simulated_networks: Vec<NetworkStatistics>,
@@ -31,7 +31,7 @@ pub(crate) struct ScorecardEvidence<'a> {
 }
 
 /// Fills in the five levels, from single answers up to interventions.
-pub(crate) fn scorecard(evidence: &ScorecardEvidence) -> Vec<ValidityLevel> {
+pub(super) fn scorecard(evidence: &ScorecardEvidence) -> Vec<ValidityLevel> {
     let comparisons: Vec<&Comparison> = evidence
         .comparisons
         .iter()

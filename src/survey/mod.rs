@@ -94,10 +94,4 @@ impl Survey {
         let prompt = self.prompt(task, &self.card(persona, task), wants_json)?;
         Ok(SampleMessages { system, prompt })
     }
-
-    #[deprecated(note = "use `sample_messages`")]
-    pub fn sample(&self, wants_json: bool) -> Result<(String, String)> {
-        let SampleMessages { system, prompt } = self.sample_messages(wants_json)?;
-        Ok((system, prompt))
-    }
 }

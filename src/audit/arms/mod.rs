@@ -6,7 +6,8 @@ mod result;
 use std::sync::Arc;
 
 pub(super) use changes::{BuiltInArm, CustomArm};
-pub(crate) use result::{ArmResult, FAMILY_ERROR_RATE, FittedArm};
+pub(super) use result::FittedArm;
+pub(crate) use result::{ArmResult, FAMILY_ERROR_RATE};
 
 use super::{AuditSettings, format};
 use crate::Result;

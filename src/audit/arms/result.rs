@@ -21,7 +21,7 @@ const FEWEST_RESPONDENTS: usize = 10;
 const UNEVEN_GAPS: f64 = 0.1;
 
 /// An arm after the asking.
-pub(crate) struct FittedArm {
+pub(in crate::audit) struct FittedArm {
     pub name: String,
     /// The fit, or why there is none.
     pub posterior: Result<Posterior, String>,
@@ -31,7 +31,7 @@ pub(crate) struct FittedArm {
 
 impl FittedArm {
     /// Fits the arm's choices with `fit`, if it was asked and there are enough of them.
-    pub(in crate::audit) fn fit(
+    pub fn fit(
         arm: &Arm,
         answers: Option<ArmAnswers>,
         fit: &dyn Fn(&Choices) -> Result<Posterior>,
@@ -91,7 +91,7 @@ impl ArmResult {
     /// Describes the `arms` of one population, and sets each against the first, the control.
     ///
     /// `amplifications` has an entry for each arm that was fitted.
-    pub fn all(
+    pub(in crate::audit) fn all(
         population: &str,
         arms: &[FittedArm],
         measures: &Measures,

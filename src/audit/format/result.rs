@@ -67,7 +67,6 @@ impl From<&Audit> for AuditV1 {
 impl From<AuditV1> for Audit {
     fn from(stored: AuditV1) -> Self {
         Self {
-            format: stored.format,
             stamp: stored.stamp,
             answers_hash: stored.answers_hash,
             arms: thaw(stored.arms),

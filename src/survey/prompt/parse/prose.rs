@@ -92,7 +92,7 @@ impl Prose<'_> {
 
     /// Whether any line chooses another option than the one at `position`.
     ///
-    /// "For option A, …" only weighs it, but "I choose A" or a first line of "A" is a rival answer.
+    /// "For option A, …" only weighs it, but "I choose A" or a first line of "A" is a rival.
     fn has_rival_answer(&self, position: usize) -> bool {
         if let Some(line) = LabelledLine::parse(self.first, self.card)
             && line.position != position
