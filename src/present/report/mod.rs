@@ -8,8 +8,6 @@ mod page;
 mod populations;
 mod sections;
 
-use std::path::Path;
-
 use draw::Figure;
 use page::{Page, PageSection};
 use sections::SECTIONS;
@@ -21,10 +19,9 @@ use crate::fitted::Fitted;
 use crate::llm::backend::Sampling;
 use crate::society::SocietyOutcome;
 use crate::spread::sweep::{Spread, Sweep};
-use crate::support::files;
 
 /// The name of the page's file.
-pub(crate) const PAGE: &str = "report.html";
+const PAGE: &str = "report.html";
 
 /// Everything that a report is made from.
 pub(crate) struct Report<'a> {
@@ -55,9 +52,6 @@ pub(crate) struct SurveyedPopulation<'a> {
     /// How many times each persona took the survey.
     pub repeats: u16,
 }
-
-#[deprecated(note = "use SurveyedPopulation")]
-pub(crate) type Asking<'a> = SurveyedPopulation<'a>;
 
 /// A prompt that the report prints in full.
 pub(crate) struct SamplePrompt {
@@ -108,16 +102,6 @@ impl Report<'_> {
         });
         Ok(rendered)
     }
-
-    /// Replaces the report in the folder `out`.
-    pub fn write(&self, out: &Path) -> Result<()> {
-        let rendered = self.render()?;
-        remove(out)?;
-        for file in rendered {
-            files::write(&out.join(file.name), file.contents)?;
-        }
-        Ok(())
-    }
 }
 
 /// Lists every file that a report might have, the page first.
@@ -130,14 +114,6 @@ pub(crate) fn file_names() -> Vec<String> {
         }
     }
     names
-}
-
-/// Removes the page and its figures, and nothing else.
-pub(crate) fn remove(out: &Path) -> Result<()> {
-    for name in file_names() {
-        files::remove(&out.join(name))?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]
