@@ -5,156 +5,201 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use crate::support::{Scratch, files_under, population, study};
+use crate::support::{Scratch, files_with_extension, in_repository, population, study};
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let paths = files_under(&root.join("docs"))
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|own| own == "md"));
-    paths
-        .chain([root.join("README.md")])
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+/// The populations that a snippet may name without defining them.
+const KNOWN_POPULATIONS: [&str; 3] = ["people", "human", "haiku"];
+
+/// The name and contents of each input file that a snippet names.
+const INPUT_FILES: [(&str, &str); 7] = [
+    (
+        "answers.csv",
+        "participant_no,task,alternative,picked,none,colour,size,riders\n\
+         7,1,1,0,0,red,small,0.2\n\
+         7,1,2,1,0,green,large,0.8\n\
+         7,1,3,0,0,blue,small,0.5\n\
+         7,1,4,0,1,,,\n",
+    ),
+    ("respondents.csv", "respondent,age\n7,18-24\n"),
+    (
+        "survey.csv",
+        "id,wt,age,sex,inc\n1,0.5,30,1,low\n2,1.5,40,2,high\n",
+    ),
+    // One snippet takes personas from this file, and another takes times of adoption.
+    ("people.csv", "id,weight,time\nann,1,1\nbo,2,2\ncy,1,18\n"),
+    ("ties.csv", "from,to\nann,bo\nbo,cy\n"),
+    ("towns/ashby.csv", "from,to\nann,bo\nbo,cy\n"),
+    // Gzip is told from the content, so this need not be compressed.
+    ("advice.csv.gz", "school,from,to\n1,ann,bo\n2,cy,di\n"),
+];
+
+/// What ends the program's own arguments in a line of a shell script.
+const ENDS_OF_ARGUMENTS: [&str; 4] = [" #", " -- ", " >", " &"];
+
+struct ManualPage {
+    path: PathBuf,
+    text: String,
 }
 
-fn blocks<'t>(page: &'t str, language: &str) -> Vec<&'t str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .collect()
-}
+/// The README and every page of the docs.
+fn pages() -> Vec<ManualPage> {
+    let mut paths = files_with_extension(&in_repository("docs"), "md");
+    paths.push(in_repository("README.md"));
 
-/// A whole study around a snippet, whose tables replace the study's own.
-fn around(snippet: &str) -> String {
-    let base = study(
-        300,
-        &["people", "human", "haiku"]
-            .map(|name| population(name, "mock/people"))
-            .concat(),
-    );
-    let snippet = if snippet.contains("# in a population") {
-        population("own", "mock/people") + snippet
-    } else {
-        snippet.to_owned()
-    };
-    let (mut whole, mut own): (Table, Table) = (base.parse().unwrap(), snippet.parse().unwrap());
-    if let (Some(Value::Array(added)), Some(Value::Array(all))) =
-        (own.remove("populations"), whole.get_mut("populations"))
-    {
-        all.retain(|old| added.iter().all(|new| new["name"] != old["name"]));
-        all.extend(added);
+    let mut pages = Vec::new();
+    for path in paths {
+        let text = fs::read_to_string(&path).unwrap();
+        pages.push(ManualPage { path, text });
     }
-    whole.extend(own);
+    pages
+}
+
+/// The contents of each fenced block of this language.
+fn code_blocks<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
+    let opening = format!("{language}\n");
+    let fenced = markdown.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.strip_prefix(&opening))
+        .collect()
+}
+
+/// A whole study around a snippet, whose tables and populations replace those of the same name.
+fn study_around(snippet: &str) -> String {
+    let populations = KNOWN_POPULATIONS.map(|name| population(name, "mock/people"));
+    let mut whole: Table = study(300, &populations.concat()).parse().unwrap();
+    let mut tables: Table = snippet.parse().unwrap();
+
+    if let Some(Value::Array(added)) = tables.remove("populations") {
+        let populations = whole["populations"].as_array_mut().unwrap();
+        for population in added {
+            populations.retain(|known| known["name"] != population["name"]);
+            populations.push(population);
+        }
+    }
+    whole.extend(tables);
     whole.to_string()
 }
 
-#[test]
-fn every_study_snippet_is_sound_but_for_the_files_that_it_names() {
-    let mut checked = 0;
-    for (path, page) in pages() {
-        for snippet in blocks(&page, "toml") {
-            let scratch = Scratch::new();
-            let text = match snippet.split([' ', ',', '\n']).nth(1) {
-                Some(name @ "mocks/mine.toml") => {
-                    (
-                        scratch.write(name, snippet),
-                        around(&population("own", "mock/mine")),
-                    )
-                        .1
-                }
-                Some(name @ "prices.toml") => {
-                    (
-                        scratch.write(name, snippet),
-                        around("prices = 'prices.toml'"),
-                    )
-                        .1
-                }
-                _ => around(snippet),
-            };
-            scratch.write("study.toml", text);
-            let ended = scratch.run("check study.toml");
-            let lacks_a_file = ["there is no file", "no file matches"]
-                .iter()
-                .any(|cause| ended.stderr.contains(cause));
-            assert!(
-                ended.code == Some(0) || lacks_a_file,
-                "{}:\n{snippet}\n{}",
-                path.display(),
-                ended.stderr
-            );
-            checked += 1;
-        }
+/// A folder whose `study.toml` uses the snippet, with every file that it may name.
+fn folder_for(snippet: &str) -> Scratch {
+    let scratch = Scratch::new();
+    for (name, contents) in INPUT_FILES {
+        scratch.write(name, contents);
     }
-    let written: usize = pages()
-        .iter()
-        .map(|(_, page)| page.matches("```toml").count())
-        .sum();
-    assert!(
-        written > 0 && checked == written,
-        "{checked} of {written} snippets were checked"
-    );
+
+    // A comment tells where a snippet belongs, unless that is the top of a study.
+    let part_of_study = if snippet.starts_with("# mocks/mine.toml") {
+        scratch.write("mocks/mine.toml", snippet);
+        population("mine", "mock/mine")
+    } else if snippet.starts_with("# prices.toml") {
+        scratch.write("prices.toml", snippet);
+        "prices = 'prices.toml'".to_owned()
+    } else if snippet.contains("# in a population") {
+        population("mine", "mock/people") + snippet
+    } else {
+        snippet.to_owned()
+    };
+
+    scratch.write("study.toml", study_around(&part_of_study));
+    scratch
 }
 
 #[test]
-fn every_command_parses_and_every_link_leads_somewhere() {
-    let scratch = Scratch::new();
-    for (path, page) in pages() {
-        for line in blocks(&page, "sh")
-            .into_iter()
-            .flat_map(str::lines)
-            .filter_map(|line| line.strip_prefix("groundswell "))
-        {
-            // Arguments are read in order, so a wrong one fails before the help is reached.
-            let arguments = [" #", " -- ", " >", " &"]
-                .iter()
-                .fold(line, |own, mark| own.split(mark).next().unwrap());
-            scratch.run(&format!("{arguments} --help")).ok();
+fn every_study_snippet_is_sound() {
+    let mut written = 0;
+    let mut checked = 0;
+    for page in pages() {
+        written += page.text.matches("```toml").count();
+
+        for snippet in code_blocks(&page.text, "toml") {
+            let ended = folder_for(snippet).run("check study.toml");
+            let path = page.path.display();
+            assert_eq!(ended.code, Some(0), "{path}:\n{snippet}\n{}", ended.stderr);
+            checked += 1;
         }
-        for link in page
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split(')').next())
-            .filter(|link| !link.starts_with("http"))
-        {
+    }
+
+    assert!(written > 0);
+    assert_eq!(checked, written, "some snippets were not checked");
+}
+
+/// The arguments that a line of a shell script gives to the program, if it runs the program.
+fn arguments_in(line: &str) -> Option<&str> {
+    let mut arguments = line.strip_prefix("groundswell ")?;
+    for end in ENDS_OF_ARGUMENTS {
+        if let Some((before, _)) = arguments.split_once(end) {
+            arguments = before;
+        }
+    }
+    Some(arguments)
+}
+
+#[test]
+fn every_command_parses() {
+    let scratch = Scratch::new();
+    for page in pages() {
+        for script in code_blocks(&page.text, "sh") {
+            for arguments in script.lines().filter_map(arguments_in) {
+                // Arguments are read in order, so a wrong one fails before the help is reached.
+                scratch.run(&format!("{arguments} --help")).ok();
+            }
+        }
+    }
+}
+
+/// The targets of the links that stay within the repository.
+fn local_links(markdown: &str) -> Vec<&str> {
+    let mut links = Vec::new();
+    for from_target in markdown.split("](").skip(1) {
+        let link = from_target.split(')').next().unwrap();
+        if !link.starts_with("http") {
+            links.push(link);
+        }
+    }
+    links
+}
+
+/// The anchor of each heading in a Markdown file.
+fn anchors_in(path: &Path) -> Vec<String> {
+    let mut anchors = Vec::new();
+    for line in fs::read_to_string(path).unwrap().lines() {
+        if line.starts_with('#') {
+            let heading = line.trim_start_matches(['#', ' ']).to_lowercase();
+            let words = heading.replace(['`', '\'', ',', '[', ']'], "");
+            anchors.push(words.replace(' ', "-"));
+        }
+    }
+    anchors
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    for page in pages() {
+        for link in local_links(&page.text) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() {
-                path.clone()
+                page.path.clone()
             } else {
-                path.parent().unwrap().join(file)
+                page.path.parent().unwrap().join(file)
             };
-            let slug = |heading: &str| {
-                heading
-                    .trim_start_matches(['#', ' '])
-                    .to_lowercase()
-                    .replace(['`', '\'', ',', '[', ']'], "")
-                    .replace(' ', "-")
-            };
-            let has_anchor = || {
-                fs::read_to_string(&target)
-                    .unwrap()
-                    .lines()
-                    .any(|line| line.starts_with('#') && slug(line) == anchor)
-            };
-            assert!(
-                target.exists() && (anchor.is_empty() || has_anchor()),
-                "{}: {link}",
-                path.display()
-            );
+
+            let path = page.path.display();
+            assert!(target.exists(), "{path}: no file for {link}");
+            if !anchor.is_empty() {
+                let has_heading = anchors_in(&target).iter().any(|found| found == anchor);
+                assert!(has_heading, "{path}: no heading for {link}");
+            }
         }
     }
 }
 
 #[test]
 fn the_tutorial_runs_to_a_report() {
-    let (page, scratch) = (include_str!("../../docs/tutorial.md"), Scratch::new());
-    scratch.write("people.csv", blocks(page, "csv")[0]);
-    scratch.write("study.toml", blocks(page, "toml")[0]);
+    let tutorial = include_str!("../../docs/tutorial.md");
+    let scratch = Scratch::with_study(code_blocks(tutorial, "toml")[0]);
+    scratch.write("people.csv", code_blocks(tutorial, "csv")[0]);
     scratch.run("run study.toml").ok();
-    assert!(
-        scratch
-            .read("out/report.html")
-            .contains("mock-eager amplifies the spread")
-    );
+
+    let report = scratch.read("out/report.html");
+    assert!(report.contains("mock-eager amplifies the spread"));
 }

@@ -1,71 +1,61 @@
 //! `society`: the same bytes whatever the timing.
 
 use std::process::Stdio;
-use std::time::Duration;
 
-use crate::support::{Scratch, files_under, population, study};
+use serde_json::Value;
 
-fn town(concurrency: usize) -> String {
-    let society = "[estimate]\nmax_iterations = 200\n[society]\nnetwork = { generator = 'clustered', nodes = 150 }\n\
-        live_share = 0.6\nrounds = 8\nfeed = 'interest'\nreflect_after = 30\nquestions = [{ text = 'Is it good?', rounds = 8 }]";
-    study(
-        30,
-        &format!(
-            "{}concurrency = {concurrency}\n{society}",
-            population("own", "mock/townsfolk")
-        ),
+use crate::llama::Llama;
+use crate::providers::lab::{Lab, journal_records};
+use crate::providers::roles::PromptKind;
+use crate::support::{PARTWORTHS_HEADER, Scratch, assert_contains, files_under, population, study};
+
+/// A society that uses every module, and has nodes that are not live.
+fn society_table(nodes: usize) -> String {
+    format!(
+        "[society]\n\
+         network = {{ generator = 'clustered', nodes = {nodes} }}\n\
+         live_share = 0.6\n\
+         rounds = 8\n\
+         feed = 'interest'\n\
+         reflect_after = 30\n\
+         questions = [{{ text = 'Is it good?', rounds = 8 }}]\n"
     )
 }
 
-fn journal_lines(scratch: &Scratch, out: &str) -> usize {
-    let segments = files_under(&scratch.path(out).join("journal"))
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|own| own == "jsonl"));
-    segments
-        .map(|path| {
-            std::fs::read(path)
-                .unwrap()
-                .iter()
-                .filter(|&&byte| byte == b'\n')
-                .count()
-        })
-        .sum()
+/// A study of 150 nodes whose population `town` has these further `keys`. Its society comes last.
+fn town(keys: &str) -> String {
+    let agents = population("town", "mock/townsfolk");
+    let society = society_table(150);
+    let rest = format!("{agents}{keys}\n[estimate]\nmax_iterations = 200\n{society}");
+    study(30, &rest)
+}
+
+/// The number that follows the first `prefix` in `text`.
+#[track_caller]
+fn amount_after(prefix: &str, text: &str) -> f64 {
+    let (_, rest) = text.split_once(prefix).unwrap();
+    rest.split([' ', ',']).next().unwrap().parse().unwrap()
 }
 
 #[test]
-fn concurrency_kills_and_replays_all_give_the_same_bytes() {
-    let scratch = Scratch::with_study(&town(64));
+fn any_concurrency_and_any_replay_give_the_same_bytes() {
+    let scratch = Scratch::with_study(&town("concurrency = 64"));
     scratch.run("society study.toml").ok();
-    let (expected, calls) = (scratch.results("out"), journal_lines(&scratch, "out"));
-    scratch.write("slow.toml", town(1));
-    std::fs::rename(scratch.path("slow.toml"), scratch.path("study.toml")).unwrap();
-    for part in [5, 7] {
-        let mut child = scratch
-            .command("society study.toml --out slow")
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        while child.try_wait().unwrap().is_none()
-            && !(scratch.path("slow/journal").exists()
-                && journal_lines(&scratch, "slow") > calls * part / 10)
-        {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        child.kill().and_then(|()| child.wait()).unwrap();
-    }
+    let expected = scratch.results("out");
+    let calls = journal_records(&scratch, "out").len();
+
+    scratch.write("study.toml", town("concurrency = 1"));
     scratch.run("society study.toml --out slow").ok();
-    assert_eq!(
-        (scratch.results("slow"), journal_lines(&scratch, "slow")),
-        (expected.clone(), calls)
-    );
+    assert_eq!(scratch.results("slow"), expected);
+    assert_eq!(journal_records(&scratch, "slow").len(), calls);
 
     scratch.copy_journal("out", "replay");
     scratch
         .run("run study.toml --offline --out replay --threads 1")
         .ok();
     assert_eq!(scratch.results("replay"), expected);
-    // Another seed moves the posterior, but not the journalled thresholds that shape the agents' feeds.
+
+    // Another seed moves the posterior, but not the journalled thresholds that shape the feeds.
     scratch
         .run("run study.toml --offline --out replay --seed 9")
         .ok();
@@ -73,123 +63,168 @@ fn concurrency_kills_and_replays_all_give_the_same_bytes() {
         scratch.read("replay/society/events.jsonl"),
         scratch.read("out/society/events.jsonl")
     );
+
+    let forecast = scratch.run("check study.toml").ok();
+    assert_contains(&forecast, "In all 0 calls");
+}
+
+/// Lets a society that makes one call at a time make this many, and kills it during the next.
+///
+/// The server holds that call, so the run cannot have ended.
+fn kill_after(lab: &Lab, calls: usize, out: &str) {
+    let held_call = lab.server.count() + calls;
+    lab.server.hold_from(held_call);
+    let mut command = lab.scratch.command("society study.toml --out");
+    command.arg(out).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().unwrap();
+
+    lab.server.wait_for(held_call + 1);
+    let ended = child.try_wait().unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    lab.server.release();
+    lab.server.wait_until_idle();
+
+    assert_eq!(ended, None, "the run ended before the kill");
+    let round = lab.server.calls()[held_call].round();
+    assert!(round > Some(1), "the kill came before the second round");
+    let events = lab.scratch.path(out).join("society/events.jsonl");
+    assert!(!events.exists());
+}
+
+#[test]
+fn a_society_that_is_killed_twice_in_mid_run_resumes_to_the_same_bytes() {
+    let lab = Lab::with_tables("openai-compatible", 4, &society_table(20));
+    lab.edit("base_url", "concurrency = 64\nbase_url");
+    let calls = lab.calls_of("society study.toml");
     assert!(
-        scratch
-            .run("check study.toml")
-            .ok()
-            .contains("In all 0 calls")
+        calls
+            .iter()
+            .any(|call| call.kind() == PromptKind::Reflection)
     );
+
+    lab.edit("concurrency = 64", "concurrency = 1");
+    let kills = [calls.len() / 2, calls.len() / 5];
+    for calls_before_kill in kills {
+        kill_after(&lab, calls_before_kill, "killed");
+    }
+    lab.scratch.run("society study.toml --out killed").ok();
+
+    assert_eq!(lab.scratch.results("killed"), lab.scratch.results("out"));
+    let records = journal_records(&lab.scratch, "killed");
+    assert_eq!(records.len(), lab.records().len());
+
+    // Each kill loses the call that was held, and no other.
+    assert_eq!(lab.server.count(), 2 * calls.len() + kills.len());
+}
+
+fn priced_town(budget_usd: f64) -> String {
+    let price = "price = { input = 1, output = 1 }";
+    town(&format!("{price}\nbudget_usd = {budget_usd}"))
 }
 
 #[test]
 fn a_budget_stops_a_society_and_the_cost_is_known_beforehand() {
-    let priced = |budget: f64| {
-        town(8).replace(
-            "concurrency",
-            &format!("price = {{ input = 1, output = 1 }}\nbudget_usd = {budget}\nconcurrency"),
-        )
-    };
-    let scratch = Scratch::with_study(&priced(0.5));
+    let scratch = Scratch::with_study(&priced_town(0.5));
     let forecast = scratch.run("check study.toml").ok();
-    let likely: f64 = forecast
-        .split("likely cost: $")
-        .nth(1)
-        .unwrap()
-        .split(',')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
+    let likely_usd = amount_after("likely cost: $", &forecast);
+
     scratch
         .run("society study.toml")
         .fails(1, &["the budget stops here"]);
     assert!(!scratch.path("out/society/events.jsonl").exists());
-    scratch.write("study.toml", priced(10.0));
-    let stderr = scratch.run("society study.toml").stderr;
-    let spent: f64 = stderr
-        .split("own: $")
-        .nth(1)
-        .unwrap()
-        .split(' ')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
+
+    scratch.write("study.toml", priced_town(10.0));
+    let notes = scratch.run("society study.toml").stderr;
+    let spent_usd = amount_after("town: $", &notes);
     assert!(
-        (0.6..1.6).contains(&(likely / spent)),
-        "{likely} against {spent}"
+        (0.6..1.6).contains(&(likely_usd / spent_usd)),
+        "{likely_usd} against {spent_usd}"
     );
+}
+
+/// Plays the society with this part-worth of none for all who are not live, and counts their
+/// adopters at the end.
+fn adopters_who_are_not_live(scratch: &Scratch, none_partworth: f64) -> usize {
+    let partworths = format!("{PARTWORTHS_HEADER}1,0,0,0,0,0,1,{none_partworth}\n");
+    scratch.write("worths.csv", partworths);
+    scratch.run("society study.toml").ok();
+
+    let last_round = scratch.rows("out/society/adoption.csv").pop().unwrap();
+    let adopters: usize = last_round["adopters"].parse().unwrap();
+    let live_adopters: usize = last_round["live_adopters"].parse().unwrap();
+    adopters - live_adopters
 }
 
 #[test]
 fn new_partworths_give_new_neighbours_and_stale_results_are_removed() {
-    let imported = "population = 'own'\nbaseline = 'people'\n[[populations]]\nname = 'people'\npartworths = 'worths.csv'";
-    let scratch = Scratch::with_study(&format!("{}\n{imported}", town(8)));
-    let others_who_adopt = |none: f64| {
-        scratch.write("worths.csv", format!("id,colour:red,colour:green,colour:blue,size:small,size:large,riders,none\n1,0,0,0,0,0,1,{none}\n"));
-        scratch.run("society study.toml").ok();
-        let last = scratch.rows("out/society/adoption.csv").pop().unwrap();
-        last["adopters"].parse::<usize>().unwrap() - last["live_adopters"].parse::<usize>().unwrap()
-    };
-    assert!(others_who_adopt(2.0) < 10 && others_who_adopt(0.0) > 50);
-    scratch.write(
-        "study.toml",
-        town(8).replace("mock/townsfolk", "mock/eager"),
-    );
+    let imported_baseline = "population = 'town'\nbaseline = 'people'\n\
+        [[populations]]\nname = 'people'\npartworths = 'worths.csv'";
+    let scratch = Scratch::with_study(&(town("") + imported_baseline));
+    assert!(adopters_who_are_not_live(&scratch, 2.0) < 10);
+    assert!(adopters_who_are_not_live(&scratch, 0.0) > 50);
+
+    let other_agents = town("").replace("mock/townsfolk", "mock/eager");
+    scratch.write("study.toml", other_agents);
     scratch.run("elicit study.toml").ok();
     assert!(!scratch.path("out/report.html").exists());
+
     scratch.run("report study.toml").ok();
     assert!(files_under(&scratch.path("out/society")).is_empty());
 }
 
 #[test]
 fn an_interview_becomes_the_first_memories() {
-    let scratch = Scratch::with_study(&town(8).replace("count = 30", "file = 'people.csv'"));
-    scratch.write(
-        "people.csv",
-        "id,age,interview\n1,30,I keep bees.\n2,40,I sail.\n",
-    );
+    let scratch = Scratch::with_study(&town("").replace("count = 30", "file = 'people.csv'"));
+    let people = "id,age,interview\n1,30,I keep bees.\n2,40,I sail.\n";
+    scratch.write("people.csv", people);
     scratch.run("society study.toml").ok();
-    let first = &scratch.json("out/society/society.json")["arms"][0]["diaries"][0][0]["view"]["memories"]
-        [0];
-    assert!(
-        [
-            "You once said: \"I keep bees.\"",
-            "You once said: \"I sail.\""
-        ]
-        .contains(&first.as_str().unwrap()),
-        "{first}"
-    );
+
+    let society = scratch.json("out/society/society.json");
+    let first_turn = &society["arms"][0]["diaries"][0][0];
+    let first_memory = first_turn["view"]["memories"][0].as_str().unwrap();
+    let interviews = [
+        r#"You once said: "I keep bees.""#,
+        r#"You once said: "I sail.""#,
+    ];
+    assert!(interviews.contains(&first_memory), "{first_memory}");
 }
 
 #[test]
 #[ignore = "needs GROUNDSWELL_LLAMA"]
 fn llama_lives_in_a_society_and_its_unreadable_actions_are_counted() {
-    let llama = crate::llama::Llama::start();
-    let population = llama
+    const NODES: usize = 5;
+    const ROUNDS: usize = 3;
+    const SEEDS: usize = 1;
+
+    let llama = Llama::start();
+    let agents = llama
         .population("small", "openai-compatible")
         .replace("max_tokens = 24", "max_tokens = 48");
-    let rest = "answer_format = 'json'\n[estimate]\nmax_iterations = 200\n\
-        [society]\nnetwork = { generator = 'random', nodes = 5, degree = 3 }\nrounds = 3\nseed_share = 0.2";
-    let scratch =
-        Scratch::with_study(&study(5, &(population + rest)).replace("tasks = 12", "tasks = 2"));
-    println!("{}", scratch.run("society study.toml").ok());
-    let events: Vec<serde_json::Value> = scratch
-        .read("out/society/events.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
-    let unusable = events
-        .iter()
-        .filter(|event| event["gap"].is_string())
-        .count();
-    assert_eq!(events.len(), 1 + 5 * 3);
-    assert_eq!(
-        scratch
-            .read("out/report.html")
-            .contains(&format!("Of 15 decisions, {unusable} could not be used")),
-        unusable > 0
+    let rest = format!(
+        "{agents}answer_format = 'json'\n\
+         [estimate]\nmax_iterations = 200\n\
+         [society]\nnetwork = {{ generator = 'random', nodes = {NODES}, degree = 3 }}\n\
+         rounds = {ROUNDS}\nseed_share = 0.2"
     );
+    let scratch = Scratch::with_study(&study(NODES, &rest).replace("tasks = 12", "tasks = 2"));
+    println!("{}", scratch.run("society study.toml").ok());
+
+    let events = scratch.read("out/society/events.jsonl");
+    let decisions = NODES * ROUNDS;
+    assert_eq!(events.lines().count(), SEEDS + decisions);
+
+    let mut unusable = 0;
+    for line in events.lines() {
+        let event: Value = serde_json::from_str(line).unwrap();
+        if event["gap"].is_string() {
+            unusable += 1;
+        }
+    }
+    let note = format!("Of {decisions} decisions, {unusable} could not be used");
+    let is_noted = scratch.read("out/report.html").contains(&note);
+    assert_eq!(is_noted, unusable > 0);
+
     drop(llama);
     scratch.run("society study.toml --offline").ok();
 }

@@ -6,10 +6,14 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::protocol::Call;
 use super::server::Server;
-use crate::support::{EXPERIMENT, Ended, Scratch, files_under, population};
+use crate::support::{EXPERIMENT, Ended, Scratch, files_with_extension, population};
 
+/// The tasks that each persona is given.
 pub const TASKS: usize = 12;
+
+/// Every vendor that a model's name may start with, and that is reached over HTTP.
 pub const VENDORS: [&str; 8] = [
     "openai",
     "azure",
@@ -21,6 +25,9 @@ pub const VENDORS: [&str; 8] = [
     "openai-compatible",
 ];
 
+const ANSWERS: &str = "out/populations/bot/answers.csv";
+
+/// A folder with `study.toml` and `people.csv`, and the server that the study asks.
 pub struct Lab {
     pub scratch: Scratch,
     pub server: Server,
@@ -28,9 +35,11 @@ pub struct Lab {
 
 /// The personas p1, p2 and so on, each of whom is told its name.
 pub fn people(count: usize) -> String {
-    (1..=count).fold("id,name\n".to_owned(), |table, number| {
-        table + &format!("p{number},p{number}\n")
-    })
+    let mut table = "id,name\n".to_owned();
+    for number in 1..=count {
+        table += &format!("p{number},p{number}\n");
+    }
+    table
 }
 
 /// The `answers.csv` that this many personas give when nothing goes wrong.
@@ -40,24 +49,58 @@ pub fn clean_answers(personas: usize) -> String {
     lab.answers()
 }
 
+/// The journal's JSONL files in the output folder `out`, in order.
+pub fn journal_segments(scratch: &Scratch, out: &str) -> Vec<PathBuf> {
+    let mut paths = files_with_extension(&scratch.path(out).join("journal"), "jsonl");
+    paths.sort();
+    paths
+}
+
+/// Every line that is whole JSON in the journal of the output folder `out`.
+pub fn journal_records(scratch: &Scratch, out: &str) -> Vec<Value> {
+    let mut records = Vec::new();
+    for segment in journal_segments(scratch, out) {
+        for line in fs::read_to_string(segment).unwrap().lines() {
+            if let Ok(record) = serde_json::from_str(line) {
+                records.push(record);
+            }
+        }
+    }
+    records
+}
+
 impl Lab {
-    /// One population, `bot`, asks the model `m` at the server. `keys` are further lines of its table.
+    /// One population, `bot`, asks the model `m` at the server. `keys` are more lines of its table.
     pub fn new(vendor: &str, personas: usize, keys: &str) -> Self {
-        let (server, bot) = (Server::start(), population("bot", &format!("{vendor}/m")));
+        let server = Server::start();
+        let bot = population("bot", &format!("{vendor}/m"));
         let address = format!("base_url = '{}/v1'", server.url());
         let study =
             format!("{EXPERIMENT}\n[personas]\nfile = 'people.csv'\n\n{bot}{address}\n{keys}\n");
+
         let scratch = Scratch::with_study(&study);
         scratch.write("people.csv", people(personas));
         Self { scratch, server }
     }
 
+    /// A study that goes beyond the survey, with a brief fit and these further `tables`.
+    ///
+    /// Its server replies to agents and judges too.
+    pub fn with_tables(vendor: &str, personas: usize, tables: &str) -> Self {
+        let rest = format!("[estimate]\nmax_iterations = 20\n{tables}");
+        let lab = Self::new(vendor, personas, &rest);
+        lab.server.behave(Call::play_along);
+        lab
+    }
+
+    /// Replaces the first `old` in the study, which must have one.
     #[track_caller]
     pub fn edit(&self, old: &str, new: &str) {
         let study = self.scratch.read("study.toml");
         assert!(study.contains(old), "no `{old}` in the study");
-        self.scratch
-            .write("study.toml", study.replacen(old, new, 1));
+
+        let edited = study.replacen(old, new, 1);
+        self.scratch.write("study.toml", edited);
     }
 
     /// Leaves the address to a variable.
@@ -66,81 +109,77 @@ impl Lab {
         self
     }
 
+    /// Runs `elicit` with these flags.
     pub fn elicit(&self, flags: &str) -> Ended {
         self.elicit_with(flags, &[])
     }
 
+    /// Runs `elicit` with these flags, and these names and values in its environment.
     pub fn elicit_with(&self, flags: &str, variables: &[(&str, &str)]) -> Ended {
-        Ended::of(
-            self.scratch
-                .command(&format!("elicit study.toml {flags}"))
-                .envs(variables.iter().copied()),
-        )
+        self.run_with(&format!("elicit study.toml {flags}"), variables)
+    }
+
+    /// Runs any command with these names and values in its environment.
+    pub fn run_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Ended {
+        let mut command = self.scratch.command(arguments);
+        command.envs(variables.iter().copied());
+        Ended::of(&mut command)
+    }
+
+    /// The calls that a successful command makes.
+    #[track_caller]
+    pub fn calls_of(&self, arguments: &str) -> Vec<Call> {
+        let earlier_calls = self.server.count();
+        self.scratch.run(arguments).ok();
+        self.server.calls().split_off(earlier_calls)
     }
 
     /// The number of calls that a successful `elicit` makes.
     #[track_caller]
     pub fn calls_to_finish(&self) -> usize {
-        let before = self.server.count();
-        self.elicit("").ok();
-        self.server.count() - before
+        self.calls_of("elicit study.toml").len()
     }
 
+    /// The text of `answers.csv`.
     #[track_caller]
     pub fn answers(&self) -> String {
-        self.scratch.read("out/populations/bot/answers.csv")
+        self.scratch.read(ANSWERS)
     }
 
     /// The persona of each answer with this outcome.
     pub fn with_outcome(&self, outcome: &str) -> Vec<String> {
-        let rows = self
-            .scratch
-            .rows("out/populations/bot/answers.csv")
-            .into_iter();
-        rows.filter(|row| row["outcome"] == outcome)
-            .map(|row| row["respondent"].clone())
-            .collect()
+        let mut personas = Vec::new();
+        for row in self.scratch.rows(ANSWERS) {
+            if row["outcome"] == outcome {
+                personas.push(row["respondent"].clone());
+            }
+        }
+        personas
     }
 
+    /// The journal's JSONL files, in order.
     pub fn segments(&self) -> Vec<PathBuf> {
-        let mut paths = files_under(&self.scratch.path("out/journal"));
-        paths.retain(|path| {
-            path.extension()
-                .is_some_and(|extension| extension == "jsonl")
-        });
-        paths.sort();
-        paths
+        journal_segments(&self.scratch, "out")
     }
 
     /// Every line of the journal that is whole JSON.
     pub fn records(&self) -> Vec<Value> {
-        let texts: Vec<String> = self
-            .segments()
-            .iter()
-            .map(|path| fs::read_to_string(path).unwrap())
-            .collect();
-        texts
-            .iter()
-            .flat_map(|text| text.lines())
-            .filter_map(|line| serde_json::from_str(line).ok())
-            .collect()
+        journal_records(&self.scratch, "out")
     }
 
     /// The persona and turn of every reply in the journal.
     pub fn journalled(&self) -> BTreeSet<(String, usize)> {
-        let name = |record: &Value| {
-            let turn = record["step"]
-                .as_str()
-                .unwrap()
-                .trim_start_matches("task ")
-                .parse()
-                .unwrap();
-            (record["respondent"].as_str().unwrap().to_owned(), turn)
-        };
-        self.records()
-            .iter()
-            .filter(|record| record["reply"].is_object())
-            .map(name)
-            .collect()
+        let mut replies = BTreeSet::new();
+        for record in self.records() {
+            if !record["reply"].is_object() {
+                continue;
+            }
+
+            let persona = record["respondent"].as_str().unwrap();
+            let step = record["step"].as_str().unwrap();
+            let turn = step.trim_start_matches("task ").parse().unwrap();
+            replies.insert((persona.to_owned(), turn));
+        }
+        replies
     }
 }

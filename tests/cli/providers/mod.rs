@@ -1,8 +1,9 @@
 //! Backends, limits, money and the journal, against a server on loopback.
 
-mod lab;
-mod protocol;
-mod server;
+pub mod lab;
+pub mod protocol;
+pub mod roles;
+pub mod server;
 
 mod backends;
 mod cache;

@@ -6,26 +6,33 @@ use serde_json::{Value, json};
 
 use super::server::Response;
 
-/// What the server bills for every call.
+/// The input that the server bills for every call.
 pub const INPUT_TOKENS: u64 = 1_000;
+/// The output that it bills.
 pub const OUTPUT_TOKENS: u64 = 10;
 
+/// Reasoning that names a label, and that a client must not take for the answer.
+const THOUGHT: &str = "A, or is it?";
+
+/// A request that the server has read.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// Its place in the order of arrival, from 0.
+    /// Its position in the order of arrival, from 0.
     pub number: usize,
     pub path: String,
+    /// The headers, by their names in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Value,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Protocol {
     OpenAi,
     Anthropic,
     Gemini,
 }
 
+/// Why a reply ends.
 #[derive(Clone, Copy)]
 pub enum Ending {
     Complete,
@@ -33,9 +40,21 @@ pub enum Ending {
     Filtered,
 }
 
+/// Where a protocol puts a conversation in the body of a request.
+struct Messages<'a> {
+    system: &'a Value,
+    turns: &'a [Value],
+    /// The role of the model's own turns.
+    model_role: &'static str,
+    /// The JSON pointer to the text within a turn.
+    text_pointer: &'static str,
+}
+
+/// Reading a call.
 impl Call {
     fn protocol(&self) -> Option<Protocol> {
-        match self.path.split('?').next()? {
+        let path_without_query = self.path.split('?').next()?;
+        match path_without_query {
             "/v1/messages" if self.headers.contains_key("anthropic-version") => {
                 Some(Protocol::Anthropic)
             }
@@ -47,59 +66,67 @@ impl Call {
         }
     }
 
-    /// The system message, then the user's and the model's by turns; none if the call is malformed.
-    pub fn texts(&self) -> Option<Vec<&str>> {
+    fn messages(&self) -> Option<Messages<'_>> {
         let body = &self.body;
-        let (system, turns, model_role, text) = match self.protocol()? {
+        match self.protocol()? {
             Protocol::OpenAi => {
-                let (system, turns) = body["messages"].as_array()?.split_first()?;
-                (
-                    (system["role"] == "system").then_some(&system["content"])?,
+                let (first, turns) = body["messages"].as_array()?.split_first()?;
+                if first["role"] != "system" {
+                    return None;
+                }
+                Some(Messages {
+                    system: &first["content"],
                     turns,
-                    "assistant",
-                    "/content",
-                )
+                    model_role: "assistant",
+                    text_pointer: "/content",
+                })
             }
             Protocol::Anthropic => {
-                body["max_tokens"].as_u64()?;
-                (
-                    &body["system"],
-                    &body["messages"].as_array()?[..],
-                    "assistant",
-                    "/content",
-                )
+                // This protocol alone requires a limit.
+                if !body["max_tokens"].is_u64() {
+                    return None;
+                }
+                Some(Messages {
+                    system: &body["system"],
+                    turns: body["messages"].as_array()?,
+                    model_role: "assistant",
+                    text_pointer: "/content",
+                })
             }
-            Protocol::Gemini => {
-                let system = body.pointer("/systemInstruction/parts/0/text")?;
-                (
-                    system,
-                    &body["contents"].as_array()?[..],
-                    "model",
-                    "/parts/0/text",
-                )
+            Protocol::Gemini => Some(Messages {
+                system: body.pointer("/systemInstruction/parts/0/text")?,
+                turns: body["contents"].as_array()?,
+                model_role: "model",
+                text_pointer: "/parts/0/text",
+            }),
+        }
+    }
+
+    /// The system message, then the user's and the model's by turns. A malformed call has none.
+    pub fn texts(&self) -> Option<Vec<&str>> {
+        let messages = self.messages()?;
+        let roles = ["user", messages.model_role];
+
+        let mut texts = vec![messages.system.as_str()?];
+        for (index, turn) in messages.turns.iter().enumerate() {
+            if turn["role"] != roles[index % roles.len()] {
+                return None;
             }
-        };
-        let roles = ["user", model_role].into_iter().cycle();
-        let turns = turns
-            .iter()
-            .zip(roles)
-            .map(|(turn, role)| turn.pointer(text).filter(|_| turn["role"] == role));
-        let texts: Vec<&str> = [Some(system)]
-            .into_iter()
-            .chain(turns)
-            .map(|text| text?.as_str())
-            .collect::<Option<_>>()?;
-        (texts.len().is_multiple_of(2) && texts.iter().all(|text| !text.is_empty()))
-            .then_some(texts)
+            texts.push(turn.pointer(messages.text_pointer)?.as_str()?);
+        }
+
+        let ends_with_user = texts.len().is_multiple_of(2);
+        if !ends_with_user || texts.contains(&"") {
+            return None;
+        }
+        Some(texts)
     }
 
     /// The persona's name, which is also its id.
     pub fn persona(&self) -> String {
-        let after = self.texts().unwrap()[0]
-            .split_once("Your name is ")
-            .unwrap()
-            .1;
-        after.split('.').next().unwrap().to_owned()
+        let system = self.texts().unwrap()[0];
+        let (_, from_name) = system.split_once("Your name is ").unwrap();
+        from_name.split('.').next().unwrap().to_owned()
     }
 
     /// The number of this prompt in its conversation, from 1.
@@ -107,62 +134,105 @@ impl Call {
         self.texts().unwrap().len() / 2
     }
 
+    /// The user's last message.
     pub fn prompt(&self) -> &str {
         self.texts().unwrap().pop().unwrap()
     }
 
-    /// A label that depends on every word of the conversation, and on nothing else.
-    pub fn label(&self) -> &'static str {
-        let hash = blake3::hash(self.texts().unwrap_or_default().join("\0").as_bytes());
-        ["A", "B", "C", "D"][usize::from(hash.as_bytes()[0] % 4)]
+    /// One of `options`, which depends on every word of the conversation and on nothing else.
+    pub fn pick<'a>(&self, options: &[&'a str]) -> &'a str {
+        let conversation = self.texts().unwrap_or_default().join("\0");
+        let hash = blake3::hash(conversation.as_bytes());
+        options[usize::from(hash.as_bytes()[0]) % options.len()]
     }
 
+    /// The label that the server picks in a task of three alternatives and none.
+    pub fn label(&self) -> &'static str {
+        self.pick(&["A", "B", "C", "D"])
+    }
+}
+
+/// Responding to a call.
+impl Call {
+    /// A complete reply that is just the call's [`label`](Self::label).
     pub fn answer(&self) -> Response {
         self.say(self.label())
     }
 
+    /// A complete reply with this text.
     pub fn say(&self, text: &str) -> Response {
         self.reply(text, Ending::Complete, "m-2026")
     }
 
+    /// A reply from the served `model` in the call's protocol, or a 404 if the call is malformed.
     pub fn reply(&self, text: &str, ending: Ending, model: &str) -> Response {
-        let Some(protocol) = self.texts().and(self.protocol()) else {
-            return error(
-                404,
-                json!({"message": format!("a malformed call to {}", self.path)}),
-            );
+        let (Some(protocol), Some(_)) = (self.protocol(), self.texts()) else {
+            let message = format!("a malformed call to {}", self.path);
+            return error(404, json!({"message": message}));
         };
-        let reason = |names: [&'static str; 3]| names[ending as usize];
+
         let body = match protocol {
-            Protocol::OpenAi => json!({
-                "id": format!("call-{}", self.number),
-                "model": model,
-                "choices": [{
-                    "message": {"role": "assistant", "content": text, "refusal": null},
-                    "finish_reason": reason(["stop", "length", "content_filter"]),
-                }],
-                "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
-            }),
-            Protocol::Anthropic => json!({
-                "type": "message",
-                "model": model,
-                "content": [{"type": "thinking", "thinking": "A, or is it?"}, {"type": "text", "text": text}],
-                "stop_reason": reason(["end_turn", "max_tokens", "refusal"]),
-                "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
-            }),
-            Protocol::Gemini => json!({
-                "modelVersion": model,
-                "candidates": [{
-                    "content": {"role": "model", "parts": [{"text": "A, or is it?", "thought": true}, {"text": text}]},
-                    "finishReason": reason(["STOP", "MAX_TOKENS", "SAFETY"]),
-                }],
-                "usageMetadata": {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS},
-            }),
+            Protocol::OpenAi => openai_body(text, ending, model, self.number),
+            Protocol::Anthropic => anthropic_body(text, ending, model),
+            Protocol::Gemini => gemini_body(text, ending, model),
         };
         Response::new(200, body)
     }
 }
 
-pub fn error(status: u16, error: Value) -> Response {
-    Response::new(status, json!({"error": error}))
+fn openai_body(text: &str, ending: Ending, model: &str, call_number: usize) -> Value {
+    let finish_reason = match ending {
+        Ending::Complete => "stop",
+        Ending::Truncated => "length",
+        Ending::Filtered => "content_filter",
+    };
+
+    json!({
+        "id": format!("call-{call_number}"),
+        "model": model,
+        "choices": [{
+            "message": {"role": "assistant", "content": text, "refusal": null},
+            "finish_reason": finish_reason,
+        }],
+        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+    })
+}
+
+fn anthropic_body(text: &str, ending: Ending, model: &str) -> Value {
+    let stop_reason = match ending {
+        Ending::Complete => "end_turn",
+        Ending::Truncated => "max_tokens",
+        Ending::Filtered => "refusal",
+    };
+
+    json!({
+        "type": "message",
+        "model": model,
+        "content": [{"type": "thinking", "thinking": THOUGHT}, {"type": "text", "text": text}],
+        "stop_reason": stop_reason,
+        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+    })
+}
+
+fn gemini_body(text: &str, ending: Ending, model: &str) -> Value {
+    let finish_reason = match ending {
+        Ending::Complete => "STOP",
+        Ending::Truncated => "MAX_TOKENS",
+        Ending::Filtered => "SAFETY",
+    };
+    let parts = json!([{"text": THOUGHT, "thought": true}, {"text": text}]);
+
+    json!({
+        "modelVersion": model,
+        "candidates": [{
+            "content": {"role": "model", "parts": parts},
+            "finishReason": finish_reason,
+        }],
+        "usageMetadata": {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS},
+    })
+}
+
+/// A response with this status, whose body has `details` under the key `error`.
+pub fn error(status: u16, details: Value) -> Response {
+    Response::new(status, json!({"error": details}))
 }

@@ -2,19 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Condvar, Mutex};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::thread;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::protocol::Call;
+
+const HOST: &str = "127.0.0.1";
 
 /// Only a broken test waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// A response that promises more of a body than it has.
+const UNFINISHED_RESPONSE: &[u8] = b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"id";
+
+/// What the server does about a call.
 #[derive(Clone, Debug)]
 pub enum Response {
+    /// Sends a whole response. Each of the further `headers` has its line end.
     Http {
         status: u16,
         headers: String,
@@ -29,6 +35,7 @@ pub enum Response {
 }
 
 impl Response {
+    /// A whole response with this status and body.
     pub fn new(status: u16, body: impl ToString) -> Self {
         Self::Http {
             status,
@@ -37,6 +44,7 @@ impl Response {
         }
     }
 
+    /// Adds a header to a whole response.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         if let Self::Http { headers, .. } = &mut self {
             *headers += &format!("{name}: {value}\r\n");
@@ -45,197 +53,239 @@ impl Response {
     }
 }
 
-type Script = Arc<dyn Fn(&Call) -> Response + Send + Sync>;
+type Behaviour = Arc<dyn Fn(&Call) -> Response + Send + Sync>;
 
-struct State {
-    script: Script,
+struct ServerState {
+    behaviour: Behaviour,
     calls: Vec<Call>,
-    connections: usize,
-    open: usize,
+    accepted_connections: usize,
+    open_connections: usize,
+    /// Calls from this number on wait for their responses.
     held_from: usize,
     is_closed: bool,
 }
 
-type Shared = Arc<(Mutex<State>, Condvar)>;
+/// What the test and the server's threads share.
+struct SharedState {
+    state: Mutex<ServerState>,
+    changed: Condvar,
+}
 
+impl SharedState {
+    fn lock(&self) -> MutexGuard<'_, ServerState> {
+        self.state.lock().unwrap()
+    }
+}
+
+/// A server that runs until it is dropped.
 pub struct Server {
     pub port: u16,
-    shared: Shared,
+    shared: Arc<SharedState>,
 }
 
 impl Server {
-    /// A server that answers every call.
+    /// A server on a free port, which answers every call with a label.
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let script = Arc::new(Call::answer);
-        let state = State {
-            script,
+        Self::start_on(TcpListener::bind((HOST, 0)).unwrap())
+    }
+
+    /// The same server on a socket that the caller has bound.
+    pub fn start_on(listener: TcpListener) -> Self {
+        let state = ServerState {
+            behaviour: Arc::new(Call::answer),
             calls: Vec::new(),
-            connections: 0,
-            open: 0,
+            accepted_connections: 0,
+            open_connections: 0,
             held_from: usize::MAX,
             is_closed: false,
         };
-        let shared: Shared = Arc::new((state.into(), Condvar::new()));
+        let shared = Arc::new(SharedState {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        });
         let server = Self {
             port: listener.local_addr().unwrap().port(),
-            shared: shared.clone(),
+            shared: Arc::clone(&shared),
         };
-        std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let mut state = shared.0.lock().unwrap();
-                if state.is_closed {
-                    return;
-                }
-                state.connections += 1;
-                state.open += 1;
-                let shared = shared.clone();
-                std::thread::spawn(move || {
-                    let _ = serve(&stream, &shared);
-                    shared.0.lock().unwrap().open -= 1;
-                    shared.1.notify_all();
-                });
-            }
-        });
+
+        thread::spawn(move || accept_connections(&listener, &shared));
         server
     }
 
+    /// The server's address, without a path.
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
+        format!("http://{HOST}:{}", self.port)
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut self.shared.0.lock().unwrap());
-        self.shared.1.notify_all();
-        result
-    }
-
-    pub fn behave(&self, script: impl Fn(&Call) -> Response + Send + Sync + 'static) {
-        self.change(|state| state.script = Arc::new(script));
+    /// Lets `behaviour` respond to every call that has no response yet.
+    pub fn behave(&self, behaviour: impl Fn(&Call) -> Response + Send + Sync + 'static) {
+        self.shared.lock().behaviour = Arc::new(behaviour);
     }
 
     /// Keeps the call with this number, and all later ones, waiting for their responses.
     pub fn hold_from(&self, number: usize) {
-        self.change(|state| state.held_from = number);
+        self.shared.lock().held_from = number;
+        self.shared.changed.notify_all();
     }
 
+    /// Responds to the calls that were held, and holds no more.
     pub fn release(&self) {
         self.hold_from(usize::MAX);
     }
 
+    /// Every call so far, in the order of arrival.
     pub fn calls(&self) -> Vec<Call> {
-        self.change(|state| state.calls.clone())
+        self.shared.lock().calls.clone()
     }
 
+    /// The number of calls so far.
     pub fn count(&self) -> usize {
-        self.change(|state| state.calls.len())
+        self.shared.lock().calls.len()
     }
 
+    /// The number of connections so far, open or closed.
     pub fn connections(&self) -> usize {
-        self.change(|state| state.connections)
+        self.shared.lock().accepted_connections
     }
 
-    #[track_caller]
-    fn wait_until(&self, holds: impl Fn(&State) -> bool) {
-        let (state, changed) = &*self.shared;
-        let waited = changed
-            .wait_timeout_while(state.lock().unwrap(), PATIENCE, |state| !holds(state))
-            .unwrap()
-            .1;
-        assert!(!waited.timed_out(), "the server waited in vain");
-    }
-
+    /// Waits until this many calls have arrived.
     #[track_caller]
     pub fn wait_for(&self, count: usize) {
-        self.wait_until(|state| state.calls.len() >= count);
+        self.wait_while(|state| state.calls.len() < count);
     }
 
     /// Waits until all that a dead client sent has been read.
     pub fn wait_until_idle(&self) {
         // Connections are taken in order, so once this one is closed every earlier one is counted.
-        let mut last = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        last.shutdown(std::net::Shutdown::Write)
-            .and_then(|()| last.read_to_end(&mut Vec::new()))
+        let mut last = TcpStream::connect((HOST, self.port)).unwrap();
+        last.shutdown(Shutdown::Write).unwrap();
+        last.read_to_end(&mut Vec::new()).unwrap();
+
+        self.wait_while(|state| state.open_connections > 0);
+    }
+
+    #[track_caller]
+    fn wait_while(&self, condition: impl FnMut(&mut ServerState) -> bool) {
+        let changed = &self.shared.changed;
+        let (state, wait) = changed
+            .wait_timeout_while(self.shared.lock(), PATIENCE, condition)
             .unwrap();
-        self.wait_until(|state| state.open == 0);
+
+        // A panic under the lock would poison it, and dropping the server would then abort.
+        drop(state);
+        assert!(!wait.timed_out(), "the server waited in vain");
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
         self.release();
-        self.change(|state| state.is_closed = true);
+        self.shared.lock().is_closed = true;
+
         // This wakes the listener, so that it sees that it is closed.
-        let _ = TcpStream::connect(("127.0.0.1", self.port));
+        let _ = TcpStream::connect((HOST, self.port));
     }
 }
 
-fn serve(mut stream: &TcpStream, (state, changed): &(Mutex<State>, Condvar)) -> io::Result<()> {
+/// Gives each connection a thread, until the server is closed.
+fn accept_connections(listener: &TcpListener, shared: &Arc<SharedState>) {
+    for stream in listener.incoming().flatten() {
+        let mut state = shared.lock();
+        if state.is_closed {
+            return;
+        }
+        state.accepted_connections += 1;
+        state.open_connections += 1;
+
+        let shared = Arc::clone(shared);
+        thread::spawn(move || {
+            // An error only means that the client has gone.
+            let _ = serve(&stream, &shared);
+            shared.lock().open_connections -= 1;
+            shared.changed.notify_all();
+        });
+    }
+}
+
+/// Responds to the calls on one connection, until either side closes it.
+fn serve(mut stream: &TcpStream, shared: &SharedState) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     loop {
         let mut call = read_call(&mut reader)?;
-        let script = {
-            let mut state = state.lock().unwrap();
-            call.number = state.calls.len();
-            state.calls.push(call.clone());
-            changed.notify_all();
-            changed
-                .wait_while(state, |state| call.number >= state.held_from)
-                .unwrap()
-                .script
-                .clone()
-        };
-        match script(&call) {
+        let behaviour = admit(&mut call, shared);
+
+        match behaviour(&call) {
             Response::Http {
                 status,
                 headers,
                 body,
             } => {
-                let head = format!(
-                    "HTTP/1.1 {status} Status\r\ncontent-length: {}\r\n{headers}",
-                    body.len()
+                let length = body.len();
+                let message = format!(
+                    "HTTP/1.1 {status} Status\r\ncontent-length: {length}\r\n{headers}\
+                     content-type: application/json\r\n\r\n{body}"
                 );
-                stream.write_all(
-                    format!("{head}content-type: application/json\r\n\r\n{body}").as_bytes(),
-                )?;
+                stream.write_all(message.as_bytes())?;
             }
             Response::HangUp => return Ok(()),
-            Response::CutShort => {
-                return stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{\"id");
+            Response::CutShort => return stream.write_all(UNFINISHED_RESPONSE),
+            Response::Silence => {
+                io::copy(&mut reader, &mut io::sink())?;
+                return Ok(());
             }
-            Response::Silence => return io::copy(&mut reader, &mut io::sink()).map(drop),
         }
     }
 }
 
-fn read_call(reader: &mut BufReader<&TcpStream>) -> io::Result<Call> {
-    let ended = || io::Error::from(io::ErrorKind::UnexpectedEof);
-    let mut head = reader
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty());
-    let path = head
-        .next()
-        .and_then(|line| Some(line.split(' ').nth(1)?.to_owned()))
-        .ok_or_else(ended)?;
-    let headers: BTreeMap<String, String> = head
-        .filter_map(|line| {
-            line.split_once(": ")
-                .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-        })
-        .collect();
-    let mut body = vec![
-        0;
-        headers
-            .get("content-length")
-            .and_then(|own| own.parse().ok())
-            .ok_or_else(ended)?
-    ];
+/// Numbers and remembers a call, waits while it is held, and returns the behaviour that it meets.
+fn admit(call: &mut Call, shared: &SharedState) -> Behaviour {
+    let mut state = shared.lock();
+    call.number = state.calls.len();
+    state.calls.push(call.clone());
+    shared.changed.notify_all();
+
+    while call.number >= state.held_from {
+        state = shared.changed.wait(state).unwrap();
+    }
+    Arc::clone(&state.behaviour)
+}
+
+/// Reads one request. It is not numbered yet.
+fn read_call(reader: &mut impl BufRead) -> io::Result<Call> {
+    let request_line = read_line(reader)?;
+    let Some(path) = request_line.split(' ').nth(1) else {
+        return Err(io::ErrorKind::InvalidData.into());
+    };
+
+    let mut headers = BTreeMap::new();
+    loop {
+        let line = read_line(reader)?;
+        if line.is_empty() {
+            break;
+        }
+        if let Some((name, value)) = line.split_once(": ") {
+            headers.insert(name.to_lowercase(), value.to_owned());
+        }
+    }
+
+    let Some(length) = headers.get("content-length") else {
+        return Err(io::ErrorKind::InvalidData.into());
+    };
+    let mut body = vec![0; length.parse().map_err(io::Error::other)?];
     reader.read_exact(&mut body)?;
+
     Ok(Call {
         number: 0,
-        path,
+        path: path.to_owned(),
         headers,
-        body: serde_json::from_slice::<Value>(&body)?,
+        body: serde_json::from_slice(&body)?,
     })
+}
+
+/// Reads a line without its end. The end of the stream is an error.
+fn read_line(reader: &mut impl BufRead) -> io::Result<String> {
+    match reader.lines().next() {
+        Some(line) => line,
+        None => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
 }
