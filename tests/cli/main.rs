@@ -1,6 +1,7 @@
 //! The real binary, driven in scratch folders as a user would drive it.
 //!
-//! Opt-in tests are ignored, and named for what they need: `real_`, `browser_`, `llama_`, `slurm_` or `long_`.
+//! Opt-in tests are ignored, and named for what they need: `real_`, `browser_`, `llama_`, `slurm_`
+//! or `long_`.
 
 mod audit;
 mod compare;
@@ -11,6 +12,7 @@ mod llama;
 mod manual;
 mod providers;
 mod real_data;
+mod rebuilding;
 mod report;
 mod society;
 mod spine;

@@ -13,5 +13,8 @@ mod faults;
 mod interruptions;
 mod keys;
 mod money;
+mod moves;
 mod offline;
 mod real_model;
+mod retries;
+mod verbose;
