@@ -23,8 +23,7 @@ const RING_SIZE: usize = 6;
 
 /// The `[audit.worlds]` table of a study.
 #[derive(Clone, Copy, Debug, Deserialize)]
-// Errors in a study quote what was expected, so that is kept apart from the name of the type.
-#[serde(deny_unknown_fields, default, expecting = "struct WorldSettings")]
+#[serde(deny_unknown_fields, default)]
 pub(crate) struct SyntheticSettings {
     pub people: usize,
     /// What the one cause at work in a world adds to the chance of acting.

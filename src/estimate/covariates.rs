@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use crate::conjoint::persona::{self, Persona};
 use crate::support::error::suggest;
 use crate::support::stats::{Matrix, average, dot};
@@ -15,7 +13,7 @@ const MAX_PREDICTORS: usize = 40;
 const COLLINEARITY_TOLERANCE: f64 = 1e-9;
 
 /// Centred predictors: a number as it is, and a 0/1 column for each category but the first.
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub(crate) struct Covariates {
     /// The name of each predictor, such as `age` or `town:north`.
     pub names: Vec<String>,

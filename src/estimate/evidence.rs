@@ -1,10 +1,10 @@
 //! The kinds of evidence that a population's answers can be.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use strum::IntoStaticStr;
 
 /// Where a population's answers came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Evidence {
     #[strum(serialize = "mock")]

@@ -34,21 +34,5 @@ pub(crate) use settings::{EstimateSettings, Prior};
 pub(crate) use summary::{SplitChoices, summarise};
 pub(crate) use tables::{write_parameters, write_partworths, write_thresholds};
 
-#[deprecated(note = "use write_parameters, write_partworths and write_thresholds")]
-pub(crate) fn write_tables(
-    folder: &std::path::Path,
-    posterior: &Posterior,
-    measures: &Measures,
-    products: &[crate::conjoint::experiment::Product],
-) -> crate::Result<()> {
-    write_parameters(&folder.join("parameters.csv"), posterior)?;
-    write_partworths(&folder.join("partworths.csv"), posterior, measures)?;
-    let path = folder.join("thresholds.csv");
-    if !measures.has_thresholds() {
-        return crate::support::files::remove(&path);
-    }
-    write_thresholds(&path, posterior, measures, products)
-}
-
 #[cfg(test)]
 mod tests;

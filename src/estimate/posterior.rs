@@ -1,15 +1,6 @@
 //! A fitted population.
 
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 use std::slice::ChunksExact;
-
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use super::format::PosteriorV1;
-use crate::support::files::{self, AtomicFile};
-use crate::{Error, Result};
 
 /// What is known of a population's coefficients after its choices.
 #[derive(Clone, Debug)]
@@ -82,66 +73,5 @@ impl Posterior {
     pub fn draws_of(&self, respondent: usize) -> impl Iterator<Item = &[f32]> + Clone {
         self.joint_draws()
             .map(move |draw| &draw[respondent * self.size..][..self.size])
-    }
-}
-
-const FORMAT: u64 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Head<N, P> {
-    format: u64,
-    note: N,
-    posterior: P,
-    draws_hash: String,
-}
-
-impl Posterior {
-    /// Writes a line of JSON, with the caller's `note`, then the draws as little-endian f32.
-    pub fn write(&self, path: &Path, note: &impl Serialize) -> Result<()> {
-        let bytes: Vec<u8> = self
-            .draws
-            .iter()
-            .flat_map(|draw| draw.to_le_bytes())
-            .collect();
-        let head = Head {
-            format: FORMAT,
-            note,
-            posterior: PosteriorV1::from(self),
-            draws_hash: blake3::hash(&bytes).to_string(),
-        };
-        let mut file = AtomicFile::create(path)?;
-        file.write(files::checksummed(&head).as_bytes())?;
-        file.write(&bytes)?;
-        file.finish()
-    }
-
-    pub fn read<N: DeserializeOwned>(path: &Path) -> Result<(Self, N)> {
-        let mut file = BufReader::new(files::open(path)?);
-        let (mut line, mut bytes) = (Vec::new(), Vec::new());
-        (file
-            .read_until(b'\n', &mut line)
-            .and_then(|_| file.read_to_end(&mut bytes)))
-        .map_err(|e| Error::unreadable(path, e))?;
-        let head = files::verified(&line)
-            .and_then(|_| serde_json::from_slice::<Head<N, PosteriorV1>>(&line).ok());
-        let Some(Head {
-            note, posterior, ..
-        }) = head.filter(|head| {
-            head.format == FORMAT && head.draws_hash == blake3::hash(&bytes).to_string()
-        })
-        else {
-            let error =
-                Error::input("these estimates are damaged, or come from a newer Groundswell")
-                    .in_file(path);
-            return Err(error.remedy("run `groundswell estimate` on their study again"));
-        };
-        let mut posterior = Self::from(posterior);
-        posterior.draws = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| f32::from_le_bytes(bytes))
-            .collect();
-        Ok((posterior, note))
     }
 }

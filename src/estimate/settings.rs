@@ -1,12 +1,12 @@
 //! The `[estimate]` table of a study.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::Result;
 use crate::support::toml_file::TomlFile;
 
 /// How a study's choices are fitted.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct EstimateSettings {
     pub prior: Prior,
@@ -21,7 +21,7 @@ pub(crate) struct EstimateSettings {
 }
 
 /// The prior on the population's mean and covariance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Prior {
     /// Half-t spreads (Huang and Wand 2013), which can be small when respondents are alike.

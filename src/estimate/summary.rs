@@ -20,25 +20,14 @@ pub(crate) struct SplitChoices<'a> {
     pub gaps: usize,
 }
 
-impl<'a> From<(&'a Choices, &'a Choices, usize)> for SplitChoices<'a> {
-    fn from((fitted, held_out, gaps): (&'a Choices, &'a Choices, usize)) -> Self {
-        Self {
-            fitted,
-            held_out,
-            gaps,
-        }
-    }
-}
-
 /// Describes a posterior, and checks it against the choices.
-pub(crate) fn summarise<'a>(
+pub(crate) fn summarise(
     posterior: &Posterior,
     measures: &Measures,
     experiment: &Experiment,
-    choices: impl Into<SplitChoices<'a>>,
+    choices: SplitChoices,
     evidence: Evidence,
 ) -> PopulationSummary {
-    let choices = choices.into();
     let in_sample = predict(posterior, &measures.coding, choices.fitted);
     let out_of_sample = predict(posterior, &measures.coding, choices.held_out);
     let importances = importances(posterior, measures);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::support::words::listed;
 
 /// The models that answered, and what that cost. It does not depend on the order of the replies.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Provenance {
     /// The number of answers from each model that the server named.
     pub served_models: BTreeMap<String, usize>,

@@ -211,7 +211,7 @@ fn partworth_count(experiment: &Experiment, name: &str) -> Option<usize> {
 
 /// A quantity's mean, and its sd between personas.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "struct Spread")]
+#[serde(deny_unknown_fields)]
 pub(super) struct MeanAndSd {
     pub mean: f64,
     #[serde(default)]

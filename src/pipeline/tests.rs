@@ -5,6 +5,7 @@ use super::flow::{self, Selection};
 use super::{Run, elicit, fit, report};
 use crate::Result;
 use crate::estimate::{Covariates, Measures, clipped};
+use crate::fitted::Fitted;
 use crate::llm::driver::Calls;
 use crate::society::SocietyOutcome;
 use crate::store::Access;
@@ -23,6 +24,11 @@ impl Trial {
     /// Asks the population, and returns the checks on its answers.
     pub fn checks(&self) -> Vec<Check> {
         self.execute(|context| Ok(elicit::collect(context)?.remove(0).checks))
+    }
+
+    /// Asks the population, and returns its fit.
+    pub fn fit(&self) -> Fitted {
+        self.execute(|context| Ok(fit::fit_all(context, elicit::collect(context)?)?.remove(0)))
     }
 
     /// Does what `groundswell society` does, and returns the outcome.

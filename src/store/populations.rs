@@ -208,7 +208,7 @@ impl Store {
 
         estimate::write_parameters(&self.path(&parameters), posterior)?;
         estimate::write_partworths(&self.path(&partworths), posterior, &measures)?;
-        if measures.products == 0 {
+        if !measures.has_thresholds() {
             files::remove(&self.path(&thresholds))?;
             return Ok(vec![parameters, partworths]);
         }
@@ -275,4 +275,34 @@ fn read_posterior_file(path: &Path) -> Result<Fitted> {
         record: header.note.into(),
         choices: Choices::default(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Access;
+    use crate::testing::Trial;
+
+    #[test]
+    fn a_saved_fit_reads_back_unless_a_byte_changed() {
+        let trial = Trial::new(10, "", "", "[estimate]\nmax_iterations = 20");
+        let fitted = trial.fit();
+        let folder = trial.folder.path().join("out");
+        let store = Store::open(&folder, Access::Read, Vec::new()).unwrap();
+
+        let saved = store.read_fit("own").unwrap();
+        assert_eq!(saved.posterior.draws, fitted.posterior.draws);
+        assert_eq!(saved.posterior.means, fitted.posterior.means);
+        assert_eq!(identity(&saved.record), identity(&fitted.record));
+
+        let path = store.population_file("own", PopulationFile::Posterior);
+        let intact = std::fs::read(&path).unwrap();
+        for position in [40, intact.len() - 1] {
+            let mut bytes = intact.clone();
+            bytes[position] ^= 1;
+            std::fs::write(&path, bytes).unwrap();
+            let error = store.read_fit("own").err().unwrap();
+            assert!(error.to_string().contains("damaged"));
+        }
+    }
 }

@@ -91,8 +91,7 @@ fn change_temperature(sampling: &mut Sampling) {
 
 /// An arm of the user's own. Each setting that it gives replaces the study's.
 #[derive(Debug, Deserialize)]
-// Errors in a study quote what was expected, so that is kept apart from the name of the type.
-#[serde(deny_unknown_fields, expecting = "struct Custom")]
+#[serde(deny_unknown_fields)]
 pub(crate) struct CustomArm {
     pub name: String,
     pub scenario: Option<String>,

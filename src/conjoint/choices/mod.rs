@@ -5,14 +5,13 @@ mod import;
 mod structure;
 
 pub(crate) use import::{ChoiceReader, Unchosen};
-use serde::Serialize;
 pub(crate) use structure::{design_faults, value_ranges};
 
 use crate::conjoint::experiment::Task;
 use crate::support::stats::share;
 
 /// One answered task.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Choice {
     pub task: Task,
     /// Which asking of the survey this was, from 1.
@@ -22,7 +21,7 @@ pub(crate) struct Choice {
 }
 
 /// A person or a persona, with the tasks that they answered.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Respondent {
     pub id: String,
     pub choices: Vec<Choice>,
@@ -42,7 +41,7 @@ impl Respondent {
 }
 
 /// The choices of one population, with respondents in the order of their ids.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Choices {
     pub respondents: Vec<Respondent>,
 }

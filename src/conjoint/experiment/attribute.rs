@@ -1,6 +1,6 @@
 //! Attributes and the social signal, and how their cells are read from text and written as text.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::Level;
 use crate::Result;
@@ -8,7 +8,7 @@ use crate::support::error::suggest;
 use crate::support::table::{Header, Notation, Row, same_name};
 
 /// A feature in which products differ, such as their price.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Attribute {
     /// The attribute's name in files.
@@ -22,7 +22,7 @@ pub(crate) struct Attribute {
 }
 
 /// How an attribute enters the choice model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum AttributeKind {
     /// Each level has a part-worth.
@@ -141,7 +141,7 @@ impl Attribute {
 }
 
 /// The social signal: the share of peers that is shown beside each alternative.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Social {
     /// The signal's name in files.

@@ -21,10 +21,10 @@ pub(crate) use coding::{Coding, Factor, Term};
 pub(crate) use design::Designer;
 pub(crate) use level::Level;
 pub(crate) use products::Product;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 /// The `[experiment]` table of a study.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Experiment {
     /// The situation that respondents are asked to imagine.
@@ -112,7 +112,7 @@ impl Experiment {
 }
 
 /// The order in which a task's options are shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Order {
     #[default]
@@ -122,7 +122,7 @@ pub(crate) enum Order {
 }
 
 /// What a persona remembers of its earlier tasks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Memory {
     /// All its tasks are asked in one conversation.
@@ -133,7 +133,7 @@ pub(crate) enum Memory {
 }
 
 /// One question of the survey.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Task {
     pub id: Arc<str>,
     /// The cells of the task's profiles, laid end to end.

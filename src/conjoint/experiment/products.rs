@@ -4,8 +4,6 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::Experiment;
 use super::prohibition::Prohibition;
 use crate::support::table::Table;
@@ -15,7 +13,7 @@ use crate::{Error, Result};
 const MAX_PRODUCTS: usize = 10_000;
 
 /// Something that can be adopted: a level of each attribute.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Product {
     pub name: String,
     /// A cell for each attribute.

@@ -6,7 +6,6 @@ mod sample;
 mod subgroups;
 mod table;
 
-use serde::{Deserialize, Serialize};
 pub(crate) use subgroups::{Subgroup, subgroups};
 pub(crate) use table::PersonaTable;
 
@@ -27,7 +26,7 @@ pub(crate) const ID_COLUMNS: [&str; 10] = [
 ];
 
 /// A demographic profile.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Persona {
     pub id: String,
     /// The traits that are known, in the table's order.
@@ -37,7 +36,7 @@ pub(crate) struct Persona {
 }
 
 /// One thing that is known about a persona, such as its age.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Trait {
     /// The column's name in lower case.
     pub column: String,

@@ -232,25 +232,3 @@ fn the_reproduction_priors_are_the_published_ones() {
     assert_close(choicemodelr.mean_weight, 0.01);
     assert_all_close(&choicemodelr.scale.cells, &expected);
 }
-
-#[test]
-fn a_saved_posterior_reads_back_unless_a_byte_changed() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("posterior.bin");
-    let posterior = unanswered().import(&[KEEN.into()]);
-    posterior.write(&path, &7).unwrap();
-
-    let (saved, note) = Posterior::read::<u8>(&path).unwrap();
-    assert_eq!(saved.draws, posterior.draws);
-    assert_eq!(saved.means, posterior.means);
-    assert_eq!(note, 7);
-
-    let intact = std::fs::read(&path).unwrap();
-    for position in [40, intact.len() - 1] {
-        let mut bytes = intact.clone();
-        bytes[position] ^= 1;
-        std::fs::write(&path, bytes).unwrap();
-        let error = Posterior::read::<u8>(&path).unwrap_err();
-        assert!(error.to_string().contains("damaged"));
-    }
-}

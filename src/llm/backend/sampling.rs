@@ -1,6 +1,6 @@
 //! A population's settings for how its model replies.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 /// Some models reason unasked, and reasoning counts against the limit, so this is roomy.
@@ -19,19 +19,14 @@ pub(crate) enum AnswerFormat {
 /// The settings that can change a reply, and so belong to its cache key.
 ///
 /// It holds only what the study sets, so that a new default never buys a survey again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Sampling {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub temperature: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
     /// Whether choices are to be answered in JSON.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub json: bool,
     /// Fields that are merged into the body of every request.
-    #[serde(skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
 }
 

@@ -3,7 +3,7 @@
 //! Each function takes a journal's folder or one of its segments.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::scanner::{DamagedLine, Scanner};
 use super::{Record, Tally};

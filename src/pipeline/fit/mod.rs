@@ -262,7 +262,7 @@ fn estimate_afresh(context: &Context, data: &PreparedData) -> Result<Estimates> 
 /// The mean threshold of each repeat by itself, if the survey was repeated.
 fn fit_each_repeat(context: &Context, data: &PreparedData) -> Result<Vec<Interval>> {
     let mut mean_thresholds = Vec::new();
-    if data.measures.products == 0 || data.fitted.repeats() < 2 {
+    if !data.measures.has_thresholds() || data.fitted.repeats() < 2 {
         return Ok(mean_thresholds);
     }
 

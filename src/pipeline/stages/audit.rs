@@ -23,7 +23,6 @@ use crate::store::format::FitRecordV1;
 use crate::store::{Defect, Facts, Inputs, Outputs, Saved};
 use crate::study::Study;
 use crate::support::files::{self, fingerprint};
-use crate::survey::SampleMessages;
 use crate::survey::prompt::Templates;
 
 const OUTPUTS: Outputs = Outputs {
@@ -105,26 +104,11 @@ struct AuditPlan {
     materials: Vec<Material>,
 }
 
-fn material(instrument: &'static str, messages: SampleMessages) -> Material {
-    Material {
-        instrument,
-        text: format!("{}\n\n{}", messages.system, messages.prompt),
-    }
-}
-
 impl AuditPlan {
     fn new(study: &Study) -> Result<Self> {
-        let mut materials = Vec::new();
-        if let Some(survey) = &study.survey {
-            materials.push(material("survey", survey.sample_messages(false)?));
-        }
-        if let Some(society) = &study.society {
-            materials.push(material("society", society.sample_messages()?));
-        }
-
         Ok(Self {
             arms: study.audit_arms()?,
-            materials,
+            materials: Material::all(study.survey.as_ref(), study.society.as_deref())?,
         })
     }
 

@@ -96,11 +96,6 @@ impl NetworkSource {
         }
     }
 
-    #[deprecated(note = "use `generated_count` and `generated_nodes`")]
-    pub fn generated(&self) -> (usize, usize) {
-        (self.generated_count(), self.generated_nodes())
-    }
-
     fn degree(&self) -> f64 {
         let half_the_nodes = self.generated_nodes() as f64 / 2.0;
         self.degree.unwrap_or(DEFAULT_DEGREE.min(half_the_nodes))

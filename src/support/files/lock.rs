@@ -18,15 +18,6 @@ pub(crate) fn lock_shared(path: &Path) -> Result<Option<File>> {
     acquire(path, File::try_lock_shared)
 }
 
-#[deprecated(note = "use files::lock_exclusive or files::lock_shared")]
-pub(crate) fn lock(path: &Path, shared: bool) -> Result<Option<File>> {
-    if shared {
-        lock_shared(path)
-    } else {
-        lock_exclusive(path)
-    }
-}
-
 fn acquire(path: &Path, try_lock: fn(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
     let writable = File::options()
         .create(true)

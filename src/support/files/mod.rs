@@ -9,8 +9,6 @@ mod write;
 pub(crate) use json::{
     checksummed, fingerprint, json, pretty_json, saved_json, short_hex, verified,
 };
-#[allow(deprecated)]
-pub(crate) use lock::lock;
 pub(crate) use lock::{lock_exclusive, lock_shared};
 pub(crate) use read::{
     composed, decode, open, read_limited, read_prefix, read_settings, too_large,

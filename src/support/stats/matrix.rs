@@ -142,11 +142,6 @@ impl Matrix {
         Some(inverse)
     }
 
-    #[deprecated(note = "use `inverted`, or `inverted_with_log_determinant` for the pair")]
-    pub fn inverse(&self) -> Option<(Self, f64)> {
-        self.inverted_with_log_determinant()
-    }
-
     /// Returns the inverse and the log of the absolute determinant, unless this is singular.
     ///
     /// It is Gauss-Jordan elimination with row pivoting, in which each column of the inverse takes

@@ -161,7 +161,11 @@ fn explain(message: &str, line: &str) -> Error {
 }
 
 fn in_plain_words(message: &str) -> String {
-    let mut message = message.to_owned();
+    // The name of a Rust type would mean nothing to a user.
+    let mut message = match message.split_once("expected struct ") {
+        Some((found, _type_name)) => format!("{found}expected a table"),
+        None => message.to_owned(),
+    };
     for (jargon, plain) in PLAIN_WORDS {
         message = message.replace(jargon, plain);
     }
@@ -177,5 +181,16 @@ fn syntax_remedy(line: &str) -> &'static str {
     } else {
         "correct this line: text goes in \"quotes\", lists in [brackets], and numbers look \
          like 0.25"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Study;
+
+    #[test]
+    fn an_error_names_no_rust_type() {
+        let error = Study::parse("estimate = 3", "study.toml").unwrap_err();
+        assert!(error.to_string().contains("expected a table\n"), "{error}");
     }
 }
