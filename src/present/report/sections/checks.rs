@@ -2,7 +2,6 @@
 
 use super::{ReportSection, SectionContent};
 use crate::Result;
-use crate::fitted::Fitted;
 use crate::present;
 use crate::present::report::Report;
 use crate::present::report::page::PageBlock;
