@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::agreement::ChoiceAgreement;
 use super::paired::Paired;
@@ -202,12 +202,5 @@ impl From<&SimulatedAdoption> for SimulatedAdoptionV1 {
             second: adoption.second,
             ratio: adoption.ratio,
         }
-    }
-}
-
-/// This serves callers that hand the working type straight to serde.
-impl Serialize for Comparison {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        ComparisonV1::from(self).serialize(serializer)
     }
 }

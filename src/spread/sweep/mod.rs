@@ -30,9 +30,7 @@ pub(crate) use scenario::Scenario;
 pub(crate) use settings::{DiffusionSettings, ThresholdKind};
 pub use shard::Shard;
 pub(crate) use shard_file::run_shard;
-pub(crate) use shard_folder::find_shards;
-#[allow(unused_imports)]
-pub(crate) use shard_folder::remove_other_splits;
+pub(crate) use shard_folder::{find_shards, remove_other_splits};
 pub(crate) use spread::{Spread, SpreadCell};
 pub(crate) use testbed::Testbed;
 
@@ -131,20 +129,4 @@ impl Sweep<'_> {
             replicate: number % replicates,
         }
     }
-}
-
-/// Joins the shards, and writes the sweep's tables into `out`.
-#[deprecated(note = "use merge_shards")]
-pub(crate) fn merge(
-    sweep: &Sweep,
-    shard_files: &[std::path::PathBuf],
-    out: &std::path::Path,
-) -> crate::Result<Spread> {
-    let tables = SweepTables {
-        cascades: out.join("cascades.csv"),
-        rounds: out.join("rounds.csv"),
-        amplification: out.join("amplification.csv"),
-    };
-    let tracker = crate::support::progress::Monitor::default().track("", None);
-    merge_shards(sweep, shard_files, &tables, &tracker)
 }

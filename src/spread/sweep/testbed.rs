@@ -64,22 +64,6 @@ impl Testbed {
         }
     }
 
-    /// Makes a testbed from a study's settings and networks, or else the reference one.
-    #[deprecated(note = "use Testbed::on_networks or Testbed::reference")]
-    pub fn new(
-        experiment: &Experiment,
-        products: &[Product],
-        study: Option<(&DiffusionSettings, &[Network])>,
-        seed: Seed,
-    ) -> Result<Self> {
-        match study {
-            Some((settings, networks)) => Ok(Self::on_networks(
-                experiment, products, settings, networks, seed,
-            )),
-            None => Self::reference(experiment, products, seed),
-        }
-    }
-
     /// Generates clustered networks, which are the same for every study.
     pub fn reference_networks(nodes: usize, count: usize) -> Result<Vec<Network>> {
         // A source needs a file only for its paths and errors, and this one has neither.

@@ -4,7 +4,7 @@
 //! [`DiffusionSettingsV1`] is hashed into stamps, so a change to it makes saved results stale.
 //! A shard's file is a [`ShardHeaderV1`] and then a [`UnitResultV1`] on each line.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::scenario::{Placement, Rule, Scenario};
 use super::unit::{AdopterCounts, BaselineCounts, CascadeCounts, CellTotals, UnitResult};
@@ -367,32 +367,6 @@ impl From<CellTotalsV1> for CellTotals {
                 people_adopters,
             },
         }
-    }
-}
-
-// These four serve callers that hand a working type straight to serde.
-
-impl Serialize for DiffusionSettings {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        DiffusionSettingsV1::from(self).serialize(serializer)
-    }
-}
-
-impl Serialize for SpreadCell {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        SpreadCellV1::from(self).serialize(serializer)
-    }
-}
-
-impl Serialize for Spread {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        SpreadV1::from(self).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Spread {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        SpreadV1::deserialize(deserializer).map(Self::from)
     }
 }
 
