@@ -193,32 +193,3 @@ fn final_share(outcome: &SocietyOutcome, arm: &ArmOutcome) -> String {
 fn final_forecast(arm: &ArmOutcome) -> String {
     per_cent_interval(arm.forecast[arm.rounds()])
 }
-
-impl ArmOutcome {
-    #[deprecated(note = "use `present::society::verdict`")]
-    pub fn verdict(&self) -> &'static str {
-        verdict(self)
-    }
-}
-
-impl SocietyOutcome {
-    #[deprecated(note = "use `present::society::headline`")]
-    pub fn headline(&self) -> String {
-        headline(self)
-    }
-
-    #[deprecated(note = "use `present::society::sentence`")]
-    pub fn sentence(&self) -> String {
-        sentence(self)
-    }
-
-    #[deprecated(note = "use `present::society::table`")]
-    pub fn table(&self) -> TextTable {
-        table(self)
-    }
-
-    #[deprecated(note = "use `present::society::action_table`")]
-    pub fn action_table(&self) -> TextTable {
-        action_table(self)
-    }
-}

@@ -168,22 +168,6 @@ impl ReflectionRequest {
     }
 }
 
-#[cfg(any(test, fuzzing))]
-#[deprecated(note = "use `ReflectionRequest::read`")]
-pub(crate) fn read_reflection(
-    reply: &Reply,
-    memories_shown: usize,
-    wants_insights: bool,
-    wants_plan: bool,
-) -> Result<Reflection, Gap> {
-    let request = ReflectionRequest {
-        memories_shown,
-        wants_insights,
-        wants_plan,
-    };
-    request.read(reply)
-}
-
 /// Reads a point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could
 /// qualify it.
 pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {

@@ -37,7 +37,7 @@ pub(super) struct FeedComposer<'a> {
 }
 
 impl<'a> FeedComposer<'a> {
-    /// Finds what can be recommended: fresh items with words in them that are their author's newest.
+    /// Finds what can be recommended: each member's newest item, if it is fresh and has words.
     pub fn new(platform: &'a Platform<'a>, arm: &'a Conditions, round: usize) -> Self {
         let mut fresh_items = Vec::new();
         for id in (0..platform.item_count()).rev() {
@@ -139,7 +139,7 @@ impl<'a> FeedComposer<'a> {
         cosine + NOVELTY_BONUS / age as f64
     }
 
-    /// Up to `limit` entries for the best of the `candidates` whose authors `agent` does not follow.
+    /// Up to `limit` entries for the best `candidates` whose authors `agent` does not follow.
     fn strangers(&self, agent: &Agent, candidates: &[ScoredId], limit: usize) -> Vec<FeedEntry> {
         let mut entries = Vec::new();
         for candidate in candidates.iter().take(CANDIDATES) {

@@ -119,7 +119,7 @@ impl<'a> ArmHistory<'a> {
         Ok(history)
     }
 
-    /// Makes an adopter of a seed, or of a node whose threshold is met, and logs it as `event_name`.
+    /// Lets a seed or a node whose threshold is met adopt, and logs that as `event_name`.
     pub(super) fn adopt_without_asking(
         &mut self,
         round: usize,

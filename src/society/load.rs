@@ -29,18 +29,6 @@ pub(crate) struct SocietyPopulations {
 }
 
 impl Society {
-    #[deprecated(note = "use `Society::from_settings`")]
-    pub fn load(
-        settings: &SocietySettings,
-        file: &TomlFile,
-        survey: &Survey,
-        products: &[Product],
-        [live, baseline]: [String; 2],
-    ) -> Result<Self> {
-        let populations = SocietyPopulations { live, baseline };
-        Self::from_settings(settings, file, survey, products, populations)
-    }
-
     /// Checks `settings`, loads the network, and draws the seeds and the live agents.
     pub fn from_settings(
         settings: &SocietySettings,

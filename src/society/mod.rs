@@ -36,11 +36,11 @@ use std::sync::Arc;
 pub(crate) use fits::{Background, SocietyFits};
 use format::SocietyV1;
 pub(crate) use load::SocietyPopulations;
-pub(crate) use outcome::{ArmOutcome, Opinions, SocietyOutcome, Turn};
+pub(crate) use outcome::{ArmOutcome, Opinions, SocietyOutcome};
 pub(crate) use play::ArmScript;
 use settings::PrivateQuestion;
 pub(crate) use settings::{Conditions, SocietySettings};
-pub(crate) use sketch::{Sketch, TieSpan};
+pub(crate) use sketch::Sketch;
 
 use crate::conjoint::persona::Persona;
 use crate::spread::network::Network;

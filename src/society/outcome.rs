@@ -18,8 +18,6 @@ const MIN_ADOPTERS_TO_CORRELATE: usize = 5;
 
 /// The results of all of a society's arms.
 pub(crate) struct SocietyOutcome {
-    #[allow(dead_code)]
-    pub format: u64,
     /// A hash of all that the results follow from.
     pub stamp: String,
     /// The population whose personas were the live agents.
@@ -40,8 +38,6 @@ pub(crate) struct ArmOutcome {
     pub live_agents: usize,
     /// The adopters after each round, from 0.
     pub adoption: Vec<AdopterCount>,
-    #[deprecated(note = "use `adoption`")]
-    pub adopters: Vec<[usize; 2]>,
     /// The share of all nodes that was forecast to have adopted after each round, from 0.
     pub forecast: Vec<Interval>,
     /// The number of live agents who were forecast to have adopted in the end.
@@ -126,7 +122,6 @@ impl SocietyOutcome {
         arms: Vec<ArmOutcome>,
     ) -> Self {
         Self {
-            format: 1,
             stamp,
             population: society.population.clone(),
             evidence,
@@ -160,7 +155,6 @@ impl SocietyOutcome {
 
 impl ArmOutcome {
     /// Sets a finished arm beside its forecast, and puts the file of its events in place.
-    #[allow(deprecated)]
     pub fn new(history: ArmHistory, fits: &SocietyFits, provenance: Provenance) -> Result<Self> {
         let society = history.society;
         let arm = history.arm;
@@ -175,7 +169,6 @@ impl ArmOutcome {
         Ok(Self {
             name: arm.name.clone(),
             live_agents: agents.len(),
-            adopters: history.adoption.iter().map(|n| [n.all, n.live]).collect(),
             adoption: history.adoption,
             forecast: forecast.curve,
             live_forecast: forecast.live_adopters,

@@ -10,8 +10,6 @@ pub(crate) struct Sketch {
     pub labels: Vec<String>,
     pub is_live: Vec<bool>,
     pub tie_spans: Vec<TieSpan>,
-    #[deprecated(note = "use `tie_spans`")]
-    pub ties: Vec<([usize; 2], usize, Option<usize>)>,
     /// For each round, a `1` for each node that has adopted and a `0` for each that has not.
     pub frames: Vec<String>,
 }
@@ -94,7 +92,6 @@ impl SketchRecorder {
     }
 
     /// The sketch of the rounds so far.
-    #[allow(deprecated)]
     pub fn finish(self, society: &Society, arm: &Conditions) -> Sketch {
         let mut labels = Vec::new();
         let mut is_live = Vec::new();
@@ -106,7 +103,6 @@ impl SketchRecorder {
         Sketch {
             labels,
             is_live,
-            ties: Vec::from_iter(self.ties.iter().map(|t| (t.ends, t.made_in, t.broken_in))),
             tie_spans: self.ties,
             frames: self.frames,
         }

@@ -8,16 +8,6 @@ use crate::Result;
 use crate::support::table::CsvFile;
 
 impl SocietyOutcome {
-    #[deprecated(note = "name the files in the store")]
-    pub const TABLES: [&str; 3] = ["adoption.csv", "agents.csv", "opinions.csv"];
-
-    #[deprecated(note = "use `write_adoption`, `write_agents` and `write_opinions`")]
-    pub fn write_tables(&self, folder: &Path) -> Result<()> {
-        self.write_adoption(&folder.join("adoption.csv"))?;
-        self.write_agents(&folder.join("agents.csv"))?;
-        self.write_opinions(&folder.join("opinions.csv"))
-    }
-
     /// Writes the adopters of each arm and round, beside the forecast.
     pub fn write_adoption(&self, path: &Path) -> Result<()> {
         let header = [

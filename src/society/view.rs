@@ -120,12 +120,6 @@ impl Society {
         }
     }
 
-    #[deprecated(note = "use `sample_messages`")]
-    pub fn sample(&self) -> Result<(String, String)> {
-        let sample = self.sample_messages()?;
-        Ok((sample.system, sample.prompt))
-    }
-
     /// The first persona's system message, and the prompt of a turn with a made-up feed.
     pub fn sample_messages(&self) -> Result<SampleMessages> {
         let is_labelled_as_agent = self.arms[0].label_agents;

@@ -11,10 +11,9 @@ mod event;
 mod outcome;
 mod prompt;
 mod stamp;
-mod transition;
 
 pub(super) use event::EventV1;
-pub(crate) use outcome::{SketchV1, SocietyOutcomeV1, TurnV1};
+pub(crate) use outcome::{SocietyOutcomeV1, TurnV1};
 pub(super) use prompt::ViewVariablesV1;
 pub(crate) use stamp::ConditionsV1;
 pub(super) use stamp::SocietyV1;

@@ -46,7 +46,6 @@ impl From<&SocietyOutcome> for SocietyOutcomeV1 {
 impl From<SocietyOutcomeV1> for SocietyOutcome {
     fn from(stored: SocietyOutcomeV1) -> Self {
         Self {
-            format: stored.format,
             stamp: stored.stamp,
             population: stored.population,
             evidence: stored.evidence.into(),
@@ -115,7 +114,6 @@ impl From<&ArmOutcome> for ArmOutcomeV1 {
 }
 
 impl From<ArmOutcomeV1> for ArmOutcome {
-    #[allow(deprecated)]
     fn from(stored: ArmOutcomeV1) -> Self {
         let mut diaries = Vec::new();
         for diary in stored.diaries {
@@ -125,7 +123,6 @@ impl From<ArmOutcomeV1> for ArmOutcome {
         Self {
             name: stored.name,
             live_agents: stored.live_agents,
-            adopters: stored.adopters.iter().map(|n| [n.0, n.1]).collect(),
             adoption: stored
                 .adopters
                 .into_iter()
@@ -352,7 +349,7 @@ impl From<FeedLineV1> for FeedLine {
 
 /// The stored form of a [`Sketch`].
 #[derive(Serialize, Deserialize)]
-pub(crate) struct SketchV1 {
+struct SketchV1 {
     labels: Vec<String>,
     is_live: Vec<bool>,
     ties: Vec<TieSpanV1>,
@@ -371,12 +368,10 @@ impl From<&Sketch> for SketchV1 {
 }
 
 impl From<SketchV1> for Sketch {
-    #[allow(deprecated)]
     fn from(stored: SketchV1) -> Self {
         Self {
             labels: stored.labels,
             is_live: stored.is_live,
-            ties: stored.ties.iter().map(|t| (t.0, t.1, t.2)).collect(),
             tie_spans: stored.ties.into_iter().map(TieSpan::from).collect(),
             frames: stored.frames,
         }
