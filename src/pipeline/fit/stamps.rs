@@ -18,6 +18,10 @@ use crate::support::files::fingerprint;
 use crate::survey::Survey;
 use crate::survey::prompt::Templates;
 
+/// The release in which the estimator's results last changed. Raising it refits every stored study, and
+/// makes all later results stale.
+const ESTIMATOR_VERSION: &str = "0.1.0";
+
 fn frozen_products(study: &Study) -> Vec<ProductV1> {
     study.products.iter().map(ProductV1::from).collect()
 }
@@ -46,7 +50,7 @@ pub(super) fn fit_stamp(
         EstimateSettingsV1::from(&study.estimate),
         choices.gaps(),
         context.seed(),
-        env!("CARGO_PKG_VERSION"),
+        ESTIMATOR_VERSION,
     ));
     choices_stamp(choices) + &other_inputs
 }
