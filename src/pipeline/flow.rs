@@ -94,7 +94,7 @@ fn restore(context: &Context, stage: &dyn Stage, results: &mut Results) -> Resul
     let mut remedy = String::new();
     let mut saved = Saved::Defective(Defect::Stale);
     if let Some(inputs) = &inputs {
-        remedy = format!("; `groundswell {}` renews it", stage.name());
+        remedy = format!("; `groundswell {}` renews it", stage.renewed_by());
         saved = store.load(stage.outputs(), inputs);
     }
 

@@ -37,6 +37,10 @@ impl Stage for AuditStage {
         "audit"
     }
 
+    fn renewed_by(&self) -> &'static str {
+        self.name()
+    }
+
     fn noun(&self) -> &'static str {
         "the audit"
     }

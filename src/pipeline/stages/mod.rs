@@ -34,8 +34,13 @@ pub(crate) struct Results {
 ///
 /// A stage declares its files and its inputs. The store judges by them what is stale or damaged.
 pub(super) trait Stage {
-    /// The command that runs it.
+    /// Its name in spans, and that of its own command if it has one.
     fn name(&self) -> &'static str;
+
+    /// The command that warnings suggest for making its result again.
+    fn renewed_by(&self) -> &'static str {
+        "run"
+    }
 
     /// What messages call its result, such as `the sweep`.
     fn noun(&self) -> &'static str;

@@ -31,6 +31,10 @@ impl Stage for SimulateStage {
         "simulate"
     }
 
+    fn renewed_by(&self) -> &'static str {
+        self.name()
+    }
+
     fn noun(&self) -> &'static str {
         "the sweep"
     }

@@ -32,6 +32,10 @@ impl Stage for SocietyStage {
         "society"
     }
 
+    fn renewed_by(&self) -> &'static str {
+        self.name()
+    }
+
     fn noun(&self) -> &'static str {
         "the society"
     }
