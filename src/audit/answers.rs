@@ -1,4 +1,4 @@
-//! All that an audit was told, matched to the arms that asked for it.
+//! The replies to an audit, matched to the arms that asked for them.
 
 use super::arms::ArmAnswers;
 use super::{AuditReplies, PopulationArms, Probe, format};

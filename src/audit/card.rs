@@ -144,10 +144,10 @@ fn count_profiles(personas: &[Persona]) -> usize {
     let mut profiles = HashSet::new();
     for persona in personas {
         let mut profile: Vec<&str> = Vec::new();
-        for known in &persona.traits {
-            profile.push(&known.column);
-            profile.push(&known.name);
-            profile.push(&known.value);
+        for persona_trait in &persona.traits {
+            profile.push(&persona_trait.column);
+            profile.push(&persona_trait.name);
+            profile.push(&persona_trait.value);
         }
         if let Some(text) = &persona.text {
             profile.push(text);

@@ -20,7 +20,7 @@ pub(crate) struct ValidityLevel {
 
 /// What the scorecard is filled in from.
 pub(super) struct ScorecardEvidence<'a> {
-    /// Each other population against people.
+    /// The comparison with people of each population that is not human.
     pub comparisons: &'a [Comparison],
     pub simulated_networks: Vec<NetworkStatistics>,
     pub observed: &'a [ObservedResult],
@@ -158,10 +158,10 @@ fn diffusion_over_time(observed: &[ObservedResult]) -> ValidityLevel {
         };
 
         let mut gains = vec![format!("{network_gain:+.4} by itself")];
-        for through in &data.threshold_gains {
+        for by_thresholds in &data.threshold_gains {
             gains.push(format!(
                 "{:+.4} through the thresholds of {}",
-                through.gain, through.population
+                by_thresholds.gain, by_thresholds.population
             ));
         }
         evidence.push(format!(

@@ -195,8 +195,8 @@ impl SyntheticWorld {
         }
     }
 
-    /// Estimates the effect of neighbours both ways. Where no one takes the first act, there is no
-    /// association to show.
+    /// Estimates the effect of neighbours both ways. There is no result if exposure to the first
+    /// act never varies, as when no one takes it.
     fn analyse(&self, seed: Seed) -> Option<SyntheticResult> {
         let mut stream = seed.named("acts").named(self.name).stream();
         let naive = self.slopes(FirstAct::ByPropensity, &mut stream);

@@ -9,7 +9,7 @@ use crate::support::stats;
 
 /// With fewer none choices than this share, the prior decides where none stands.
 const RARE_NONE_SHARE: f64 = 0.01;
-/// The same holds with fewer none choices than this count.
+/// The prior also decides it with fewer none choices than this count.
 const RARE_NONE_COUNT: f64 = 10.0;
 /// Gaps are many when they are more than this share of the tasks.
 const MANY_GAPS_SHARE: f64 = 0.1;

@@ -26,7 +26,7 @@ pub(super) struct WhitenedCovariates {
     /// A row for each respondent. The columns are orthogonal and have a mean square of 1, and the
     /// first is all 1.
     pub basis: Matrix,
-    /// The way back, for each predictor that the others leave room for.
+    /// How to recover the effect of each predictor that was not left out as collinear.
     pub effects: Vec<CovariateEffect>,
 }
 
@@ -169,15 +169,14 @@ fn new_direction(column: &[f64], basis: &[Vec<f64>]) -> Option<Vec<f64>> {
     }
 
     let sum_of_squares = dot(&residual, &residual);
-    if sum_of_squares > COLLINEARITY_TOLERANCE * dot(column, column) {
-        let root_mean_square = (sum_of_squares / count).sqrt();
-        Some(
-            residual
-                .iter()
-                .map(|cell| cell / root_mean_square)
-                .collect(),
-        )
-    } else {
-        None
+    let is_independent = sum_of_squares > COLLINEARITY_TOLERANCE * dot(column, column);
+    if !is_independent {
+        return None;
     }
+
+    let root_mean_square = (sum_of_squares / count).sqrt();
+    for cell in &mut residual {
+        *cell /= root_mean_square;
+    }
+    Some(residual)
 }

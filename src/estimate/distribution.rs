@@ -40,7 +40,7 @@ impl ThresholdDistribution {
         }
     }
 
-    /// The share whose threshold this share of adopting peers would meet.
+    /// The share of thresholds that are met when `exposure` is the share of peers who have adopted.
     pub fn share_met_by(&self, exposure: f64) -> f64 {
         let mut from_bins = 0.0;
         for (bin, share) in self.bins.iter().enumerate() {

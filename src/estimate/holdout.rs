@@ -3,7 +3,7 @@
 use crate::conjoint::choices::{Choice, Choices, Respondent};
 use crate::support::table::natural_order;
 
-/// Parts the choices into those that are fitted and each respondent's last `tasks`, in that order.
+/// Splits the choices into those to fit and each respondent's last `tasks`, in that order.
 ///
 /// Everyone keeps at least one task, and a task is held out in all its repeats.
 pub(crate) fn split_holdout(choices: &Choices, tasks: usize) -> (Choices, Choices) {

@@ -12,8 +12,8 @@ pub(crate) fn clipped(threshold: f64) -> f64 {
 
 /// Turns coefficients into thresholds and importances, for one experiment and its products.
 ///
-/// Its methods take coefficients as `f64` or `f32`, since posterior means are the one and joint
-/// draws the other.
+/// Its methods take coefficients as `f64` or `f32`, since posterior means are `f64` and joint
+/// draws are `f32`.
 pub(crate) struct Measures {
     pub coding: Coding,
     /// The number of products with thresholds, which is 0 if the experiment lacks a social signal
@@ -141,17 +141,12 @@ impl Measures {
 
 /// The range of each factor's values, or 1 where they do not vary.
 fn factor_ranges(experiment: &Experiment, choices: &Choices) -> Vec<f64> {
-    let mut listed_levels = Vec::new();
-    for attribute in &experiment.attributes {
-        listed_levels.push(stats::sorted(&attribute.cells()));
-    }
-    if let Some(social) = &experiment.social {
-        listed_levels.push(stats::sorted(&social.levels));
-    }
+    let listed = experiment.listed_cells();
     let shown = value_ranges(experiment, choices.all().map(|choice| &choice.task));
 
     let mut ranges = Vec::new();
-    for (levels, (lowest_shown, highest_shown)) in listed_levels.iter().zip(shown) {
+    for (cells, (lowest_shown, highest_shown)) in listed.iter().zip(shown) {
+        let levels = stats::sorted(cells);
         let lowest = levels.first().unwrap_or(&lowest_shown);
         let highest = levels.last().unwrap_or(&highest_shown);
         let range = highest - lowest;

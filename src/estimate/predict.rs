@@ -10,7 +10,7 @@ use crate::conjoint::choices::{Choice, Choices};
 use crate::conjoint::experiment::Coding;
 use crate::support::stats;
 
-/// A probability is raised to this before its logarithm is taken, which keeps that finite.
+/// The floor on a probability whose logarithm is taken, which keeps that logarithm finite.
 const SMALLEST_PROBABILITY: f64 = 1e-300;
 
 /// The posterior's view of one choice.

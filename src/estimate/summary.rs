@@ -16,7 +16,7 @@ use crate::support::stats::{self, Interval};
 pub(crate) struct SplitChoices<'a> {
     pub fitted: &'a Choices,
     pub held_out: &'a Choices,
-    /// The number of tasks that were put but brought no choice.
+    /// The number of tasks that were asked but brought no choice.
     pub gaps: usize,
 }
 

@@ -54,7 +54,7 @@ impl Mock {
         let mut disposition = self.profile.stream("heeds", &request.respondent);
         let heeds_peers = disposition.chance(manners.heeds_peers);
 
-        // The draws belong to the round and the member, so arms that show other things share them.
+        // The draws belong to the round and the member, so every arm gets the same ones.
         let mut stream = self.profile.stream("turn", prompt.round_and_member());
         let draws = TurnDraws::new(manners, prompt.others.len(), &mut stream);
 
@@ -247,12 +247,13 @@ impl<'a> SocietyPrompt<'a> {
         if !draws.rewires {
             return None;
         }
-        let stranger = self.find_other(draws, &|other| !other.is_followed && self.is_like(other));
+        let stranger =
+            self.find_other(draws, &|other| !other.is_followed && self.acts_alike(other));
         if stranger.is_some() {
             return Some(action("follow", stranger, ""));
         }
         let dissenter =
-            self.find_other(draws, &|other| other.is_followed && !self.is_like(other))?;
+            self.find_other(draws, &|other| other.is_followed && !self.acts_alike(other))?;
         Some(action("unfollow", Some(dissenter), ""))
     }
 
@@ -267,7 +268,7 @@ impl<'a> SocietyPrompt<'a> {
             REMARKS_AGAINST[draws.remark]
         };
 
-        let author = self.find_other(draws, &|other| other.has_posted && self.is_like(other));
+        let author = self.find_other(draws, &|other| other.has_posted && self.acts_alike(other));
         if author.is_none() {
             return action("post", None, view);
         }
@@ -279,7 +280,8 @@ impl<'a> SocietyPrompt<'a> {
         }
     }
 
-    fn is_like(&self, other: &OtherMember) -> bool {
+    /// Whether `other` has made the same decision about adopting.
+    fn acts_alike(&self, other: &OtherMember) -> bool {
         other.has_adopted == self.has_adopted
     }
 

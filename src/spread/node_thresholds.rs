@@ -37,7 +37,8 @@ impl NodeThresholds {
         }
         if let Some(example) = thresholds.isolated.first() {
             tracing::warn!(
-                "{}: {} node(s), such as `{example}`, are not in the network, and count as isolated",
+                "{}: {} node(s), such as `{example}`, are not in the network, and count as \
+                 isolated",
                 path.display(),
                 thresholds.isolated.len()
             );
@@ -45,7 +46,7 @@ impl NodeThresholds {
         Ok(thresholds)
     }
 
-    /// A node that has no row is left at NaN.
+    /// Reads the rows, and leaves the threshold of a node that has none at NaN.
     fn read_rows(path: &Path, network: &Network) -> Result<Self> {
         let expected_columns = [&NODE_COLUMNS[..], &["threshold"]].concat();
         let mut rows = Rows::open_spaced(path)?;
@@ -78,13 +79,17 @@ impl NodeThresholds {
             }
 
             let label = header.filled(&row, node_column)?;
-            let mut threshold = f64::INFINITY;
-            if !means_never(row.get(threshold_column)) {
-                threshold = header.number(&row, threshold_column)?;
-            }
+            let threshold = if means_never(row.get(threshold_column)) {
+                f64::INFINITY
+            } else {
+                header.number(&row, threshold_column)?
+            };
 
             let is_new = match network.find(label) {
-                Some(node) => std::mem::replace(&mut thresholds.of_node[node], threshold).is_nan(),
+                Some(node) => {
+                    let previous = std::mem::replace(&mut thresholds.of_node[node], threshold);
+                    previous.is_nan()
+                }
                 None => thresholds.isolated.insert(label.to_owned()),
             };
             if !is_new {

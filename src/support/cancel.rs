@@ -9,8 +9,8 @@ use crate::{Error, Result};
 
 /// Stops a run from another thread. All clones of it are the same switch, which cannot be reset.
 ///
-/// A cancelled run makes no new call, waits until the replies in flight are in the journal, and ends
-/// with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). A later run resumes from there.
+/// A cancelled run makes no new call, waits until the replies in flight are in the journal, and
+/// ends with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled). A later run resumes from there.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     token: CancellationToken,
@@ -31,8 +31,8 @@ impl Cancel {
         self.token.cancel();
     }
 
-    /// Whether the run is calling a model. If this is false after [`Cancel::cancel`], the process can
-    /// exit without losing a reply.
+    /// Whether the run is calling a model. If this is false after [`Cancel::cancel`], the process
+    /// can exit without losing a reply.
     pub fn is_calling(&self) -> bool {
         self.calling_runs.load(Ordering::SeqCst) > 0
     }
@@ -53,12 +53,15 @@ impl Cancel {
         }
     }
 
+    /// The token that async work can wait on, to be woken by a cancel.
     pub(crate) fn token(&self) -> &CancellationToken {
         &self.token
     }
 
-    /// Take this before the last [`Cancel::check`] that precedes a call, so that whoever cancels either
-    /// sees the calling or prevents it.
+    /// Marks the run as calling a model.
+    ///
+    /// Take the guard before the last [`Cancel::check`] that precedes a call, so that whoever
+    /// cancels either sees the call or prevents it.
     pub(crate) fn start_calling(&self) -> CallingGuard {
         self.calling_runs.fetch_add(1, Ordering::SeqCst);
         CallingGuard(self.calling_runs.clone())

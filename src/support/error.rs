@@ -171,7 +171,7 @@ pub(crate) fn clip(text: &str, max_chars: usize) -> String {
     clipped
 }
 
-/// Words a remedy for a misspelt name: the nearest known one, or else the list of them.
+/// Suggests a remedy for a misspelt name: the nearest known one, or else the list of them.
 pub(crate) fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -> String {
     let mut names = Vec::new();
     for name in known {

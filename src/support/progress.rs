@@ -25,6 +25,7 @@ pub struct Progress {
     pub is_over: bool,
 }
 
+/// The function that is given each report.
 pub(crate) type ProgressCallback = Arc<dyn Fn(&Progress) + Send + Sync>;
 
 /// A run's link to its owner: progress goes out, and cancelling comes in. The default has no owner.
@@ -72,7 +73,7 @@ impl Tracker {
         self.report(|progress| progress.detail = detail);
     }
 
-    /// Whether anyone hears the reports, so that they are worth wording.
+    /// Whether anyone receives the reports. If not, a caller can skip formatting a detail.
     pub fn is_watched(&self) -> bool {
         self.monitor.on_progress.is_some()
     }

@@ -51,7 +51,7 @@ impl Seed {
 /// Draws whose algorithms are fixed here.
 ///
 /// Designs decide which answers a journal holds, so they must not change with a dependency's
-/// version.
+/// version. Only [`Draw::normal`], which no design uses, is left to a dependency.
 pub(crate) trait Draw {
     /// Draws uniformly from `0..count`.
     fn below(&mut self, count: usize) -> usize;

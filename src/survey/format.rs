@@ -105,9 +105,9 @@ impl From<StatusV1> for Status {
 pub(super) fn persona_variables(persona: &Persona) -> Value {
     let mut traits = Vec::with_capacity(persona.traits.len());
     let mut by_column = BTreeMap::new();
-    for known in &persona.traits {
-        traits.push(ShownTraitV1::from(known));
-        by_column.insert(known.column.as_str(), known.value.as_str());
+    for persona_trait in &persona.traits {
+        traits.push(ShownTraitV1::from(persona_trait));
+        by_column.insert(persona_trait.column.as_str(), persona_trait.value.as_str());
     }
 
     context! {
@@ -157,11 +157,11 @@ struct ShownTraitV1<'a> {
 }
 
 impl<'a> From<&'a Trait> for ShownTraitV1<'a> {
-    fn from(known: &'a Trait) -> Self {
+    fn from(persona_trait: &'a Trait) -> Self {
         Self {
-            column: &known.column,
-            name: &known.name,
-            value: &known.value,
+            column: &persona_trait.column,
+            name: &persona_trait.name,
+            value: &persona_trait.value,
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::conjoint::experiment::{Memory, Task};
 use crate::conjoint::persona::Persona;
 use crate::llm::Outcome;
+use crate::llm::backend::Reply;
 use crate::llm::client::{Client, Conversation, Question};
 use crate::llm::driver::Script;
 
@@ -27,6 +28,7 @@ impl Script for SurveyScript<'_> {
         let sit = async |index, repeat| self.sit(client, index, repeat).await;
         let sittings = client.repeated(personas.len(), self.repeats, sit).await?;
 
+        // There are no answers while any sitting is pending.
         let Some(sittings) = sittings.into_iter().collect() else {
             return Ok(None);
         };
@@ -94,7 +96,7 @@ impl SurveyScript<'_> {
             is_aside: false,
         };
 
-        let read = |reply: &_| Ok(Pick::at(&card, read_choice(reply, &card)?));
+        let read = |reply: &Reply| Ok(Pick::at(&card, read_choice(reply, &card)?));
         client.ask(conversation, &question, &read).await
     }
 }

@@ -13,7 +13,7 @@ use crate::survey::prompt::{NonePosition, PeerWording};
 const DEFAULT_TEMPERATURE: f64 = 1.0;
 const MAX_TEMPERATURE: f64 = 2.0;
 
-// The `temperature` arm goes to whichever of these lies across the divide from the study's.
+// The `temperature` arm goes low if the study's temperature is above the divide, and else high.
 const LOW_TEMPERATURE: f64 = 0.3;
 const HIGH_TEMPERATURE: f64 = 1.0;
 const TEMPERATURE_DIVIDE: f64 = 0.6;

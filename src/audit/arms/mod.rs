@@ -43,7 +43,7 @@ pub(crate) struct Arm {
     pub is_worth_asking: bool,
 }
 
-/// What one arm was told.
+/// The answers to one arm.
 pub(super) struct ArmAnswers {
     pub choices: Choices,
     /// The checks that only this arm allows.
@@ -148,7 +148,8 @@ fn subsample(survey: &Survey, size: usize) -> Vec<Persona> {
         .collect()
 }
 
-/// Ten peers can show only tenths, and the fit must use the share that was seen.
+/// Rounds each social signal to the tenths that ten peers can show. The fit must use the share that
+/// was seen.
 fn round_shares_as_shown(choices: &mut Choices, experiment: &Experiment) {
     for respondent in &mut choices.respondents {
         for choice in &mut respondent.choices {

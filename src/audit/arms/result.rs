@@ -20,7 +20,7 @@ const FEWEST_RESPONDENTS: usize = 10;
 /// Past this difference in the share of gaps, a shift may only show who answered.
 const UNEVEN_GAPS: f64 = 0.1;
 
-/// An arm after the asking.
+/// An arm with the fit of its answers.
 pub(in crate::audit) struct FittedArm {
     pub name: String,
     /// The fit, or why there is none.

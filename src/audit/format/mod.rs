@@ -50,7 +50,7 @@ impl<'a> From<&'a ArmAnswers> for ArmAnswersV1<'a> {
     }
 }
 
-/// Hashes all that an audit was told: the answers to each population's arms, and the probes.
+/// Hashes the answers to each population's arms, and the probes.
 pub(super) fn answers_hash(populations: &[Vec<Option<ArmAnswers>>], probes: &[Probe]) -> String {
     let mut frozen_populations = Vec::new();
     for arms in populations {

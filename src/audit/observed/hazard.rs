@@ -10,7 +10,7 @@ use crate::support::stats::dot;
 const FOLDS: usize = 10;
 const NEWTON_STEPS: usize = 30;
 
-/// A weak pull towards 0 keeps a period in which no one adopted finite.
+/// A weak pull towards 0 keeps the intercept finite for a period in which no one adopted.
 const RIDGE: f64 = 0.05;
 
 /// A vector with an entry for each of the two slopes: of prevalence, and of exposure.

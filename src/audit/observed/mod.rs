@@ -14,6 +14,7 @@ use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval, permutation_p};
 use crate::survey::quality::{ERROR_RATE, Status, Verdict, p_value};
 
+/// The shuffles of the times of adoption in the permutation test.
 const SHUFFLES: usize = 999;
 
 /// The adoptions after the first period that a test needs.

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Community, Observed};
-use crate::spread::network::{NODE_COLUMNS, Network, ReadOptions, SPLIT_COLUMNS};
+use crate::spread::network::{NODE_COLUMNS, Network, NetworkInFile, ReadOptions, SPLIT_COLUMNS};
 use crate::support::stats;
-use crate::support::table::{Table, is_missing};
+use crate::support::table::{Header, Row, Table, is_missing};
 use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
@@ -77,15 +77,15 @@ impl ObservedSource {
             ..ReadOptions::default()
         };
         let networks = options.read(&ties_path)?;
-        let is_split = !networks[0].0.is_empty();
+        let is_split = !networks[0].part.is_empty();
 
         let table = Table::read(&people_path, &NODE_COLUMNS)?;
         let by_member = self.read_times(&table, is_split)?;
         let adoptions = AdoptionTimes::new(&people_path, by_member)?;
 
         let mut communities = Vec::new();
-        for (community, network) in networks {
-            let times = adoptions.periods_in(&community, &network)?;
+        for NetworkInFile { part, network } in networks {
+            let times = adoptions.periods_in(&part, &network)?;
             communities.push(Community::new(network, times));
         }
 
@@ -107,21 +107,15 @@ impl ObservedSource {
         let id_column = header.require(&NODE_COLUMNS)?;
         table.refuse_total(id_column)?;
         let time_column = find_column(table, self.time.as_deref(), &TIME_COLUMNS)?;
-        let mut community_column = None;
-        if is_split {
-            community_column = Some(find_column(table, self.split.as_deref(), &SPLIT_COLUMNS)?);
-        }
+        let community_column = if is_split {
+            Some(find_column(table, self.split.as_deref(), &SPLIT_COLUMNS)?)
+        } else {
+            None
+        };
 
         let mut times = HashMap::new();
         for row in &table.rows {
-            let mut time = None;
-            if !is_missing(row.get(time_column)) {
-                time = Some(header.number(row, time_column)?);
-            }
-            if time == self.never {
-                time = None;
-            }
-
+            let time = self.time_in(header, row, time_column)?;
             let id = row.get(id_column);
             let community = community_column.map_or("", |column| row.get(column));
             if times.insert(MemberKey { community, id }, time).is_some() {
@@ -130,6 +124,18 @@ impl ObservedSource {
             }
         }
         Ok(times)
+    }
+
+    /// Reads the time in one `column` of a row. There is none if the person never adopted.
+    fn time_in(&self, header: &Header, row: &Row, column: usize) -> Result<Option<f64>> {
+        if is_missing(row.get(column)) {
+            return Ok(None);
+        }
+        let time = header.number(row, column)?;
+        if self.never == Some(time) {
+            return Ok(None);
+        }
+        Ok(Some(time))
     }
 }
 

@@ -128,7 +128,7 @@ impl<'a> JudgePanel<'a> {
 
     /// Has one judge grade every guess. There are no probes while any is pending.
     pub async fn grade(&self, client: &Client<'_>) -> Result<Option<Vec<Probe>>> {
-        // They are copied, so that the panel is not borrowed while a call is awaited.
+        // The guesses are copied, so that the panel is not borrowed while a call is awaited.
         let guesses = self.guesses.borrow().clone();
 
         let mut log = ProbeLog::default();

@@ -14,7 +14,7 @@ use crate::support::stats::share;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Choice {
     pub task: Task,
-    /// Which asking of the survey this was, from 1.
+    /// The repeat of the survey in which it was answered, counted from 1.
     pub repeat: u16,
     /// The option's index in the design, from 0. The none option comes last.
     pub picked: u16,
@@ -25,7 +25,7 @@ pub(crate) struct Choice {
 pub(crate) struct Respondent {
     pub id: String,
     pub choices: Vec<Choice>,
-    /// The number of tasks that were put but brought no choice.
+    /// The number of tasks that were asked but brought no choice.
     pub gaps: usize,
 }
 

@@ -222,22 +222,19 @@ impl From<EvidenceV1> for Evidence {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn json(value: impl Serialize) -> String {
-        serde_json::to_string(&value).unwrap()
-    }
+    use crate::support::files::json;
 
     #[test]
     fn the_hashed_settings_keep_their_json() {
         assert_eq!(
-            json(EstimateSettingsV1::from(&EstimateSettings::default())),
+            json(&EstimateSettingsV1::from(&EstimateSettings::default())),
             concat!(
                 r#"{"prior":"half-t","holdout_tasks":0,"covariates":[],"#,
                 r#""target_ess":400,"max_iterations":40000}"#
             )
         );
         assert_eq!(
-            json([&Prior::Choicemodelr, &Prior::Bayesm].map(PriorV1::from)),
+            json(&[&Prior::Choicemodelr, &Prior::Bayesm].map(PriorV1::from)),
             r#"["choicemodelr","bayesm"]"#
         );
     }
@@ -249,7 +246,7 @@ mod tests {
             columns: vec![vec![-1.5, 1.5]],
         };
         assert_eq!(
-            json(CovariatesV1::from(&covariates)),
+            json(&CovariatesV1::from(&covariates)),
             r#"{"names":["age"],"columns":[[-1.5,1.5]]}"#
         );
     }
@@ -263,7 +260,7 @@ mod tests {
             (Evidence::Imported, r#""imported""#),
         ] {
             let stored = EvidenceV1::from(&evidence);
-            assert_eq!(json(stored), text);
+            assert_eq!(json(&stored), text);
             assert_eq!(Evidence::from(stored), evidence);
         }
     }
@@ -279,6 +276,6 @@ mod tests {
         );
         let stored: PosteriorV1 = serde_json::from_str(text).unwrap();
         let posterior = Posterior::from(stored);
-        assert_eq!(json(PosteriorV1::from(&posterior)), text);
+        assert_eq!(json(&PosteriorV1::from(&posterior)), text);
     }
 }

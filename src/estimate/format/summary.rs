@@ -23,7 +23,7 @@ pub struct PopulationSummary {
     pub respondents: usize,
     /// The number of choices, fitted and held out.
     pub(crate) choices: usize,
-    /// The number of tasks that were put but brought no choice.
+    /// The number of tasks that were asked but brought no choice.
     pub(crate) gaps: usize,
     /// The clipped threshold, averaged over respondents and products. It needs a social signal and
     /// a none option.
@@ -98,7 +98,7 @@ pub(crate) struct ThresholdDistribution {
     pub put_off_by_peers: Interval,
     /// The sd of respondents' mean thresholds.
     pub spread: Interval,
-    /// The share in each of 20 equal bins between the two masses.
+    /// The share in each of 20 equal bins between the masses at 0 and 1.
     pub bins: Vec<f64>,
     /// Respondents left out of the point estimate, because their mean social weight is 0 or less.
     pub left_out_of_point: usize,

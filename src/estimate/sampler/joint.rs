@@ -151,7 +151,7 @@ impl Loadings {
         Self { means, root }
     }
 
-    /// Parts a matrix whose last columns make a square.
+    /// Splits a matrix whose last columns make a square.
     fn split(joined: &Matrix) -> Self {
         let size = joined.rows;
         let predictors = joined.columns - size;

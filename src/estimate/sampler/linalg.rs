@@ -181,8 +181,8 @@ impl MassFactor {
         const SMALLEST_PIVOT: f32 = 1e-6;
 
         for column in 0..self.size {
-            let rows_below = packed_len(column + 1);
-            let (above, below) = self.cells.split_at_mut(rows_below);
+            let cells_above = packed_len(column + 1);
+            let (above, below) = self.cells.split_at_mut(cells_above);
             let (pivot_row, diagonal) = above[packed_index(column, 0)..].split_at_mut(column);
 
             let index = packed_index(column, column);
@@ -194,7 +194,7 @@ impl MassFactor {
             for row in column + 1..self.size {
                 let index = packed_index(row, column);
                 let cell = Lanes::splat(shared[index]) + individual[index];
-                let factor_row = &mut below[packed_index(row, 0) - rows_below..];
+                let factor_row = &mut below[packed_index(row, 0) - cells_above..];
                 factor_row[column] = (cell - dot(pivot_row, factor_row)) * reciprocal;
             }
         }

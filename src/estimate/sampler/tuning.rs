@@ -60,7 +60,7 @@ impl StepSize {
     }
 }
 
-/// A random factor for a leapfrog step, so that paths do not fall in step with an orbit.
+/// A random factor from 0.7 to 1.2 for a step size, so that paths do not resonate with an orbit.
 #[inline]
 pub(super) fn step_jitter(stream: &mut Stream) -> f64 {
     0.7 + 0.5 * stream.uniform()

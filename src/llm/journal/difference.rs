@@ -12,7 +12,7 @@ use crate::support::files;
 
 /// What each difference adds to the distance between two requests.
 const DISTANCE_PER_DIFFERENCE: usize = 2;
-/// A record of the same population counts as nearer than one with one difference fewer.
+/// What belonging to another population adds. It outweighs one difference, but not two.
 const DISTANCE_BETWEEN_POPULATIONS: usize = 3;
 /// The most characters of a value that are quoted.
 const MAX_QUOTE_LENGTH: usize = 50;
@@ -139,7 +139,7 @@ fn differences(stored: &Record, wanted: &Record) -> Vec<String> {
     clauses
 }
 
-/// The byte at which the word starts that holds the last character before two texts part.
+/// Finds where to start quoting two texts: at the word that holds the last character they share.
 fn start_of_quote(old: &str, new: &str) -> usize {
     let mut last_shared = 0;
     for ((position, old_character), new_character) in old.char_indices().zip(new.chars()) {

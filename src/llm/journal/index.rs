@@ -80,7 +80,7 @@ impl Index {
         Ok(())
     }
 
-    /// Reads the first reply under `key`, or else a failure.
+    /// Reads the first reply under `key`, or else the record of a call that failed.
     pub fn get(&mut self, key: Key) -> Result<Option<StoredRecord>> {
         if let Ok(found) = self.read_record(key) {
             return Ok(found);
@@ -126,7 +126,7 @@ impl Index {
         self.folder.join("index.seal")
     }
 
-    /// Takes up the saved index, if its seal still holds.
+    /// Loads the saved index, if its seal still holds.
     fn load_saved(&mut self) -> Result<(), BrokenIndex> {
         let database = self.database_path();
         let seal = seal::read(&self.seal_path()).ok_or(BrokenIndex)?;

@@ -7,12 +7,12 @@ use crate::support::files;
 
 pub(super) const KEY_BYTES: usize = 16;
 
-/// A cache key, or a stage on the way to one.
+/// A cache key, or a partial one that [`Key::with`] extends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(pub(super) [u8; KEY_BYTES]);
 
 impl Key {
-    /// The stage from which the keys of all calls to `source` are derived.
+    /// The partial key from which the keys of all calls to `source` are derived.
     pub fn of(source: &Source) -> Self {
         let settings = files::json(&SamplingV1::from(&source.settings));
         Self([0; KEY_BYTES])

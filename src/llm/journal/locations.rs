@@ -101,7 +101,7 @@ impl Locations {
         Ok(())
     }
 
-    /// Reads the whole database into memory, under what is there already.
+    /// Reads the whole database into memory. An entry that is in memory already is newer, and wins.
     fn load(&mut self) -> Result<(), BrokenIndex> {
         let Some(database) = &self.database else {
             return Ok(());

@@ -8,7 +8,7 @@ use super::{Key, StoredRecord, lock_folder, segments, verify};
 use crate::Result;
 use crate::support::files::{self, AtomicFile};
 
-/// How many of the other journals' lines met each fate.
+/// What a merge did with the other journals' lines.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Merged {
     pub added: usize,

@@ -1,4 +1,5 @@
-//! Every request and raw reply, append-only. The only thing in a run that costs money to lose.
+//! An append-only record of every request and raw reply. It is the only part of a run that costs
+//! money to lose.
 //!
 //! A journal is a folder of JSONL segments. Each run that writes starts a new one, so no byte is
 //! ever rewritten, and a torn line stays harmless at the end of its file. sled indexes them, and
@@ -73,12 +74,12 @@ impl Journal {
         &self.folder
     }
 
-    /// The first reply stored under `key`, or else a failure.
+    /// The first reply stored under `key`, or else the record of a call that failed.
     pub fn get(&self, key: Key) -> Result<Option<StoredRecord>> {
         locked(&self.state).index.get(key)
     }
 
-    /// What has been asked of each source, in the order first met.
+    /// What has been asked of each source, in the order in which they first appear.
     pub fn tallies(&self) -> Vec<Tally> {
         locked(&self.state).index.tallies().to_vec()
     }

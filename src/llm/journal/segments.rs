@@ -44,7 +44,8 @@ pub(super) fn next_path(folder: &Path) -> Result<PathBuf> {
     Ok(folder.join(format!("{next:06}-{tag}.jsonl")))
 }
 
-/// A file that someone renamed has no number, and counts as older than those that have one.
+/// The number that opens a segment's name. A file that someone renamed has none, and counts as
+/// older than those that have one.
 fn number(path: &Path) -> Option<u64> {
     let name = path.file_name()?.to_str()?;
     let digits = name.split(['-', '.']).next()?;

@@ -100,7 +100,7 @@ fn write_groups(mut file: File, path: &Path, lines: &mpsc::Receiver<QueuedLine>)
         };
 
         for line in group {
-            let _ = line.done.send(written.clone().and(Ok(offset)));
+            let _ = line.done.send(written.clone().map(|()| offset));
             offset += line.text.len() as u64;
         }
     }

@@ -28,7 +28,7 @@ impl Network {
         let degrees = if ties.directed {
             lists.in_degrees()
         } else {
-            // They are the same, and are quicker to count.
+            // Without direction they equal the in-degrees, and are quicker to count.
             lists.out_degrees()
         };
 

@@ -59,8 +59,8 @@ impl Builder {
         Ok(())
     }
 
-    /// Adds a tie, and if `both_ways` its reverse, which a file's undirected tie needs in a
-    /// directed network.
+    /// Adds a tie, and its reverse too if it runs `both_ways`. That is how a directed network holds
+    /// a tie that its file calls undirected.
     pub fn link(&mut self, from: &str, to: &str, weight: f64, both_ways: bool) -> Result<()> {
         self.tie(from, to, weight)?;
         if both_ways && from != to {

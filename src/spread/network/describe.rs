@@ -11,9 +11,7 @@ const CLUSTERING_SAMPLE: usize = 50_000;
 /// The figures that describe a network in results.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NetworkStatistics {
-    /// The network's name.
     pub name: String,
-    /// The number of nodes.
     pub nodes: usize,
     /// The number of ties, in which an undirected one counts once.
     pub ties: usize,

@@ -10,8 +10,8 @@ use super::labels::Labels;
 use super::{Groups, Network};
 use crate::support::seed::{Draw, Seed, Stream};
 
-/// A tie that keeps being drawn where there is one is given up after this many tries, so that
-/// dense settings end.
+/// A tie is given up after this many draws that bring no new pair, so that generating a dense
+/// network always ends.
 const MAX_TRIES: usize = 200;
 
 /// A kind of random network.
@@ -69,16 +69,14 @@ impl BlockTrait<'_> {
 
 /// All that a random network depends on, but for its seed.
 pub(super) struct Recipe<'a> {
-    /// The kind of network.
     pub generator: Generator,
-    /// The number of nodes.
     pub nodes: usize,
     /// The mean number of neighbours.
     pub degree: f64,
     /// The probability that the generator takes: of closing a triangle, of rewiring, or of a tie
     /// within a block.
     pub probability: f64,
-    /// The trait that blocks form by, which only they have.
+    /// The trait that blocks form by. No other generator has one.
     pub block_trait: Option<BlockTrait<'a>>,
 }
 
@@ -207,7 +205,7 @@ impl RandomGraph {
         }
     }
 
-    /// Draws a node in proportion to its degree, which an end of a random tie is.
+    /// Draws a node in proportion to its degree, by taking one end of a random tie.
     fn draw_by_degree(&mut self, newcomer: usize) -> usize {
         let edges = self.graph.raw_edges();
         if edges.is_empty() {

@@ -230,7 +230,8 @@ impl<'a> Iterator for GmlTokens<'a> {
             let end = if first == '#' {
                 self.rest.find('\n')
             } else if first == '"' {
-                self.rest[1..].find('"').map(|length| length + "\"\"".len())
+                // The token takes in both of its quotes.
+                self.rest[1..].find('"').map(|length| length + 2)
             } else if ends_word(first) {
                 Some(first.len_utf8())
             } else {

@@ -21,7 +21,7 @@ use builder::Builder;
 pub(crate) use describe::NetworkStatistics;
 use format::NetworkV1;
 use labels::Labels;
-pub(crate) use read::ReadOptions;
+pub(crate) use read::{NetworkInFile, ReadOptions};
 pub(crate) use source::NetworkSource;
 pub(crate) use tabular::{NODE_COLUMNS, SPLIT_COLUMNS};
 
@@ -65,7 +65,7 @@ pub(crate) struct Groups {
     pub of_node: Vec<u32>,
 }
 
-/// What was left out of a file.
+/// What was left out of a file, or changed, when it was read.
 #[derive(Clone, Copy, Debug, Default)]
 struct Tidied {
     self_loops: usize,

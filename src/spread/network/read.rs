@@ -29,7 +29,7 @@ pub(crate) struct ReadOptions {
     pub target: Option<String>,
     /// The column or attribute of each tie's weight, if it has none of the usual names.
     pub weight: Option<String>,
-    /// The column that parts several networks in one file.
+    /// The column that tells apart several networks in one file.
     pub split: Option<String>,
     /// A table of nodes, which adds those that have no tie.
     pub node_file: Option<PathBuf>,
@@ -51,6 +51,13 @@ impl FilePart {
             builder,
         }
     }
+}
+
+/// One of the networks in a file, once it is read.
+pub(crate) struct NetworkInFile {
+    /// The network's value in the `split` column. It is empty if the file is not split.
+    pub part: String,
+    pub network: Network,
 }
 
 /// The formats that are not tables.
@@ -90,8 +97,8 @@ impl GraphFormat {
 }
 
 impl ReadOptions {
-    /// Reads every network in a file, each with its value in the `split` column.
-    pub fn read(&self, path: &Path) -> Result<Vec<(String, Network)>> {
+    /// Reads every network in a file. There is at least one.
+    pub fn read(&self, path: &Path) -> Result<Vec<NetworkInFile>> {
         let mut parts = self.read_parts(path)?;
         if let Some(node_file) = &self.node_file {
             tabular::add_nodes(node_file, self, &mut parts)?;
@@ -104,7 +111,10 @@ impl ReadOptions {
                 .builder
                 .finish(&name, self)
                 .map_err(|error| error.in_file(path))?;
-            networks.push((part.name, network));
+            networks.push(NetworkInFile {
+                part: part.name,
+                network,
+            });
         }
         log_notes(path, &networks);
         Ok(networks)
@@ -114,19 +124,18 @@ impl ReadOptions {
     pub fn read_one(&self, path: &Path, part: Option<&str>) -> Result<Network> {
         let mut networks = self.read(path)?;
         let index = match part {
-            Some(part) => networks.iter().position(|(name, _)| name == part),
+            Some(part) => networks.iter().position(|found| found.part == part),
             None => (networks.len() == 1).then_some(0),
         };
 
         let Some(index) = index else {
-            let names = networks.iter().map(|(name, _)| name);
+            let names = networks.iter().map(|found| &found.part);
             let suggestion = suggest(part.unwrap_or(""), names);
             let cause = format!("this file holds {} network(s)", networks.len());
             let remedy = format!("name one with --part; {suggestion}");
             return Err(Error::input(cause).in_file(path).remedy(remedy));
         };
-        let (_, network) = networks.swap_remove(index);
-        Ok(network)
+        Ok(networks.swap_remove(index).network)
     }
 
     fn read_parts(&self, path: &Path) -> Result<Vec<FilePart>> {
@@ -153,8 +162,7 @@ impl ReadOptions {
         tabular::read(path, rows, self)
     }
 
-    /// Returns the first that is given of `source`, `target` and `split`, which only an edge list
-    /// can follow.
+    /// Returns a column that was named as `source`, `target` or `split`. Only an edge list has one.
     pub(super) fn edge_list_column(&self) -> Option<&str> {
         self.source
             .as_deref()
@@ -162,8 +170,8 @@ impl ReadOptions {
             .or(self.split.as_deref())
     }
 
-    /// Fails if a weight was named. It is for a file that lacks that weight, whose ties would
-    /// otherwise all be equal.
+    /// Fails if a weight was named. A parser calls this when its file lacks that weight, since the
+    /// ties would otherwise all be equal without a word.
     pub(super) fn refuse_named_weight(&self, path: &Path) -> Result<()> {
         let Some(name) = &self.weight else {
             return Ok(());
@@ -173,7 +181,7 @@ impl ReadOptions {
             .remedy("spell `weight` as the file does, or remove it"))
     }
 
-    /// Says so if the direction that a file gives its ties is not followed.
+    /// Tells the user if the direction that a file gives its ties is being ignored.
     pub(super) fn note_directed_ties(&self, path: &Path) {
         if !self.directed {
             tracing::info!(
@@ -206,13 +214,13 @@ fn network_name(path: &Path, part: &str) -> String {
 }
 
 /// Tells the user what they might not expect about the networks of a file.
-fn log_notes(path: &Path, networks: &[(String, Network)]) {
+fn log_notes(path: &Path, networks: &[NetworkInFile]) {
     let mut duplicates = 0;
     let mut one_way = 0;
     let mut self_loops = 0;
     let mut isolated = 0;
     let mut weighted = 0;
-    for (_, network) in networks {
+    for NetworkInFile { network, .. } in networks {
         duplicates += network.tidied.duplicates;
         one_way += network.tidied.one_way;
         self_loops += network.tidied.self_loops;

@@ -228,8 +228,8 @@ impl NetworkSource {
             let parts = options
                 .read(&path)
                 .map_err(|error| study.blame(key, error))?;
-            for (_, network) in parts {
-                networks.push(network);
+            for part in parts {
+                networks.push(part.network);
             }
         }
 

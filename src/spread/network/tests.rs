@@ -52,7 +52,7 @@ fn read_with(bytes: &[u8], options: &ReadOptions) -> Result<Vec<Network>> {
     std::fs::write(&path, bytes).unwrap();
 
     let parts = options.read(&path)?;
-    Ok(parts.into_iter().map(|(_, network)| network).collect())
+    Ok(parts.into_iter().map(|part| part.network).collect())
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Network> {

@@ -1,7 +1,7 @@
 //! Locks that keep two processes from writing to one folder.
 //!
-//! A lock is held until its file is dropped. There is no file where none can be opened, since a
-//! folder that cannot be written needs no lock, nor where the file system has no locks.
+//! A lock is held until its file is dropped. Locking returns `None` if the file cannot be opened,
+//! since a folder that cannot be written needs no lock, or if the file system has no locks.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;

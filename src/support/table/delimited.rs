@@ -1,4 +1,4 @@
-//! Rows from text whose cells are parted by a separator, or by spaces.
+//! Rows from text whose cells are split by a separator, or by spaces.
 
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Cursor, Read};
@@ -21,7 +21,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(super) enum TextDialect {
     /// A file without a separator has one column.
     Csv,
-    /// Spaces part the cells when nothing else does, and a line may end in networkx's attributes.
+    /// Spaces separate the cells if nothing else does, and a line may end in networkx's attributes.
     Spaced,
 }
 
@@ -166,7 +166,7 @@ impl DelimitedReader {
 }
 
 fn find_separator(sample: &[u8], dialect: TextDialect) -> Option<u8> {
-    // Excel's hint is then passed over like a title.
+    // Excel names the separator in a first line such as `sep=;`, which is later skipped as a title.
     if let Some(&[hint, b'\r' | b'\n', ..]) = sample.strip_prefix(b"sep=")
         && hint.is_ascii()
     {
@@ -178,7 +178,7 @@ fn find_separator(sample: &[u8], dialect: TextDialect) -> Option<u8> {
         return layout::separator(&text);
     }
 
-    // The commas between attributes are no separators.
+    // The commas between attributes are not separators.
     let mut lines = Vec::new();
     for line in text.lines() {
         let (tie, _) = split_off_attributes(line);
@@ -198,7 +198,7 @@ fn split_off_attributes(line: &str) -> (&str, Option<&str>) {
     (line, None)
 }
 
-/// Adds the cells of a line that spaces part to `row`. Quotes keep a cell with spaces whole.
+/// Adds the cells of a space-separated line to `row`. Quotes keep a cell with spaces whole.
 fn split_at_spaces(line: &str, row: &mut Row) {
     let mut rest = line.trim_start();
     while !rest.is_empty() {

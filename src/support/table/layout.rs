@@ -28,7 +28,7 @@ pub(super) fn separator(sample: &str) -> Option<u8> {
     best
 }
 
-/// Counts the lines that `separator` parts into the commonest number of cells, two or more, if
+/// Counts the lines that `separator` splits into the commonest number of cells, two or more, if
 /// they are over a quarter of all lines.
 fn agreeing_lines(sample: &str, separator: u8) -> Option<usize> {
     let mut reader = csv::ReaderBuilder::new()
@@ -64,7 +64,8 @@ pub(super) fn count_comments(rows: &[Row], expected: &[&str]) -> usize {
         .count()
 }
 
-/// A header may start with a comment's mark too, but goes on with `expected` names.
+/// Whether `row` is a comment. A header may start with a comment's mark too, but goes on with
+/// `expected` names.
 fn is_comment(row: &Row, expected: &[&str]) -> bool {
     row.get(0).starts_with(COMMENT_MARKS)
         && !row.iter().skip(1).any(|cell| expected.contains(&cell))

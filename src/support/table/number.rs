@@ -4,7 +4,7 @@ use super::Row;
 
 const CURRENCY_SIGNS: [char; 4] = ['$', '€', '£', '¥'];
 const MINUS_SIGNS: [char; 2] = ['-', '−'];
-/// The spaces and apostrophes that part thousands, whatever the decimal mark is.
+/// The spaces and apostrophes that separate thousands, whatever the decimal mark is.
 const THOUSANDS_GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// Which mark a file uses for decimals. It settles only what a cell leaves open, such as `1,234`.
@@ -61,7 +61,7 @@ impl Notation {
 
     /// Reads a cell as a finite number.
     pub fn read(self, cell: &str) -> Result<f64, NumberFault> {
-        // Most cells are plain, and need no closer look unless a point might part thousands.
+        // Most cells are plain, and need no closer look unless a point might mark thousands.
         let trusts_points = matches!(self, Self::Point | Self::Unseen);
         if (trusts_points || !cell.contains('.'))
             && let Ok(plain) = cell.parse::<f64>()

@@ -34,7 +34,7 @@ impl Rows {
         Self::open_as(path, TextDialect::Csv)
     }
 
-    /// Like [`Rows::open`], but spaces part the cells when nothing else does.
+    /// Like [`Rows::open`], but spaces separate the cells when nothing else does.
     pub fn open_spaced(path: &Path) -> Result<Self> {
         Self::open_as(path, TextDialect::Spaced)
     }
@@ -200,7 +200,8 @@ impl Rows {
     }
 }
 
-/// With only one column, a value may well equal the column's name.
+/// Whether `row` is a copy of the header. With only one column it never counts as one, since a
+/// value may well equal the column's name.
 fn repeats_header(row: &Row, header: &Row) -> bool {
     header.width() > 1
         && row.width() == header.width()

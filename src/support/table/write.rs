@@ -10,7 +10,7 @@ use crate::support::files::AtomicFile;
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 /// A spreadsheet shows a cell that starts with this as text.
 const GUARD: char = '\'';
-/// A cell with one of these is quoted. Semicolons and tabs part cells in some locales.
+/// A cell with one of these is quoted. Semicolons and tabs separate cells in some locales.
 const NEEDS_QUOTES: [char; 6] = [',', '"', '\n', '\r', ';', '\t'];
 
 /// Whether a spreadsheet would run `text`, or it could be mistaken for text that was guarded.
@@ -93,7 +93,7 @@ impl<T: Cell + ?Sized> Cell for &T {
     }
 }
 
-/// Rounds an estimate to seven significant digits, which is more than its error leaves.
+/// Rounds an estimate to seven significant digits, which is finer than its sampling error.
 pub(crate) fn decimal(value: f64) -> f64 {
     format!("{value:.6e}").parse().unwrap_or(value)
 }

@@ -54,7 +54,7 @@ impl TomlFile {
         explain(error.message(), line_text).quoting(&self.path, &self.text, line)
     }
 
-    /// Places `error` at `key`, or as near to it as the file goes.
+    /// Points `error` at the line of `key`, or of its nearest parent if the file lacks the key.
     pub fn blame(&self, key: &str, error: Error) -> Error {
         let Ok(root) = DeTable::parse(&self.text) else {
             return error.in_file(&self.path);
@@ -94,7 +94,7 @@ impl TomlFile {
         Err(self.range_error(key, &value, &low, &high))
     }
 
-    /// The same for a key that may be left out.
+    /// Like [`TomlFile::within`], for a key that may be left out.
     pub fn within_if_set<T>(&self, key: &str, value: Option<T>, low: T, high: T) -> Result<()>
     where
         T: PartialOrd + Display,

@@ -13,7 +13,7 @@ pub(crate) use verdict::{Check, Status, Verdict};
 
 use crate::estimate::Warning;
 
-/// The chance that one check flags sound answers. Five checks make that at most 5% a population.
+/// The chance that one check flags sound answers. Over five checks, it is at most 5%.
 pub(crate) const ERROR_RATE: f64 = 0.01;
 
 /// The name of the check of whether it matters who is asked.

@@ -11,11 +11,12 @@ use crate::support::stats::{self, Matrix, dot};
 
 const FEWEST_RESPONDENTS: usize = 20;
 
-/// Personas are flagged if they surely account for less than this share of what is left.
+/// Personas are flagged if they surely account for less than this share of what the attributes
+/// leave unexplained.
 const NEGLIGIBLE_OVERALL: f64 = 0.025;
 
-/// The same must hold for this share in choosing none. Thresholds hang on that choice, which an
-/// average over attributes would drown.
+/// To be flagged, they must also account for less than this share in choosing none. Thresholds
+/// depend on that choice, which an average over attributes would drown.
 const NEGLIGIBLE_IN_NONE: f64 = 0.05;
 
 /// This is added to the diagonal of the scores' covariance, so that it can be inverted.

@@ -14,7 +14,7 @@ const FEWEST_EXPECTED: f64 = 5.0;
 /// A straight-liner keeps to one position in this share of tasks.
 const STRAIGHT_SHARE: f64 = 0.9;
 
-/// Straight-lining shows only if chance alone would do it less often than this.
+/// A respondent is tested only if chance alone would keep to one position less often than this.
 const STRAIGHT_BY_CHANCE: f64 = 0.02;
 
 /// Tests whether some position on the card is chosen more or less often than it should be.
@@ -27,8 +27,8 @@ pub(super) fn bias(sheets: &Sheets, pooled: &PooledLogit) -> Verdict {
         let chances = if sheets.is_shuffled {
             equal_chances(positions)
         } else {
-            // A fixed design may put better alternatives in some positions, which the attributes
-            // allow for.
+            // A fixed design may put better alternatives in some positions, so the expected
+            // chances come from the attributes.
             normalised(&pooled.predict(answer.task).chances[..positions])
         };
         table.add(answer.pick.position.into(), &chances);
@@ -172,6 +172,7 @@ struct PositionHabit {
 impl PositionHabit {
     /// Looks at one `sheet`, if any of its choices says something about positions.
     fn of(sheet: &AnswerSheet, sheets: &Sheets) -> Option<Self> {
+        // A position is a byte, so there is a count for each value that it can have.
         let mut times_chosen = [0_usize; 1 << u8::BITS];
         let mut fewest_positions = usize::MAX;
         let mut choices = 0;

@@ -18,7 +18,7 @@ pub(crate) struct Sheets<'a> {
     pub(super) is_shuffled: bool,
 }
 
-/// One respondent's answers. Repeats show the same cards again, so only their counts are kept.
+/// One respondent's answers. Later repeats show the same cards again, so they are only counted.
 pub(super) struct AnswerSheet<'a> {
     pub persona: Option<&'a Persona>,
     /// The tasks of the first sitting that brought a choice.

@@ -6,13 +6,9 @@ use crate::testing::Trial;
 /// Without re-asks, every refusal of a mock is a gap.
 const NO_REASKS: &str = "reasks = 0";
 
-fn checks_of(trial: &Trial) -> Vec<Check> {
-    trial.checks()
-}
-
 /// Surveys a mock with these `dials`. The `experiment` lines go in that table of the study.
 fn check_mock(personas: usize, experiment: &str, dials: &str) -> Vec<Check> {
-    checks_of(&Trial::new(personas, experiment, dials, NO_REASKS))
+    Trial::new(personas, experiment, dials, NO_REASKS).checks()
 }
 
 /// Returns the names of the checks that have `status`.
@@ -71,7 +67,7 @@ fn gaps_that_follow_a_level_are_flagged_and_the_level_is_named() {
     let text = file.text.replace("alternatives = 3", "alternatives = 2");
     trial.study = Study::parse(&text, &file.path).unwrap();
 
-    let checks = checks_of(&trial);
+    let checks = trial.checks();
     assert_failures(&checks, &["gaps-by-level"]);
     let by_level = &checks[4].verdict;
     assert!(by_level.reason.contains("colour blue"), "{checks:#?}");

@@ -59,8 +59,8 @@ impl ChoiceReader<'_> {
         options.sort_by(OptionRow::order);
 
         let mut respondents = Vec::new();
-        for options in options.chunk_by(|a, b| a.respondent == b.respondent) {
-            respondents.push(read_respondent(&task_reader, options)?);
+        for respondent_rows in options.chunk_by(|a, b| a.respondent == b.respondent) {
+            respondents.push(read_respondent(&task_reader, respondent_rows)?);
         }
         Ok(Choices { respondents })
     }
@@ -69,10 +69,10 @@ impl ChoiceReader<'_> {
 /// Reads the tasks of one respondent from their sorted rows.
 fn read_respondent(task_reader: &TaskReader, options: &[OptionRow]) -> Result<Respondent> {
     let mut respondent = Respondent::new(options[0].respondent);
-    for options in options.chunk_by(|a, b| a.repeat == b.repeat && a.task == b.task) {
-        let first = &options[0];
+    for task_rows in options.chunk_by(|a, b| a.repeat == b.repeat && a.task == b.task) {
+        let first = &task_rows[0];
         let name = format!("task {} of respondent {}", first.task, first.respondent);
-        let rows: Vec<&Row> = options.iter().map(|option| option.row).collect();
+        let rows: Vec<&Row> = task_rows.iter().map(|option| option.row).collect();
 
         let imported = task_reader.read(&rows, &name)?;
         let Some(picked) = imported.picked else {

@@ -49,7 +49,7 @@ impl<'a> ProfileColumns<'a> {
         Ok(Self { header, columns })
     }
 
-    /// Returns whether `row` describes no profile, as the none option's row does not.
+    /// Returns whether every cell of the profile in `row` is blank, as in the none option's row.
     pub fn is_blank(&self, row: &Row) -> bool {
         self.columns
             .iter()
@@ -141,10 +141,11 @@ fn are_numbers_up_to(texts: &BTreeSet<&str>, last: usize) -> bool {
 /// Returns whether each of `texts` names a level that `attribute` lists.
 fn are_levels_of(texts: &BTreeSet<&str>, attribute: &Attribute, notation: Notation) -> bool {
     let listed = attribute.cells();
-    texts
-        .iter()
-        .all(|text| match attribute.cell_of(text, notation) {
-            Some(cell) => listed.contains(&cell),
-            None => false,
-        })
+    for text in texts {
+        let cell = attribute.cell_of(text, notation);
+        if !cell.is_some_and(|cell| listed.contains(&cell)) {
+            return false;
+        }
+    }
+    true
 }

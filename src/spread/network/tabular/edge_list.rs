@@ -8,7 +8,7 @@ use crate::spread::network::read::FilePart;
 use crate::spread::network::{Builder, ReadOptions};
 use crate::support::table::{Header, Row, Rows, natural_order};
 
-/// Without a header, a row is a source, a target and perhaps a weight, in this column.
+// Without a header, a row is a source, a target and perhaps a weight.
 const UNNAMED_WEIGHT_COLUMN: usize = 2;
 const MAX_UNNAMED_WIDTH: usize = 3;
 

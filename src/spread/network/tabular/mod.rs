@@ -41,7 +41,7 @@ const TARGET_COLUMNS: [&str; 11] = [
 ];
 const WEIGHT_COLUMNS: [&str; 2] = ["weight", "strength"];
 
-/// The usual names of a column that parts several networks in one file.
+/// The usual names of a column that tells apart several networks in one file.
 pub(crate) const SPLIT_COLUMNS: [&str; 7] = [
     "network",
     "network_id",

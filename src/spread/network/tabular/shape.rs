@@ -93,8 +93,9 @@ impl<'a> TablePreview<'a> {
         could_be_square && repeats_names && !is_number(self.first.get(0))
     }
 
-    /// A small 0/1 matrix with one bad cell must be refused as a matrix, and not pass for three
-    /// ties.
+    /// Whether names head a square in which at most one cell is neither 0 nor 1.
+    ///
+    /// A small matrix with one bad cell must be refused as a matrix, and not pass for three ties.
     fn is_nearly_binary_below_names(&self) -> bool {
         if !self.has_square_body() || self.first.iter().any(is_number) {
             return false;

@@ -16,14 +16,11 @@ impl Word<'_> {
         self.text.eq_ignore_ascii_case(other.text)
     }
 
-    /// Whether this is `word`, whatever the case.
-    pub fn is(&self, word: &str) -> bool {
-        self.text.eq_ignore_ascii_case(word)
-    }
-
     /// Whether this is one of `words`, whatever the case.
     pub fn is_in(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.is(word))
+        words
+            .iter()
+            .any(|word| self.text.eq_ignore_ascii_case(word))
     }
 
     /// Whether only spaces follow, so that the sentence goes straight on.
