@@ -171,7 +171,7 @@ fn backend(
             )?;
             Ok(Arc::new(backend))
         }
-        Answerer::Server(vendor, None) => Err(Endpoint::missing(*vendor)),
+        Answerer::Server(vendor, None) => Err(Endpoint::missing(vendor)),
         Answerer::Custom => {
             let name = model.bare_model();
             let backend = context.options.backends.get(name).cloned();

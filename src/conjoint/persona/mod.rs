@@ -6,7 +6,7 @@ mod sample;
 mod subgroups;
 mod table;
 
-pub(crate) use subgroups::{Subgroup, subgroups};
+pub(crate) use subgroups::subgroups;
 pub(crate) use table::PersonaTable;
 
 use crate::support::table::same_name;
