@@ -242,6 +242,13 @@ fn write_posterior_file(path: &Path, fitted: &Fitted) -> Result<()> {
     file.finish()
 }
 
+/// Parses the first line of a posterior's file, unless it or the draws after it are damaged.
+fn intact_header(line: &[u8], draw_bytes: &[u8]) -> Option<PosteriorHeaderV1<'static>> {
+    files::verified(line)?;
+    let header: PosteriorHeaderV1 = files::parse_json(line)?;
+    header.vouches_for(draw_bytes).then_some(header)
+}
+
 fn read_posterior_file(path: &Path) -> Result<Fitted> {
     let unreadable = |error| Error::unreadable(path, error);
     let mut file = BufReader::new(files::open(path)?);
@@ -251,17 +258,11 @@ fn read_posterior_file(path: &Path) -> Result<Fitted> {
         .map_err(unreadable)?;
     file.read_to_end(&mut draw_bytes).map_err(unreadable)?;
 
-    let header = match serde_json::from_slice::<PosteriorHeaderV1>(&first_line) {
-        Ok(header) if files::verified(&first_line).is_some() && header.vouches_for(&draw_bytes) => {
-            header
-        }
-        _ => {
-            return Err(Error::input(
-                "these estimates are damaged, or come from a newer Groundswell",
-            )
+    let Some(header) = intact_header(&first_line, &draw_bytes) else {
+        let cause = "these estimates are damaged, or come from a newer Groundswell";
+        return Err(Error::input(cause)
             .in_file(path)
             .remedy("run `groundswell estimate` on their study again"));
-        }
     };
 
     let (draws, _) = draw_bytes.as_chunks();

@@ -18,7 +18,7 @@ pub(crate) struct Lanes(pub [f32; LANES]);
 
 /// Runs `work` compiled for the best instruction set at hand. Only what is inlined into `work`
 /// benefits, which is why the kernels are all `#[inline(always)]`.
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }

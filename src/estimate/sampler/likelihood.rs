@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{LANES, Lanes};
+use super::lanes::{LANES, Lanes, vectorised};
 use super::linalg::{add_outer_product, add_scaled, scale};
 
 /// Rows are stored in groups of this many, so that a group's sums stay in registers.
@@ -80,15 +80,20 @@ impl RespondentBlock {
     }
 
     /// Turns utilities into each rival's probability, and returns the log likelihood.
-    #[inline(always)]
+    ///
+    /// This is the longest kernel and every move needs it, so it is compiled once and not inlined.
+    #[inline(never)]
     pub fn normalise(&self, utilities: &mut [Lanes]) -> Lanes {
-        // A length known at compile time unrolls the loops of the usual designs.
-        match self.rivals_per_task {
-            2 => self.normalise_with(2, utilities),
-            3 => self.normalise_with(3, utilities),
-            4 => self.normalise_with(4, utilities),
-            rivals => self.normalise_with(rivals, utilities),
-        }
+        vectorised(
+            // A length known at compile time unrolls the loops of the usual designs.
+            #[inline(always)]
+            || match self.rivals_per_task {
+                2 => self.normalise_with(2, utilities),
+                3 => self.normalise_with(3, utilities),
+                4 => self.normalise_with(4, utilities),
+                rivals => self.normalise_with(rivals, utilities),
+            },
+        )
     }
 
     #[inline(always)]

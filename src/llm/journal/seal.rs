@@ -15,7 +15,7 @@ use crate::support::files;
 pub(super) fn read(path: &Path) -> Option<SealV1> {
     let line = fs::read(path).ok()?;
     files::verified(&line)?;
-    serde_json::from_slice(&line).ok()
+    files::parse_json(&line)
 }
 
 /// Writes a seal. If that fails, the next run rebuilds the index.

@@ -13,6 +13,7 @@ use crate::society::SocietyOutcome;
 use crate::spread::sweep::Spread;
 use crate::store::{Defect, Inputs, Outputs};
 use crate::study::Study;
+use crate::support::files;
 
 /// Every stage, in the order in which they run.
 pub(super) const STAGES: &[&dyn Stage] = &[
@@ -80,5 +81,5 @@ pub(super) trait Stage {
 
 /// Reads a record in its frozen form.
 fn parse_record<T: serde::de::DeserializeOwned>(record: &[u8]) -> Result<T, Defect> {
-    serde_json::from_slice(record).map_err(|_| Defect::Unreadable)
+    files::parse_json(record).ok_or(Defect::Unreadable)
 }

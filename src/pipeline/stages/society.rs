@@ -219,7 +219,7 @@ fn background<'a>(
     let mut thresholds = fits.baseline_thresholds();
     match driver.recall(&memo)? {
         Some(text) => {
-            let recalled: Vec<f64> = serde_json::from_str(&text).unwrap_or_default();
+            let recalled: Vec<f64> = files::parse_json(text.as_bytes()).unwrap_or_default();
             if recalled.len() == thresholds.len() {
                 thresholds = recalled;
             }

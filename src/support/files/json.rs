@@ -27,8 +27,15 @@ pub(crate) fn pretty_json(value: &impl Serialize) -> String {
 
 /// Reads a result of ours, unless it is missing or unreadable, in which case it is made again.
 pub(crate) fn saved_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = fs::read(path).ok()?;
-    serde_json::from_slice(&bytes).ok()
+    parse_json(&fs::read(path).ok()?)
+}
+
+/// Parses JSON of ours, unless it is damaged or has another shape.
+///
+/// Going by way of a `Value` costs a little time, and spares compiling a parser for every type.
+pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let value: serde_json::Value = serde_json::from_slice(bytes).ok()?;
+    T::deserialize(&value).ok()
 }
 
 /// Returns a short hash of a value's JSON, which stamps a result with its inputs.
