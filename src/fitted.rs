@@ -27,7 +27,8 @@ pub(crate) struct FitRecord {
     pub name: String,
     /// A hash of the choices, followed by one of the same length of the fit's other inputs.
     pub stamp: String,
-    /// A hash of the study's settings behind those inputs, which a shard can check without the journal.
+    /// A hash of the study's settings behind those inputs, which a shard can check without the
+    /// journal.
     pub settings_stamp: String,
     pub experiment: Experiment,
     pub products: Vec<Product>,

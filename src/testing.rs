@@ -48,8 +48,8 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    /// The mock has these `dials`. `extra` lines go in the experiment's table, and `rest` follows the
-    /// population's.
+    /// The mock has these `dials`. `extra` lines go in the experiment's table, and `rest` follows
+    /// the population's.
     pub fn new(personas: usize, extra: &str, dials: &str, rest: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         files::write(&folder.path().join("mocks/own.toml"), dials).unwrap();

@@ -29,7 +29,7 @@ pub struct CascadeFiles {
     pub reverse: bool,
     /// Whether the weights of ties are ignored.
     pub unweighted: bool,
-    /// The column that parts several networks in one file.
+    /// The column that tells apart several networks in one file.
     pub split: Option<String>,
     /// Which of those networks to use.
     pub part: Option<String>,
@@ -56,11 +56,8 @@ impl CascadeFiles {
             if thresholds.isolated.contains(label) {
                 isolated_seeds.push(label);
             } else {
-                seeds.push(
-                    network
-                        .node(label)
-                        .map_err(|error| error.in_file(&self.network))?,
-                );
+                let node = network.node(label);
+                seeds.push(node.map_err(|error| error.in_file(&self.network))?);
             }
         }
 
@@ -85,11 +82,8 @@ fn write_adopters(
         let mut adopters = adopters.to_vec();
         adopters.sort_unstable();
         for node in adopters {
-            append_row(
-                &mut rows,
-                &network.label(node as usize).unwrap_or_default(),
-                round,
-            );
+            let label = network.label(node as usize).unwrap_or_default();
+            append_row(&mut rows, &label, round);
             if rows.len() >= PIECE_BYTES {
                 output.write_all(rows.as_bytes())?;
                 rows.clear();

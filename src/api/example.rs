@@ -49,7 +49,8 @@ impl Example {
         })
     }
 
-    /// Writes the study to `path` unless a file is there, and says whether that file now is the example.
+    /// Writes the study to `path` unless a file is there, and says whether that file now is the
+    /// example.
     pub fn write_study(&self, path: impl AsRef<Path>) -> Result<bool> {
         let path = path.as_ref();
         write_if_absent(path, self.text)?;

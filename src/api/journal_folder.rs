@@ -9,14 +9,15 @@ use crate::store::locate_journal;
 use crate::support::words::count;
 use crate::{Error, Result};
 
-const MOST_DAMAGED_LINES_LISTED: usize = 50;
+const MAX_DAMAGED_LINES_LISTED: usize = 50;
 
 /// A journal on disk. Its methods do what the `groundswell journal` commands do.
 #[derive(Clone, Debug)]
 pub struct JournalFolder(PathBuf);
 
 impl JournalFolder {
-    /// The journal of a study, a study's folder or an output folder, or the journal or file at `path`.
+    /// The journal of a study, a study's folder or an output folder, or the journal or file at
+    /// `path`.
     pub fn locate(path: impl AsRef<Path>) -> Self {
         Self(locate_journal(path.as_ref()))
     }
@@ -43,7 +44,7 @@ impl JournalFolder {
             "{intact} records are intact, and {} line(s) are damaged:",
             damaged.len()
         );
-        for line in damaged.iter().take(MOST_DAMAGED_LINES_LISTED) {
+        for line in damaged.iter().take(MAX_DAMAGED_LINES_LISTED) {
             cause += &format!("\n  {}:{}", line.path.display(), line.number);
         }
         Err(Error::failure(cause).remedy(
@@ -52,7 +53,8 @@ impl JournalFolder {
         ))
     }
 
-    /// Adds every record of `others` that this journal lacks. Where both have a reply, this one's wins.
+    /// Adds every record of `others` that this journal lacks. Where both have a reply, this one's
+    /// wins.
     pub fn merge(&self, others: &[Self]) -> Result<Text> {
         let paths: Vec<PathBuf> = others.iter().map(|other| other.0.clone()).collect();
         let merged = journal::merge(&self.0, &paths)?;

@@ -1,4 +1,5 @@
-//! The part of the library that needs no run: stored results, journals, single cascades and examples.
+//! The part of the library that needs no run: stored results, journals, single cascades and
+//! examples.
 
 mod cascade_files;
 mod example;

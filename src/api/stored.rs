@@ -38,7 +38,8 @@ pub struct StoredPopulation {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PopulationComparison {
-    /// The first's mean threshold less the second's. It is missing if the experiment has no thresholds.
+    /// The first's mean threshold less the second's. It is missing if the experiment has no
+    /// thresholds.
     pub mean_threshold_difference: Option<Interval>,
     /// Every figure, as `groundswell compare --json` prints them.
     pub json: String,

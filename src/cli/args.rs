@@ -214,7 +214,7 @@ pub(super) struct CascadeArgs {
     /// Ignore the ties' weights
     #[arg(long)]
     pub unweighted: bool,
-    /// The column that parts several networks in one file
+    /// The column that tells apart several networks in one file
     #[arg(long, value_name = "COLUMN")]
     pub split: Option<String>,
     /// Which of those networks to use

@@ -5,9 +5,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use groundswell::{Cancel, CascadeFiles, JournalFolder, Run, SlurmJob, Study, Text};
 
-use super::args::{
-    AskArgs, CascadeArgs, Cli, Command, JournalCommand, RunArgs, SlurmArgs, StudyArgs,
-};
+use super::args::{CascadeArgs, Cli, Command, JournalCommand, RunArgs, SlurmArgs, StudyArgs};
 use super::failure::CommandFailure;
 use super::progress::Bars;
 use super::terminal::{self, Stdout, say, show};
@@ -32,18 +30,14 @@ impl Front {
                 templates,
             } => examples::init(&dir, &example, templates)?,
             Command::Check(args) => show(&self.load(&args)?.check()?.text)?,
-            Command::Run(AskArgs {
-                study,
-                pilot: Some(personas),
-            })
-            | Command::Elicit(AskArgs {
-                study,
-                pilot: Some(personas),
-            }) => {
-                show(&self.load(&study)?.pilot(personas as usize)?.text)?;
-            }
-            Command::Run(args) => show(&self.load(&args.study)?.all()?.text)?,
-            Command::Elicit(args) => show(&self.load(&args.study)?.elicit()?.text)?,
+            Command::Run(args) => match args.pilot {
+                Some(personas) => show(&self.pilot(&args.study, personas)?)?,
+                None => show(&self.load(&args.study)?.all()?.text)?,
+            },
+            Command::Elicit(args) => match args.pilot {
+                Some(personas) => show(&self.pilot(&args.study, personas)?)?,
+                None => show(&self.load(&args.study)?.elicit()?.text)?,
+            },
             Command::Estimate(args) => show(&self.load(&args)?.estimate()?.text)?,
             Command::Simulate { study, shard: None } => show(&self.load(&study)?.simulate()?.text)?,
             Command::Simulate {
@@ -97,6 +91,10 @@ impl Front {
         } else {
             run.on_consent(terminal::confirm)
         }
+    }
+
+    fn pilot(&self, args: &StudyArgs, personas: u32) -> groundswell::Result<Text> {
+        Ok(self.load(args)?.pilot(personas as usize)?.text)
     }
 
     fn slurm(&self, args: SlurmArgs) -> Result<Text, CommandFailure> {

@@ -24,7 +24,8 @@ pub(super) fn init(
     if with_templates {
         example.write_templates(folder)?;
         return say(&format!(
-            "{} now has study.toml, prompts/ and mocks/. Files that were there are left as they are.\n",
+            "{} now has study.toml, prompts/ and mocks/. Files that were there are left as they \
+             are.\n",
             folder.display()
         ));
     }

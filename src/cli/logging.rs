@@ -1,7 +1,7 @@
 //! The library's `tracing` events, as notes on stderr.
 //!
-//! Warnings and notes are plain sentences. `--verbose` adds a line for each stage, job and call, with
-//! the spans that it lies in and their fields.
+//! Warnings and notes are plain sentences. `--verbose` adds a line for each stage, job and call,
+//! with the spans that it lies in and their fields.
 
 use std::fmt::{Debug, Write};
 use std::time::Instant;

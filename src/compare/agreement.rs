@@ -141,7 +141,7 @@ fn none_choices(fitted: &Fitted, experiment: &Experiment) -> Vec<Vec<bool>> {
         let mut chose_none = Vec::new();
         if experiment.none.is_some() {
             for choice in choices {
-                chose_none.push(experiment.is_none(&choice.task, choice.picked.into()));
+                chose_none.push(experiment.is_none(&choice.task, choice.chosen.into()));
             }
         }
         by_respondent.push(chose_none);
@@ -213,7 +213,7 @@ fn match_tasks(choices: &[Choice], others: &[Choice], experiment: &Experiment) -
             && let Some(other) = find_same_task(choice, others, width)
         {
             shared.push(SharedTask {
-                is_same_choice: picked_profile(choice, width) == picked_profile(other, width),
+                is_same_choice: chosen_profile(choice, width) == chosen_profile(other, width),
                 chance: 1.0 / experiment.options(&choice.task) as f64,
             });
         }
@@ -240,6 +240,6 @@ fn have_same_alternatives(choice: &Choice, other: &Choice, width: usize) -> bool
 }
 
 /// Returns the cells of the alternative that was picked, unless that was the none option.
-fn picked_profile(choice: &Choice, width: usize) -> Option<&[f64]> {
-    choice.task.cells.chunks(width).nth(choice.picked.into())
+fn chosen_profile(choice: &Choice, width: usize) -> Option<&[f64]> {
+    choice.task.cells.chunks(width).nth(choice.chosen.into())
 }

@@ -78,7 +78,7 @@ impl<'a> ThresholdComparer<'a> {
 
     /// Contrasts these members of each side, if the experiment has thresholds.
     pub fn among(&self, members: &SideMembers) -> Option<ThresholdContrast> {
-        if self.sides[0].measures.products == 0 {
+        if self.sides[0].measures.product_count == 0 {
             return None;
         }
         let first = self.sides[0].shuffled_draws(&members[0], self.seeds[0]);
@@ -120,7 +120,7 @@ impl<'a> ThresholdSource<'a> {
 
     /// Part-worths that were fitted elsewhere have no draws, so their respondents are resampled.
     fn is_resampled(&self) -> bool {
-        self.posterior.sampling.is_none()
+        self.posterior.diagnostics.is_none()
     }
 
     /// Returns the standard error of a mean of `respondents`, unless resampling allows for it.
@@ -153,7 +153,7 @@ impl<'a> ThresholdSource<'a> {
     /// Describes the thresholds of `members`, given everyone's coefficients.
     fn describe(&self, coefficients: &[f32], members: &[usize]) -> ThresholdDraw {
         let size = self.posterior.size;
-        let products = self.measures.products;
+        let products = self.measures.product_count;
 
         let mut histogram = vec![0.0; STEPS + 1];
         let mut first_exposure = 0usize;

@@ -28,7 +28,7 @@ const EXCESS_AGREEMENT: f64 = 0.1;
 pub(super) struct CheckInputs<'a> {
     pub summary: &'a PopulationSummary,
     /// This is missing for part-worths that were fitted elsewhere.
-    pub sampling: Option<&'a ChainDiagnostics>,
+    pub diagnostics: Option<&'a ChainDiagnostics>,
     pub experiment: &'a Experiment,
     pub fitted: &'a Choices,
     /// The predictions of the fitted choices.
@@ -75,14 +75,14 @@ fn none_rarely_chosen(summary: &PopulationSummary) -> Option<String> {
 }
 
 fn not_converged(inputs: &CheckInputs) -> Option<String> {
-    let sampling = inputs.sampling?;
-    if sampling.converged {
+    let diagnostics = inputs.diagnostics?;
+    if diagnostics.converged {
         return None;
     }
     Some(format!(
         "The chains still disagreed after {} iterations each (R-hat {:.3}, effective sample size \
          {:.0}), so the figures may move. Raise `max_iterations` under [estimate].",
-        sampling.iterations, sampling.max_rhat, sampling.min_ess
+        diagnostics.iterations, diagnostics.max_rhat, diagnostics.min_ess
     ))
 }
 
@@ -130,7 +130,7 @@ fn no_better_than_chance(inputs: &CheckInputs) -> Option<String> {
 
     let kind = if has_holdout {
         "held-out"
-    } else if inputs.sampling.is_some() {
+    } else if inputs.diagnostics.is_some() {
         "cross-validated"
     } else {
         "the given"
@@ -200,7 +200,7 @@ fn collinear(inputs: &CheckInputs) -> Option<String> {
 
 fn repeats_alike(inputs: &CheckInputs) -> Option<String> {
     // Only a fit that was made here counts repeats as evidence.
-    inputs.sampling?;
+    inputs.diagnostics?;
     let agreement = inputs.fitted.agreement_between_repeats()?;
 
     // An independent repeat makes the same choice with the chance that the fit gives that choice.
@@ -220,7 +220,7 @@ fn repeats_alike(inputs: &CheckInputs) -> Option<String> {
 }
 
 fn no_posterior(inputs: &CheckInputs) -> Option<String> {
-    if inputs.sampling.is_some() {
+    if inputs.diagnostics.is_some() {
         return None;
     }
     let message = "These part-worths were fitted elsewhere, so their own uncertainty is unknown. \

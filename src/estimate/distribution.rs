@@ -10,7 +10,7 @@ const BINS: usize = 20;
 impl ThresholdDistribution {
     /// Counts the thresholds in every joint draw. The experiment must have thresholds.
     pub(super) fn of(posterior: &Posterior, measures: &Measures) -> Self {
-        let thresholds_per_draw = (posterior.respondents.len() * measures.products) as f64;
+        let thresholds_per_draw = (posterior.respondents.len() * measures.product_count) as f64;
         let mut bin_counts = [0.0; BINS];
         let mut first_exposure = Vec::new();
         let mut never = Vec::new();
@@ -72,7 +72,7 @@ impl DrawCounts {
     /// Counts one draw, and adds its thresholds between 0 and 1 to `bin_counts`.
     fn of(draw: &[f32], measures: &Measures, bin_counts: &mut [f64; BINS]) -> Self {
         let mut counts = Self::default();
-        let mut thresholds = vec![0.0; measures.products];
+        let mut thresholds = vec![0.0; measures.product_count];
         for coefficients in draw.chunks(measures.coding.size) {
             measures.thresholds(coefficients, &mut thresholds);
             for &threshold in &thresholds {

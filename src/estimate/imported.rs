@@ -15,9 +15,15 @@ const RESAMPLES: usize = 1_000;
 /// writes `cost4`.
 const LEVEL_SEPARATORS: [&str; 5] = [":", "", ".", "=", "-"];
 
+/// One respondent's part-worths from elsewhere, in our coding.
+pub(crate) struct ImportedPartworths {
+    pub id: String,
+    pub coefficients: Vec<f64>,
+}
+
 /// Reads each respondent's id and coefficients, in the order of the ids, from a table that has a
 /// column for every level.
-pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(String, Vec<f64>)>> {
+pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<ImportedPartworths>> {
     let table = Table::read(path, &ID_COLUMNS)?;
     let header = &table.header;
     let ids = table.ids(header.require(&ID_COLUMNS)?)?;
@@ -48,9 +54,12 @@ pub(crate) fn read_partworths(path: &Path, coding: &Coding) -> Result<Vec<(Strin
 
     let mut everyone = Vec::new();
     for (id, respondent) in ids.into_iter().zip(recoded) {
-        everyone.push((id.to_owned(), respondent.coefficients));
+        everyone.push(ImportedPartworths {
+            id: id.to_owned(),
+            coefficients: respondent.coefficients,
+        });
     }
-    everyone.sort_by(|(a, _), (b, _)| natural_order(a, b));
+    everyone.sort_by(|a, b| natural_order(&a.id, &b.id));
     Ok(everyone)
 }
 
@@ -109,14 +118,14 @@ fn factor_columns(header: &Header, factor: &Factor) -> Result<Vec<usize>> {
 /// Makes a posterior of one draw from each respondent's id and coefficients. With no other
 /// uncertainty to hand, its intervals resample the respondents.
 pub(crate) fn from_partworths(
-    everyone: &[(String, Vec<f64>)],
+    everyone: &[ImportedPartworths],
     measures: &Measures,
     seed: Seed,
 ) -> Posterior {
     let mut respondents = Vec::new();
     let mut means = Vec::new();
     let mut importances_by_factor = vec![Vec::new(); measures.coding.factors.len()];
-    for (id, coefficients) in everyone {
+    for ImportedPartworths { id, coefficients } in everyone {
         respondents.push(id.clone());
         means.extend_from_slice(coefficients);
         for (factor, importance) in measures.importances(coefficients).into_iter().enumerate() {
@@ -141,7 +150,7 @@ pub(crate) fn from_partworths(
         mean_thresholds,
         importances,
         parameters: Vec::new(),
-        sampling: None,
+        diagnostics: None,
         draws,
     }
 }

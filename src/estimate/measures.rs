@@ -18,7 +18,7 @@ pub(crate) struct Measures {
     pub coding: Coding,
     /// The number of products with thresholds, which is 0 if the experiment lacks a social signal
     /// or a none option.
-    pub products: usize,
+    pub product_count: usize,
     /// The products' design matrix, column after column.
     product_columns: Vec<f64>,
     /// The range of each factor's values. It matters only for a factor with one linear coefficient.
@@ -45,7 +45,7 @@ impl Measures {
 
         Self {
             coding,
-            products: rows.len(),
+            product_count: rows.len(),
             product_columns,
             ranges: factor_ranges(experiment, choices),
         }
@@ -53,7 +53,7 @@ impl Measures {
 
     /// Whether any product has a threshold.
     pub fn has_thresholds(&self) -> bool {
-        self.products > 0
+        self.product_count > 0
     }
 
     /// The weight of the social signal, γ.
@@ -74,7 +74,7 @@ impl Measures {
         };
         shortfalls.fill(none_utility);
 
-        let columns = self.product_columns.chunks_exact(self.products.max(1));
+        let columns = self.product_columns.chunks_exact(self.product_count.max(1));
         for (column, &coefficient) in columns.zip(coefficients) {
             let coefficient: f64 = coefficient.into();
             for (shortfall, cell) in shortfalls.iter_mut().zip(column) {
@@ -108,12 +108,12 @@ impl Measures {
 
     /// Each respondent's clipped threshold, averaged over the products.
     pub fn respondent_thresholds<T: Copy + Into<f64>>(&self, everyone: &[T]) -> Vec<f64> {
-        let mut thresholds = vec![0.0; self.products];
+        let mut thresholds = vec![0.0; self.product_count];
         let mut means = Vec::with_capacity(everyone.len() / self.coding.size);
         for coefficients in everyone.chunks(self.coding.size) {
             self.thresholds(coefficients, &mut thresholds);
             let total: f64 = thresholds.iter().copied().map(clipped).sum();
-            means.push(total / self.products as f64);
+            means.push(total / self.product_count as f64);
         }
         means
     }

@@ -26,7 +26,7 @@ pub(crate) use fit::{FitInputs, fit};
 pub(crate) use format::summary::Score;
 pub use format::summary::{Estimate, PopulationSummary, Warning};
 pub(crate) use holdout::split_holdout;
-pub(crate) use imported::{from_partworths, read_partworths};
+pub(crate) use imported::{ImportedPartworths, from_partworths, read_partworths};
 pub(crate) use measures::{Measures, clipped};
 pub(crate) use posterior::Posterior;
 pub(crate) use predict::{Prediction, predict};

@@ -19,7 +19,7 @@ pub(crate) struct Posterior {
     /// The population-level parameters. Part-worths fitted elsewhere have none.
     pub parameters: Vec<Parameter>,
     /// How the chains ran. This is missing for part-worths fitted elsewhere.
-    pub sampling: Option<ChainDiagnostics>,
+    pub diagnostics: Option<ChainDiagnostics>,
     /// Joint draws of everyone's coefficients, each laid out like `means`, in random order.
     pub draws: Vec<f32>,
 }

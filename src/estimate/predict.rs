@@ -82,21 +82,21 @@ fn predict_respondent(
     for (choice, options) in choices.iter().zip(&probabilities) {
         let sums = log_likelihoods.entry(&choice.task.id).or_default();
         sums.resize(draws.count, 0.0);
-        for (sum, probability) in sums.iter_mut().zip(&options.picked_by_draw) {
+        for (sum, probability) in sums.iter_mut().zip(&options.chosen_by_draw) {
             *sum += libm::log(probability.max(SMALLEST_PROBABILITY));
         }
     }
 
     let mut predictions = Vec::with_capacity(choices.len());
     for (choice, options) in choices.iter().zip(&probabilities) {
-        let picked = usize::from(choice.picked);
+        let chosen = usize::from(choice.chosen);
         let option_count = options.totals.len();
         let mut prediction = Prediction {
             respondent,
-            is_hit: options.is_likeliest(picked),
-            log_density: libm::log(stats::mean(&options.picked_by_draw)),
+            is_hit: options.is_likeliest(chosen),
+            log_density: libm::log(stats::mean(&options.chosen_by_draw)),
             left_out_log_density: left_out_log_density(
-                &options.picked_by_draw,
+                &options.chosen_by_draw,
                 &log_likelihoods[&*choice.task.id],
             ),
             log_chance: -libm::log(option_count as f64),
@@ -106,7 +106,7 @@ fn predict_respondent(
         if coding.none.is_some() {
             let none = option_count - 1;
             prediction.none_probability = options.totals[none] / draws.count as f64;
-            prediction.chose_none = picked == none;
+            prediction.chose_none = chosen == none;
         }
         predictions.push(prediction);
     }
@@ -135,7 +135,7 @@ struct OptionProbabilities {
     /// Each option's probability, summed over the draws.
     totals: Vec<f64>,
     /// The chosen option's probability in each draw.
-    picked_by_draw: Vec<f64>,
+    chosen_by_draw: Vec<f64>,
 }
 
 impl OptionProbabilities {
@@ -179,7 +179,7 @@ impl RespondentDraws {
 
         let mut probabilities = OptionProbabilities {
             totals: Vec::with_capacity(rows.len()),
-            picked_by_draw: Vec::new(),
+            chosen_by_draw: Vec::new(),
         };
         for option in 0..rows.len() {
             let mut by_draw = Vec::with_capacity(self.count.next_multiple_of(LANES));
@@ -189,8 +189,8 @@ impl RespondentDraws {
             by_draw.truncate(self.count);
 
             probabilities.totals.push(by_draw.iter().sum());
-            if option == usize::from(choice.picked) {
-                probabilities.picked_by_draw = by_draw;
+            if option == usize::from(choice.chosen) {
+                probabilities.chosen_by_draw = by_draw;
             }
         }
         probabilities

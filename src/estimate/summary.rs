@@ -59,17 +59,17 @@ pub(crate) fn summarise(
     if measures.coding.none.is_some() {
         summary.none_share = none_share(&in_sample, &out_of_sample);
     }
-    if let Some(sampling) = &posterior.sampling {
-        summary.max_rhat = Some(sampling.max_rhat);
-        summary.min_ess = Some(sampling.min_ess);
-        summary.iterations = Some(sampling.iterations);
+    if let Some(diagnostics) = &posterior.diagnostics {
+        summary.max_rhat = Some(diagnostics.max_rhat);
+        summary.min_ess = Some(diagnostics.min_ess);
+        summary.iterations = Some(diagnostics.iterations);
         let log_densities = in_sample.iter().map(|task| task.left_out_log_density);
         summary.cross_validated_log_density = stats::average(log_densities);
     }
 
     summary.warnings = checks::warnings(&CheckInputs {
         summary: &summary,
-        sampling: posterior.sampling.as_ref(),
+        diagnostics: posterior.diagnostics.as_ref(),
         experiment,
         fitted: choices.fitted,
         in_sample: &in_sample,

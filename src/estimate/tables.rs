@@ -148,7 +148,7 @@ fn threshold_rows(
     measures: &Measures,
     respondent: usize,
 ) -> Vec<ThresholdRow> {
-    let products = measures.products;
+    let products = measures.product_count;
     let mut by_draw = vec![0.0; posterior.joint_draws().len() * products];
     let draws = posterior.draws_of(respondent);
     for (coefficients, thresholds) in draws.zip(by_draw.chunks_mut(products)) {

@@ -1,7 +1,8 @@
 //! Asking language models. Nothing here knows what the questions are about.
 //!
-//! A [`backend`] makes one attempt at one request, and the [`journal`] keeps every reply. A [`client`]
-//! puts questions to one model through both. The [`driver`] decides when a client may call at all.
+//! A [`backend`] makes one attempt at one request, and the [`journal`] keeps every reply. A
+//! [`client`] puts questions to one model through both. The [`driver`] decides when a client may
+//! call at all.
 
 pub(crate) mod backend;
 pub(crate) mod client;

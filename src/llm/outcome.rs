@@ -22,7 +22,8 @@ impl<T> Outcome<T> {
     }
 }
 
-/// Why a question that was asked brought no answer. A gap is counted, and is never taken for an answer.
+/// Why a question that was asked brought no answer. A gap is counted, and is never taken for an
+/// answer.
 ///
 /// Results hold the names that are given here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]

@@ -86,7 +86,7 @@ impl Mock {
     }
 
     fn word_choice(&self, label: char, stream: &mut Stream) -> String {
-        let form = if self.sampling.json {
+        let form = if self.sampling.wants_json {
             JSON_FORM
         } else if stream.chance(self.profile.sloppy) {
             SLOPPY_FORMS[stream.below(SLOPPY_FORMS.len())]

@@ -23,10 +23,8 @@ pub(super) fn account<'a>(
 ) -> Result<Account<'a>> {
     let endpoint = endpoint(context, model, sampling)?;
     if *sampling == model.sampling {
-        context
-            .endpoints_used
-            .borrow_mut()
-            .insert(model.key.clone(), endpoint.clone());
+        let mut used = context.endpoints_used.borrow_mut();
+        used.insert(model.key.clone(), endpoint.clone());
     }
 
     let billing = if matches!(model.answerer, Answerer::Mock(_)) {
@@ -36,14 +34,11 @@ pub(super) fn account<'a>(
     } else {
         Billing::Free
     };
+    let study = context.study;
     let connect = move || {
-        let backend = backend(context, model, sampling, survey).map_err(|error| {
-            context
-                .study
-                .file
-                .blame(&format!("{}.model", model.key), error)
-        })?;
-        context.study.require_price(model)?;
+        let backend = backend(context, model, sampling, survey)
+            .map_err(|error| study.file.blame(&format!("{}.model", model.key), error))?;
+        study.require_price(model)?;
         Ok(backend)
     };
 
@@ -58,7 +53,7 @@ pub(super) fn account<'a>(
         limits: model.limits,
         billing,
         price: model.price,
-        budget_usd: model.budget,
+        budget_usd: model.budget_usd,
         connect: Box::new(connect),
     })
 }
@@ -177,7 +172,8 @@ fn backend(
             let backend = context.options.backends.get(name).cloned();
             backend.ok_or_else(|| {
                 Error::input(format!("no backend `{name}` was supplied")).remedy(
-                    "run the study from the program that defines it, or replay its journal with --offline",
+                    "run the study from the program that defines it, or replay its journal with \
+                     --offline",
                 )
             })
         }

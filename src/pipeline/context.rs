@@ -50,7 +50,8 @@ impl<'a> Context<'a> {
         &self.options.monitor
     }
 
-    /// The driver. The journal is opened only now, since shards run side by side and must not lock it.
+    /// The driver. The journal is opened only now, since shards run side by side and must not lock
+    /// it.
     pub fn driver(&self) -> Result<&Driver> {
         if let Some(driver) = self.driver.get() {
             return Ok(driver);

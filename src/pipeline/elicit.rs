@@ -12,7 +12,7 @@ use crate::fitted::Collection;
 use crate::llm::Provenance;
 use crate::llm::driver::{Completed, Job};
 use crate::present::Text;
-use crate::present::terminal::answers::{self as shown, AnswersOf};
+use crate::present::terminal::answers::{self as shown, PopulationAnswers};
 use crate::store::PopulationFile;
 use crate::study::{Origin, Population};
 use crate::support::files;
@@ -24,14 +24,15 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Elicited {
-    /// For each population, the number of tasks with each outcome, such as `chose`, `none` or `refused`.
+    /// For each population, the number of tasks with each outcome, such as `chose`, `none` or
+    /// `refused`.
     pub outcomes: BTreeMap<String, BTreeMap<String, usize>>,
     /// The same for people to read. A pilot's also has the replies.
     pub text: Text,
 }
 
 impl Elicited {
-    fn new(populations: &[AnswersOf], text: Text) -> Self {
+    fn new(populations: &[PopulationAnswers], text: Text) -> Self {
         let mut outcomes = BTreeMap::new();
         for population in populations {
             outcomes.insert(
@@ -139,17 +140,14 @@ fn from_file<'a>(
     choices: &'a Choices,
 ) -> Result<Collected<'a>> {
     // The population may once have been asked under this name.
-    files::remove(
-        &context
-            .store
-            .population_file(&population.name, PopulationFile::Answers),
-    )?;
+    let store = &context.store;
+    files::remove(&store.population_file(&population.name, PopulationFile::Answers))?;
 
     let experiment = &context.study.experiment;
     let mut outcomes: BTreeMap<String, usize> = BTreeMap::new();
     let nones = choices
         .all()
-        .filter(|choice| experiment.is_none(&choice.task, choice.picked.into()))
+        .filter(|choice| experiment.is_none(&choice.task, choice.chosen.into()))
         .count();
     outcomes.insert("chose".to_owned(), choices.all().count() - nones);
     outcomes.insert("none".to_owned(), nones);
@@ -218,10 +216,10 @@ fn changed_model_warning(provenance: &Provenance) -> Option<Warning> {
 }
 
 /// Each count with its name, as in `3 refused, 1 failed`.
-fn list_counts(counts: &BTreeMap<String, usize>, joint: &str) -> String {
+fn list_counts(counts: &BTreeMap<String, usize>, separator: &str) -> String {
     let items: Vec<String> = counts
         .iter()
-        .map(|(name, count)| format!("{count}{joint}{name}"))
+        .map(|(name, count)| format!("{count}{separator}{name}"))
         .collect();
     items.join(", ")
 }
@@ -230,7 +228,7 @@ fn list_counts(counts: &BTreeMap<String, usize>, joint: &str) -> String {
 pub(super) fn describe(context: &Context, everyone: &[Collected]) -> Elicited {
     let mut populations = Vec::new();
     for collected in everyone {
-        populations.push(AnswersOf {
+        populations.push(PopulationAnswers {
             name: &collected.population.name,
             collection: &collected.collection,
             warnings: &collected.warnings,
@@ -270,7 +268,7 @@ pub(super) fn pilot(context: &Context, count: usize) -> Result<Elicited> {
         .collect();
     let mut populations = Vec::new();
     for (index, job) in jobs.iter().enumerate() {
-        populations.push(AnswersOf {
+        populations.push(PopulationAnswers {
             name: &job.label,
             collection: &collections[index],
             warnings: &[],

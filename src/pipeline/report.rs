@@ -19,9 +19,9 @@ pub(super) fn write(context: &Context, results: &Results) -> Result<()> {
         sweep = Some(simulate::plan(context, &results.fitted, &measures)?);
     }
 
-    let mut askings = Vec::new();
+    let mut surveyed = Vec::new();
     for model in study.asked() {
-        askings.push(SurveyedPopulation {
+        surveyed.push(SurveyedPopulation {
             population: &model.name,
             model: &model.model,
             sampling: &model.sampling,
@@ -36,7 +36,7 @@ pub(super) fn write(context: &Context, results: &Results) -> Result<()> {
         fitted: &results.fitted,
         baseline: study.baseline(),
         estimate: &study.estimate,
-        askings,
+        surveyed,
         samples: sample_prompts(study, results)?,
         spread: sweep.as_ref().zip(results.spread.as_ref()),
         audit: results.audit.as_ref(),

@@ -103,7 +103,8 @@ impl Run<'_> {
         self
     }
 
-    /// Allows or forbids paid calls for populations that have no `budget_usd`. They start forbidden.
+    /// Allows or forbids paid calls for populations that have no `budget_usd`. They start
+    /// forbidden.
     pub fn allow_spending(self, allow: bool) -> Self {
         self.on_consent(move |_| allow)
     }
@@ -281,7 +282,8 @@ impl Run<'_> {
     ) -> Result<T> {
         let mut work = Some(work);
         let mut output = None;
-        // The work goes through `dyn`, so that rayon's machinery is compiled once and not for each command.
+        // The work goes through `dyn`, so that rayon's machinery is compiled once and not for each
+        // command.
         self.enter(access, calls, &mut |context| {
             output = work.take().map(|work| work(context));
         })?;

@@ -7,7 +7,7 @@ use crate::support::error::clip;
 use crate::support::words::TextTable;
 
 const GAP: &str = "  ";
-const LONGEST_CELL: usize = 70;
+const MAX_CELL_CHARS: usize = 70;
 
 /// A table that is too wide for the screen goes on below. Remarks stand under their rows.
 pub(super) fn render(table: &TextTable, screen: Screen) -> String {
@@ -51,7 +51,7 @@ fn column_widths(table: &TextTable) -> Vec<usize> {
 
     for row in std::iter::once(&table.header).chain(&table.rows) {
         for (width, cell) in widths.iter_mut().zip(row) {
-            *width = measure_text_width(&clip(cell, LONGEST_CELL)).max(*width);
+            *width = measure_text_width(&clip(cell, MAX_CELL_CHARS)).max(*width);
         }
     }
     widths
@@ -65,13 +65,13 @@ fn aligned_row(table: &TextTable, row: &[String], columns: &[usize], widths: &[u
         } else {
             Alignment::Right
         };
-        let cell = clip(&row[column], LONGEST_CELL);
+        let cell = clip(&row[column], MAX_CELL_CHARS);
         cells.push(pad_str(&cell, widths[column], alignment, None).into_owned());
     }
     cells.join(GAP).trim_end().to_owned()
 }
 
-/// Parts the columns into groups that fit `room`. Each starts with the first column.
+/// Splits the columns into groups that fit `room`. Each starts with the first column.
 fn groups_that_fit(widths: &[usize], room: usize) -> Vec<Vec<usize>> {
     let mut groups = Vec::new();
     let mut group = vec![0];

@@ -28,12 +28,16 @@ impl Society {
     }
 
     /// About how many calls a whole arm makes, and their tokens.
-    pub fn expected(&self, arm: &Conditions) -> Workload {
-        self.expected_in(arm, &RemainingRounds::default())
+    pub fn expected_workload(&self, arm: &Conditions) -> Workload {
+        self.expected_workload_in(arm, &RemainingRounds::default())
     }
 
     /// About how many calls the `remaining` rounds of an arm make, and their tokens.
-    pub(super) fn expected_in(&self, arm: &Conditions, remaining: &RemainingRounds) -> Workload {
+    pub(super) fn expected_workload_in(
+        &self,
+        arm: &Conditions,
+        remaining: &RemainingRounds,
+    ) -> Workload {
         let turns = self.expected_turns_from(arm, remaining.turns_from);
         let reflections = turns * self.reflections_per_turn(arm);
         let questions = self.live_count(arm) * self.questions_from(remaining.questions_from);

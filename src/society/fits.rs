@@ -35,7 +35,7 @@ pub(super) struct SocietyDraw<'a> {
 
 /// The nodes that are not live.
 pub(crate) struct Background<'a> {
-    pub cast: &'a SocietyFits<'a>,
+    pub fits: &'a SocietyFits<'a>,
     /// One for each respondent of the baseline.
     pub thresholds: Vec<f64>,
 }
@@ -146,13 +146,13 @@ impl SocietyDraw<'_> {
 impl Background<'_> {
     /// A node's threshold before any news.
     pub(super) fn threshold(&self, node: usize) -> f64 {
-        self.thresholds[self.cast.baseline_respondent(node)]
+        self.thresholds[self.fits.baseline_respondent(node)]
     }
 
     /// A node's threshold once it has felt those of `shocks` that reach it by `round`.
     pub(super) fn shifted_threshold(&self, node: usize, shocks: &[Shock], round: usize) -> f64 {
-        let respondent = self.cast.baseline_respondent(node);
-        let persona = self.cast.baseline.traits[respondent].as_ref();
+        let respondent = self.fits.baseline_respondent(node);
+        let persona = self.fits.baseline.traits[respondent].as_ref();
         let shift: f64 = shocks
             .iter()
             .filter(|shock| shock.round <= round && shock.reaches(persona))

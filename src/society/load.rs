@@ -9,7 +9,7 @@ use crate::spread::diffusion::seed_count;
 use crate::spread::network::Network;
 use crate::support::error::suggest;
 use crate::support::seed::{Draw, Seed};
-use crate::support::toml_file::TomlFile;
+use crate::support::toml_file::{TextOr, TomlFile};
 use crate::survey::Survey;
 use crate::{Error, Result};
 
@@ -141,7 +141,7 @@ fn load_network(
     seed: Seed,
 ) -> Result<Network> {
     let key = "society.network";
-    let source = &settings.network.0;
+    let TextOr(source) = &settings.network;
     let mut networks = source.load(file, key, personas, seed)?;
 
     let count = networks.len();

@@ -41,7 +41,7 @@ impl<'a> Script for ArmScript<'a> {
             client.end_round();
 
             if let RoundStatus::Pending(remaining) = status {
-                client.expect(self.society.expected_in(self.arm, &remaining));
+                client.expect(self.society.expected_workload_in(self.arm, &remaining));
                 return Ok(None);
             }
             history.record_adoption();

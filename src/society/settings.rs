@@ -17,7 +17,7 @@ const DEFAULT_FEED_SIZE: usize = 10;
 const MAX_ARMS: usize = 20;
 const MAX_ROUNDS: usize = 1_000;
 const MAX_FEED_SIZE: usize = 1_000;
-const MAX_TEXT_BYTES: usize = 1_000;
+const MAX_TEXT_CHARS: usize = 1_000;
 const MIN_PROMPT_TOKENS: u64 = 100;
 const MAX_PROMPT_TOKENS: u64 = 200_000;
 const MAX_REFLECT_AFTER: u32 = 100_000;
@@ -329,9 +329,9 @@ impl Shock {
 
 fn check_text(file: &TomlFile, key: &str, text: &str) -> Result<()> {
     file.require(
-        !text.trim().is_empty() && text.len() <= MAX_TEXT_BYTES,
+        !text.trim().is_empty() && text.chars().count() <= MAX_TEXT_CHARS,
         key,
         "this text is empty or too long",
-        &format!("write up to {MAX_TEXT_BYTES} characters"),
+        &format!("write up to {MAX_TEXT_CHARS} characters"),
     )
 }

@@ -9,7 +9,7 @@ const MAX_NODES: usize = 150;
 pub(crate) struct Sketch {
     pub labels: Vec<String>,
     pub is_live: Vec<bool>,
-    pub tie_spans: Vec<TieSpan>,
+    pub ties: Vec<TieSpan>,
     /// For each round, a `1` for each node that has adopted and a `0` for each that has not.
     pub frames: Vec<String>,
 }
@@ -103,7 +103,7 @@ impl SketchRecorder {
         Sketch {
             labels,
             is_live,
-            tie_spans: self.ties,
+            ties: self.ties,
             frames: self.frames,
         }
     }

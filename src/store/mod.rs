@@ -48,7 +48,8 @@ pub(crate) fn default_folder(study_folder: &Path) -> PathBuf {
     study_folder.join(DEFAULT_FOLDER)
 }
 
-/// The journal that a user means by a study, a study's folder, an output folder or the journal itself.
+/// The journal that a user means by a study, a study's folder, an output folder or the journal
+/// itself.
 pub(crate) fn locate_journal(path: &Path) -> PathBuf {
     if has_extension(path, "toml") {
         return path.with_file_name(DEFAULT_FOLDER).join(JOURNAL);
@@ -88,7 +89,8 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 impl Store {
-    /// Opens `folder`. The `report_files` show all results, and are removed when any of those changes.
+    /// Opens `folder`. The `report_files` show all results, and are removed when any of those
+    /// changes.
     pub fn open(folder: &Path, access: Access, report_files: Vec<String>) -> Result<Self> {
         let lock_file = folder.join(".lock");
         let lock = match access {

@@ -22,7 +22,8 @@ pub(crate) enum PopulationFile {
     Answers,
     #[strum(serialize = "choices.csv")]
     Choices,
-    /// The record of the fit: a checksummed line of JSON, then the joint draws as little-endian f32.
+    /// The record of the fit: a checksummed line of JSON, then the joint draws as little-endian
+    /// f32.
     #[strum(serialize = "posterior.bin")]
     Posterior,
     #[strum(serialize = "parameters.csv")]
@@ -165,7 +166,8 @@ impl Store {
         Ok(path)
     }
 
-    /// Saves a fit, and writes only what differs. `saved_record` is given if the posterior was read from here.
+    /// Saves a fit, and writes only what differs. `saved_record` is given if the posterior was read
+    /// from here.
     pub fn save_fit(
         &self,
         fitted: &Fitted,

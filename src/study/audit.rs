@@ -51,7 +51,8 @@ impl Study {
         models
     }
 
-    /// The arms of each audited population, in their order. Without thresholds no arm has anything to move.
+    /// The arms of each audited population, in their order. Without thresholds no arm has anything
+    /// to move.
     pub(crate) fn audit_arms(&self) -> Result<Vec<PopulationArms>> {
         let mut everyone = Vec::new();
         if !self.has_thresholds() || (self.audit.arms.is_empty() && self.audit.custom.is_empty()) {

@@ -1,12 +1,14 @@
-//! The `[diffusion]` table in the light of the whole study: its baseline, its size and its networks.
+//! The `[diffusion]` table in the light of the whole study: its baseline, its size and its
+//! networks.
 
 use super::Study;
 use crate::Result;
 use crate::spread::network::Network;
 use crate::support::seed::Seed;
+use crate::support::toml_file::TextOr;
 
 /// Larger networks are generated only when a stage needs them.
-const MOST_NODES_GENERATED_AT_ONCE: usize = 200_000;
+const MAX_NODES_GENERATED_AT_ONCE: usize = 200_000;
 
 impl Study {
     pub(super) fn check_diffusion(&self) -> Result<()> {
@@ -21,30 +23,29 @@ impl Study {
         // A file holds at least one network.
         let mut fewest_networks = 0;
         let mut generated_nodes = 0;
-        for source in &diffusion.networks {
-            let count = source.0.generated_count();
+        for TextOr(source) in &diffusion.networks {
+            let count = source.generated_count();
             fewest_networks += count.max(1);
-            generated_nodes += count * source.0.generated_nodes();
+            generated_nodes += count * source.generated_nodes();
         }
         self.cascades(fewest_networks)?;
 
-        if generated_nodes <= MOST_NODES_GENERATED_AT_ONCE {
+        if generated_nodes <= MAX_NODES_GENERATED_AT_ONCE {
             self.cascades(self.networks()?.len())?;
             return Ok(());
         }
 
         // A fault in a file should still be found now.
-        for (index, source) in diffusion.networks.iter().enumerate() {
-            if source.0.generated_count() == 0 {
-                source
-                    .0
-                    .load(&self.file, &network_key(index), &[], Seed::new(0))?;
+        for (index, TextOr(source)) in diffusion.networks.iter().enumerate() {
+            if source.generated_count() == 0 {
+                source.load(&self.file, &network_key(index), &[], Seed::new(0))?;
             }
         }
         Ok(())
     }
 
-    /// The number of cascades that the sweep has on this many networks. It fails if they are too many.
+    /// The number of cascades that the sweep has on this many networks. It fails if they are too
+    /// many.
     pub(crate) fn cascades(&self, networks: usize) -> Result<usize> {
         let Some(diffusion) = &self.diffusion else {
             return Ok(0);
@@ -57,14 +58,11 @@ impl Study {
 
     /// The index of the baseline: the population that `[diffusion]` names, or else the first.
     pub(crate) fn baseline(&self) -> usize {
-        let name = self
-            .diffusion
-            .as_ref()
-            .and_then(|diffusion| diffusion.baseline.as_ref());
-        let named = self
-            .populations
-            .iter()
-            .position(|population| Some(&population.name) == name);
+        let Some(diffusion) = &self.diffusion else {
+            return 0;
+        };
+        let mut names = self.populations.iter().map(|population| &population.name);
+        let named = names.position(|name| diffusion.baseline.as_ref() == Some(name));
         named.unwrap_or(0)
     }
 
@@ -79,9 +77,9 @@ impl Study {
 
         let seed = Seed::new(self.experiment.seed);
         let mut networks: Vec<Network> = Vec::new();
-        for (index, source) in diffusion.networks.iter().enumerate() {
+        for (index, TextOr(source)) in diffusion.networks.iter().enumerate() {
             let key = network_key(index);
-            for network in source.0.load(&self.file, &key, &self.personas, seed)? {
+            for network in source.load(&self.file, &key, &self.personas, seed)? {
                 self.file.require(
                     networks.iter().all(|other| other.name != network.name),
                     &key,

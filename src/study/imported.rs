@@ -21,34 +21,19 @@ pub(super) fn load(
 ) -> Result<Origin> {
     let file = surroundings.file;
     let choices = read_choices(table, surroundings, key)?;
-    let mut respondents: HashSet<&str> = choices
-        .respondents
-        .iter()
-        .map(|respondent| &*respondent.id)
-        .collect();
+    let mut respondents: HashSet<&str> = choices.ids().collect();
 
     let partworths_key = format!("{key}.partworths");
     let mut partworths = None;
     if let Some(path) = named_file(file, &partworths_key, &table.partworths)? {
-        let rows = partworths.insert(read_partworths(
-            &path,
-            &Coding::new(surroundings.experiment),
-        )?);
-        respondents = rows.iter().map(|(id, _)| id.as_str()).collect();
+        let coding = Coding::new(surroundings.experiment);
+        let everyone = partworths.insert(read_partworths(&path, &coding)?);
+        respondents = everyone.iter().map(|imported| &*imported.id).collect();
     }
-    if let Some(lacking) = choices
-        .respondents
-        .iter()
-        .find(|respondent| !respondents.contains(&*respondent.id))
-    {
-        let error = Error::input(format!(
-            "the respondent `{}` has choices but no part-worths",
-            lacking.id
-        ));
-        return Err(file.blame(
-            &partworths_key,
-            error.remedy("use the same ids in both files"),
-        ));
+    if let Some(id) = choices.ids().find(|id| !respondents.contains(id)) {
+        let cause = format!("the respondent `{id}` has choices but no part-worths");
+        let error = Error::input(cause).remedy("use the same ids in both files");
+        return Err(file.blame(&partworths_key, error));
     }
 
     let demographics_key = format!("{key}.demographics");
@@ -74,10 +59,10 @@ pub(super) fn load(
 
 /// The file that `key` names, if the key is set.
 fn named_file(file: &TomlFile, key: &str, value: &Option<String>) -> Result<Option<PathBuf>> {
-    value
-        .as_ref()
-        .map(|relative| file.file(key, relative))
-        .transpose()
+    match value {
+        Some(relative) => Ok(Some(file.file(key, relative)?)),
+        None => Ok(None),
+    }
 }
 
 /// The table's choices. A population of part-worths alone has none.

@@ -88,23 +88,18 @@ impl Study {
         let is_asked = populations
             .iter()
             .any(|population| population.asked().is_some());
-        let mut networks = written
-            .diffusion
-            .iter()
-            .flat_map(|diffusion| &diffusion.networks);
+        let has_blocks = match &written.diffusion {
+            Some(diffusion) => diffusion.needs_personas(),
+            None => false,
+        };
         let mut personas = Vec::new();
-        if names_personas || is_asked || networks.any(|source| source.0.needs_personas()) {
+        if names_personas || is_asked || has_blocks {
             personas = persona_table.load(&file, written.experiment.seed)?;
         }
 
         let name = match written.name {
             Some(name) if !name.trim().is_empty() => name,
-            _ => file
-                .path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            _ => file_stem(&file.path),
         };
         Ok(Self {
             file,
@@ -176,9 +171,8 @@ impl Study {
                 ..
             } => return Ok(()),
             Origin::Read { choices, .. } => {
-                for fault in
-                    design_faults(&self.experiment, choices.all().map(|choice| &choice.task))
-                {
+                let tasks = choices.all().map(|choice| &choice.task);
+                for fault in design_faults(&self.experiment, tasks) {
                     tracing::warn!("{}: {fault}", population.name);
                 }
             }
@@ -189,4 +183,9 @@ impl Study {
             .map_err(|error| self.file.blame("estimate.covariates", error))?;
         Ok(())
     }
+}
+
+fn file_stem(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default();
+    stem.to_string_lossy().into_owned()
 }

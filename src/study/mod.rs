@@ -89,7 +89,7 @@ impl Study {
     /// Fails if `model` has a budget that could not be kept. Only a study that calls needs this.
     pub(crate) fn require_price(&self, model: &AskedModel) -> Result<()> {
         self.file.require(
-            model.budget.is_none() || model.price.is_some(),
+            model.budget_usd.is_none() || model.price.is_some(),
             &format!("{}.budget_usd", model.key),
             &format!(
                 "the price of `{}` is unknown, so a budget cannot be kept",

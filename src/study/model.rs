@@ -55,8 +55,7 @@ pub(crate) struct AskedModel {
     pub reasks: usize,
     /// How often each persona takes the survey.
     pub repeats: u16,
-    /// In US dollars.
-    pub budget: Option<f64>,
+    pub budget_usd: Option<f64>,
     pub price: Option<Price>,
 }
 
@@ -87,7 +86,7 @@ impl AskedModel {
                 temperature: table.temperature,
                 max_tokens: table.max_tokens,
                 reasoning_effort: table.reasoning_effort.clone(),
-                json: table.answer_format == Some(AnswerFormat::Json),
+                wants_json: table.answer_format == Some(AnswerFormat::Json),
                 extra: table.extra.clone().unwrap_or_default(),
             },
             limits: Limits {
@@ -100,7 +99,7 @@ impl AskedModel {
             },
             reasks: table.reasks.unwrap_or(DEFAULT_REASKS),
             repeats: table.repeats.unwrap_or(1),
-            budget: table.budget_usd,
+            budget_usd: table.budget_usd,
             price,
         };
 

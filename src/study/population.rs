@@ -6,7 +6,7 @@ use crate::Result;
 use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::{Persona, PersonaTable};
-use crate::estimate::Evidence;
+use crate::estimate::{Evidence, ImportedPartworths};
 use crate::llm::backend::Prices;
 use crate::support::files::{MAX_NAME_LENGTH, is_sound_name};
 use crate::support::toml_file::TomlFile;
@@ -24,8 +24,8 @@ pub(crate) enum Origin {
     Asked(Box<AskedModel>),
     Read {
         choices: Choices,
-        /// Each respondent's id and coefficients, if they were fitted elsewhere.
-        partworths: Option<Vec<(String, Vec<f64>)>>,
+        /// Each respondent's part-worths, if they were fitted elsewhere.
+        partworths: Option<Vec<ImportedPartworths>>,
         demographics: Vec<Persona>,
     },
 }
@@ -103,7 +103,7 @@ impl Population {
     }
 
     /// Its part-worths, if they were fitted elsewhere.
-    pub fn partworths(&self) -> Option<&[(String, Vec<f64>)]> {
+    pub fn partworths(&self) -> Option<&[ImportedPartworths]> {
         match &self.origin {
             Origin::Asked(_) => None,
             Origin::Read { partworths, .. } => partworths.as_deref(),
@@ -128,7 +128,8 @@ fn evidence(table: &PopulationTable, origin: &Origin) -> Evidence {
     table.evidence.unwrap_or(default)
 }
 
-/// Checks that the table has a usable name, one source of answers, and only the keys of that source.
+/// Checks that the table has a usable name, one source of answers, and only the keys of that
+/// source.
 fn check_keys(table: &PopulationTable, file: &TomlFile, key: &str) -> Result<()> {
     file.require(
         is_sound_name(&table.name),

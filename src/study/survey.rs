@@ -27,7 +27,7 @@ impl Study {
             return Ok(None);
         };
         self.asked_survey()
-            .sample_messages(model.sampling.json)
+            .sample_messages(model.sampling.wants_json)
             .map(Some)
     }
 
@@ -46,9 +46,9 @@ impl Study {
         };
 
         // A faulty template should fail now, and not after some calls.
-        survey
-            .templates
-            .reask(&survey.sample_messages(false)?.prompt)?;
+        let wants_json = false;
+        let sample = survey.sample_messages(wants_json)?;
+        survey.templates.reask(&sample.prompt)?;
         Ok(survey)
     }
 
@@ -92,17 +92,14 @@ impl Study {
             }
         };
 
-        if let Some(persona) = self
-            .personas
-            .iter()
-            .find(|persona| !tasks.contains_key(&persona.id))
-        {
-            let error = Error::input(format!(
-                "the persona `{}` has no counterpart in `{source}`",
-                persona.id
-            ))
-            .remedy("use those respondents' demographics as the personas, with the same ids");
-            return Err(self.file.blame(KEY, error));
+        for persona in self.personas.iter() {
+            if !tasks.contains_key(&persona.id) {
+                let id = &persona.id;
+                let cause = format!("the persona `{id}` has no counterpart in `{source}`");
+                let remedy =
+                    "use those respondents' demographics as the personas, with the same ids";
+                return Err(self.file.blame(KEY, Error::input(cause).remedy(remedy)));
+            }
         }
         Ok(Tasks::Copied(Arc::new(tasks)))
     }

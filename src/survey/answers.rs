@@ -139,7 +139,7 @@ impl Answers {
                     Ok(pick) => respondent.choices.push(Choice {
                         task: answer.task,
                         repeat: sitting.repeat,
-                        picked: pick.option.into(),
+                        chosen: pick.option.into(),
                     }),
                     Err(_) => respondent.gaps += 1,
                 }

@@ -86,7 +86,7 @@ impl SurveyScript<'_> {
         task: &Task,
     ) -> Result<Outcome<Pick>> {
         let card = self.survey.card(persona, task);
-        let wants_json = client.source().settings.json;
+        let wants_json = client.source().settings.wants_json;
         let question = Question {
             step: format!("task {}", task.id),
             prompt: self.survey.prompt(task, &card, wants_json)?,

@@ -105,7 +105,7 @@ impl Arm {
             messages.push(survey.system(persona)?);
             for task in survey.tasks_of(persona) {
                 let card = survey.card(persona, &task);
-                messages.push(survey.prompt(&task, &card, self.sampling.json)?);
+                messages.push(survey.prompt(&task, &card, self.sampling.wants_json)?);
             }
         }
 

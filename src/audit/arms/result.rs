@@ -15,7 +15,7 @@ pub(crate) const FAMILY_ERROR_RATE: f64 = 0.05;
 const DETECTABLE_SHIFT: f64 = 0.15;
 
 /// An arm with fewer respondents than this is not fitted.
-const FEWEST_RESPONDENTS: usize = 10;
+const MIN_RESPONDENTS: usize = 10;
 
 /// Past this difference in the share of gaps, a shift may only show who answered.
 const UNEVEN_GAPS: f64 = 0.1;
@@ -51,9 +51,9 @@ impl FittedArm {
         // Keeping every choice still drops the respondents who made none.
         let answered = choices.filtered(|_, _| true);
         let respondents = answered.respondents.len();
-        let posterior = if respondents < FEWEST_RESPONDENTS {
+        let posterior = if respondents < MIN_RESPONDENTS {
             Err(format!(
-                "It needs {FEWEST_RESPONDENTS} respondents with a choice, and there are \
+                "It needs {MIN_RESPONDENTS} respondents with a choice, and there are \
                  {respondents}."
             ))
         } else {
@@ -179,7 +179,7 @@ fn has_converged(arm: &FittedArm) -> bool {
     let Ok(posterior) = &arm.posterior else {
         return false;
     };
-    posterior.sampling.iter().all(|chains| chains.converged)
+    posterior.diagnostics.iter().all(|chains| chains.converged)
 }
 
 /// The difference in mean threshold between two independent fits, taken to be normal.

@@ -18,7 +18,7 @@ use crate::survey::quality::{ERROR_RATE, Status, Verdict, p_value};
 const SHUFFLES: usize = 999;
 
 /// The adoptions after the first period that a test needs.
-const FEWEST_ADOPTIONS: usize = 30;
+const MIN_ADOPTIONS: usize = 30;
 
 /// Some communities, and the period in which each of their members adopted.
 pub(crate) struct Observed {
@@ -72,7 +72,7 @@ impl Observed {
         let Some(threshold) = result.exposure_threshold else {
             return result;
         };
-        if self.later_adoptions() < FEWEST_ADOPTIONS {
+        if self.later_adoptions() < MIN_ADOPTIONS {
             return result;
         }
 
@@ -105,7 +105,7 @@ impl Observed {
         }
 
         let too_few = Status::NotTested.because(format!(
-            "It needs {FEWEST_ADOPTIONS} adoptions after the first period, by people with ties, \
+            "It needs {MIN_ADOPTIONS} adoptions after the first period, by people with ties, \
              and there are {} at most.",
             self.later_adoptions()
         ));

@@ -26,7 +26,7 @@ impl Choices {
                     file.cell(&respondent.id);
                     file.cell(&*choice.task.id);
                     file.cell(option + 1);
-                    file.cell(option == usize::from(choice.picked));
+                    file.cell(option == usize::from(choice.chosen));
                     file.cell(profile.is_none());
                     write_profile(&mut file, experiment, profile);
                     if is_repeated {

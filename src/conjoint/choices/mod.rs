@@ -17,7 +17,7 @@ pub(crate) struct Choice {
     /// The repeat of the survey in which it was answered, counted from 1.
     pub repeat: u16,
     /// The option's index in the design, from 0. The none option comes last.
-    pub picked: u16,
+    pub chosen: u16,
 }
 
 /// A person or a persona, with the tasks that they answered.
@@ -54,6 +54,11 @@ impl Choices {
             .flat_map(|respondent| &respondent.choices)
     }
 
+    /// Iterates over the respondents' ids.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.respondents.iter().map(|respondent| &*respondent.id)
+    }
+
     /// Counts the tasks that brought no choice.
     pub fn gaps(&self) -> usize {
         self.respondents
@@ -75,7 +80,7 @@ impl Choices {
                 if let Some(first) = choices.iter().find(|first| first.task == later.task)
                     && first.repeat != later.repeat
                 {
-                    agreements.push(first.picked == later.picked);
+                    agreements.push(first.chosen == later.chosen);
                 }
             }
         }

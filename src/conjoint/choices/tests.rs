@@ -124,8 +124,8 @@ fn faults_after(change: fn(&mut [f64])) -> Vec<String> {
 #[test]
 fn a_clean_file_gives_its_profiles_and_choices() {
     let choices = read(CLEAN);
-    let picked: Vec<u16> = choices.all().map(|choice| choice.picked).collect();
-    assert_eq!(picked, [1, 2]);
+    let chosen: Vec<u16> = choices.all().map(|choice| choice.chosen).collect();
+    assert_eq!(chosen, [1, 2]);
 
     let first_task = &choices.respondents[0].choices[0].task;
     assert_eq!(*first_task.cells, [0.0, 0.0, 0.1, 2.0, 1.0, 0.9]);

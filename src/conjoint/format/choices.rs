@@ -47,7 +47,7 @@ impl<'a> From<&'a Choice> for ChoiceV1<'a> {
         Self {
             task: TaskV1::from(&choice.task),
             repeat: choice.repeat,
-            picked: choice.picked,
+            picked: choice.chosen,
         }
     }
 }

@@ -12,7 +12,7 @@ fn choices() -> Choices {
             cells: [0.0, 0.5].into(),
         },
         repeat: 1,
-        picked: 2,
+        chosen: 2,
     };
     let answered = Respondent {
         id: "a".to_owned(),

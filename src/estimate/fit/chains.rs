@@ -20,7 +20,7 @@ const CANCEL_INTERVAL: usize = 25;
 const TRACE_LENGTH: usize = 2_000;
 /// This many joint draws are kept, unless they would hold more than [`DRAW_BUDGET`] numbers.
 const JOINT_DRAWS: usize = 400;
-const FEWEST_JOINT_DRAWS: usize = 100;
+const MIN_JOINT_DRAWS: usize = 100;
 const DRAW_BUDGET: usize = 16 << 20;
 
 /// All the chains of one fit, which are always equally long.
@@ -38,7 +38,7 @@ impl<'a> Chains<'a> {
     /// Starts each chain at its own random point.
     pub fn new(model: &'a LogitModel, tracer: &'a Tracer<'a>, seed: Seed) -> Self {
         let coefficients = model.coefficient_count();
-        let joint_draws = (DRAW_BUDGET / coefficients).clamp(FEWEST_JOINT_DRAWS, JOINT_DRAWS);
+        let joint_draws = (DRAW_BUDGET / coefficients).clamp(MIN_JOINT_DRAWS, JOINT_DRAWS);
         let draws_per_chain = joint_draws / CHAINS;
 
         let mut chains = Vec::new();

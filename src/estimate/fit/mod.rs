@@ -24,9 +24,9 @@ const MAX_RHAT: f64 = 1.01;
 /// A stage aims this far beyond the target, so that it seldom falls just short.
 const ESS_MARGIN: f64 = 1.1;
 /// Each stage multiplies the chains' length by at least this.
-const LEAST_GROWTH: f64 = 1.25;
+const MIN_GROWTH: f64 = 1.25;
 /// Each stage multiplies the chains' length by at most this.
-const MOST_GROWTH: f64 = 2.0;
+const MAX_GROWTH: f64 = 2.0;
 
 /// Everything that one fit depends on.
 pub(crate) struct FitInputs<'a> {
@@ -81,7 +81,7 @@ pub(crate) fn fit(inputs: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
         mean_thresholds,
         importances,
         parameters: chains.parameters(),
-        sampling: Some(diagnostics),
+        diagnostics: Some(diagnostics),
         draws: chains.joint_draws(),
     })
 }
@@ -125,7 +125,7 @@ fn sample_until_converged(
         if iterations <= LAST_ADAPTATION {
             chains.lengthen_paths(min_bulk_ess);
         }
-        let growth = (ESS_MARGIN * target_ess / min_ess).clamp(LEAST_GROWTH, MOST_GROWTH);
+        let growth = (ESS_MARGIN * target_ess / min_ess).clamp(MIN_GROWTH, MAX_GROWTH);
         iterations = (iterations as f64 * growth) as usize;
     }
 }
@@ -154,7 +154,7 @@ fn rivals(respondent: &Respondent, coding: &Coding, units: &[f64]) -> Rivals {
     let mut rivals = Rivals::new();
     for choice in &respondent.choices {
         let mut rows = coding.rows(&choice.task);
-        let chosen = rows.remove(usize::from(choice.picked));
+        let chosen = rows.remove(usize::from(choice.chosen));
 
         let mut differences = Vec::with_capacity(rows.len() * coding.size);
         for row in &rows {

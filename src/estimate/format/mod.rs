@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::posterior::{ChainDiagnostics, Parameter};
-use super::{Covariates, EstimateSettings, Evidence, Posterior, Prior};
+use super::{Covariates, EstimateSettings, Evidence, ImportedPartworths, Posterior, Prior};
 
 /// A [`Posterior`] without its joint draws, which are stored beside it as bytes.
 #[derive(Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl<'a> From<&'a Posterior> for PosteriorV1<'a> {
             mean_thresholds: Cow::Borrowed(&posterior.mean_thresholds),
             importances: Cow::Borrowed(&posterior.importances),
             parameters: posterior.parameters.iter().map(ParameterV1::from).collect(),
-            sampling: posterior.sampling.as_ref().map(ChainDiagnosticsV1::from),
+            sampling: posterior.diagnostics.as_ref().map(ChainDiagnosticsV1::from),
         }
     }
 }
@@ -49,7 +49,7 @@ impl From<PosteriorV1<'_>> for Posterior {
             mean_thresholds: stored.mean_thresholds.into_owned(),
             importances: stored.importances.into_owned(),
             parameters: stored.parameters.into_iter().map(Parameter::from).collect(),
-            sampling: stored.sampling.map(ChainDiagnostics::from),
+            diagnostics: stored.sampling.map(ChainDiagnostics::from),
             draws: Vec::new(),
         }
     }
@@ -184,6 +184,16 @@ impl<'a> From<&'a Covariates> for CovariatesV1<'a> {
             names: &covariates.names,
             columns: &covariates.columns,
         }
+    }
+}
+
+/// The hashed form of [`ImportedPartworths`]. Its JSON is an array of the id and the coefficients.
+#[derive(Serialize)]
+pub(crate) struct ImportedPartworthsV1<'a>(&'a str, &'a [f64]);
+
+impl<'a> From<&'a ImportedPartworths> for ImportedPartworthsV1<'a> {
+    fn from(partworths: &'a ImportedPartworths) -> Self {
+        Self(&partworths.id, &partworths.coefficients)
     }
 }
 

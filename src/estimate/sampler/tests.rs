@@ -122,12 +122,12 @@ fn answer_task(coefficients: &[f64], stream: &mut Stream) -> Vec<f64> {
         .map(|option| stats::dot(options.row(option), coefficients))
         .collect();
     stats::softmax(&mut probabilities);
-    let picked = stream.weighted(&probabilities);
+    let chosen = stream.weighted(&probabilities);
 
     let mut rows = Vec::new();
-    for rival in (0..OPTIONS).filter(|&option| option != picked) {
+    for rival in (0..OPTIONS).filter(|&option| option != chosen) {
         for column in 0..SIZE {
-            rows.push(options[(rival, column)] - options[(picked, column)]);
+            rows.push(options[(rival, column)] - options[(chosen, column)]);
         }
     }
     rows

@@ -23,14 +23,14 @@ fn thresholds(coefficients: &[f64]) -> [f64; 6] {
 }
 
 /// A choice in a task whose three alternatives are alike.
-fn choice(task: &str, picked: u16) -> Choice {
+fn choice(task: &str, chosen: u16) -> Choice {
     Choice {
         task: Task {
             id: task.into(),
             cells: [0.0, 0.0, 0.1].repeat(3).into(),
         },
         repeat: 1,
-        picked,
+        chosen,
     }
 }
 
@@ -96,8 +96,8 @@ fn imported_partworths_keep_their_thresholds_however_they_are_coded() {
     let coding = Coding::new(&unanswered().experiment);
     for text in [centred, against_last_level, from_r] {
         std::fs::write(&path, text).unwrap();
-        let (_, coefficients) = &read_partworths(&path, &coding).unwrap()[0];
-        assert_all_close(coefficients, &KEEN);
+        let everyone = read_partworths(&path, &coding).unwrap();
+        assert_all_close(&everyone[0].coefficients, &KEEN);
     }
 }
 

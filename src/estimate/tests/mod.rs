@@ -97,7 +97,7 @@ impl SimulatedSurvey {
                 choices.push(Choice {
                     task,
                     repeat: 1,
-                    picked: stream.weighted(&probabilities) as u16,
+                    chosen: stream.weighted(&probabilities) as u16,
                 });
             }
 
@@ -183,7 +183,10 @@ impl SimulatedSurvey {
     fn import(&self, everyone: &[Vec<f64>]) -> Posterior {
         let mut partworths = Vec::new();
         for (id, coefficients) in everyone.iter().enumerate() {
-            partworths.push((id.to_string(), coefficients.clone()));
+            partworths.push(ImportedPartworths {
+                id: id.to_string(),
+                coefficients: coefficients.clone(),
+            });
         }
         from_partworths(&partworths, &self.measures(), Seed::new(1))
     }

@@ -22,7 +22,7 @@ fn holdout_log_densities(choices: &Choices, measures: &Measures, prior: Prior) -
         seed: Seed::new(1),
     };
     let posterior = fit(&inputs, &testing::untracked()).unwrap();
-    assert!(posterior.sampling.as_ref().unwrap().converged);
+    assert!(posterior.diagnostics.as_ref().unwrap().converged);
 
     let predictions = predict(&posterior, &measures.coding, &held_out);
     let mut log_densities = Vec::new();

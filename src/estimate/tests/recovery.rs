@@ -49,7 +49,7 @@ fn held_out_tasks_are_scored_and_never_fitted() {
     // Spoiling the last two of the twelve answers changes the score, and not the fit.
     for respondent in &mut survey.choices.respondents {
         for choice in &mut respondent.choices[10..] {
-            choice.picked = (choice.picked + 1) % 4;
+            choice.chosen = (choice.chosen + 1) % 4;
         }
     }
     let refitted = survey.fit();

@@ -25,7 +25,7 @@ pub(crate) struct Sampling {
     pub max_tokens: Option<u64>,
     pub reasoning_effort: Option<String>,
     /// Whether choices are to be answered in JSON.
-    pub json: bool,
+    pub wants_json: bool,
     /// Fields that are merged into the body of every request.
     pub extra: Map<String, Value>,
 }

@@ -32,7 +32,7 @@ pub(super) fn every_setting() -> Sampling {
         temperature: Some(0.5),
         max_tokens: Some(64),
         reasoning_effort: Some("low".into()),
-        json: true,
+        wants_json: true,
         extra,
     }
 }

@@ -26,7 +26,8 @@ struct Balance {
     forfeited: f64,
     reserved: f64,
     calls_in_flight: usize,
-    /// The most that a call has cost in this run, in case the server counts tokens otherwise than we do.
+    /// The most that a call has cost in this run, in case the server counts tokens otherwise than
+    /// we do.
     dearest_call: Option<f64>,
 }
 
@@ -65,7 +66,8 @@ impl Budget {
         self.balance.borrow().forfeited
     }
 
-    /// Sets aside the most that a call could cost. It waits for calls in flight, which may leave enough.
+    /// Sets aside the most that a call could cost. It waits for calls in flight, which may leave
+    /// enough.
     pub(super) async fn reserve(&self, highest_cost: f64) -> Result<Reservation<'_>> {
         loop {
             let freed = self.freed.notified();

@@ -22,7 +22,8 @@ pub(crate) struct Question<'a> {
     pub reply_tokens: u64,
     /// Words the prompt for another attempt, after a reply that could not be read.
     pub reask: &'a dyn Fn(&str) -> Result<String>,
-    /// Whether no later question depends on the answer, so that a failed call can always be retried.
+    /// Whether no later question depends on the answer, so that a failed call can always be
+    /// retried.
     pub is_aside: bool,
 }
 
@@ -134,7 +135,7 @@ impl Conversation {
             temperature: sampling.temperature,
             max_tokens: sampling.token_limit(),
             reasoning_effort: sampling.reasoning_effort.clone(),
-            wants_json: sampling.json,
+            wants_json: sampling.wants_json,
             extra: sampling.extra.clone(),
         }
     }

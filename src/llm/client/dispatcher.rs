@@ -1,4 +1,5 @@
-//! Making one call: waiting for a turn, paying for it, trying again, and journalling what came of it.
+//! Making one call: waiting for a turn, paying for it, trying again, and journalling what came of
+//! it.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::health::{FEWEST_CONVERSATIONS, Health};
+use super::health::{Health, MIN_CONVERSATIONS};
 use super::limits::Gate;
 use super::retry::{FailedCall, NextStep, Retries};
 use super::{Budget, Halt, Limits};
@@ -69,7 +70,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub(super) fn conversations_at_once(&self) -> usize {
-        self.limits.concurrency.max(FEWEST_CONVERSATIONS)
+        self.limits.concurrency.max(MIN_CONVERSATIONS)
     }
 
     pub(super) fn expect_respondents(&self, count: usize) {
@@ -115,7 +116,8 @@ impl<'a> Dispatcher<'a> {
                 record.reply = Some(reply);
             }
             Err(failure) => {
-                tracing::debug!(parent: &span, ms = record.duration, error = failure.message, "failed");
+                let error = &failure.message;
+                tracing::debug!(parent: &span, ms = record.duration, error, "failed");
                 // A call that failed in an earlier run too says nothing new about the server.
                 if call.has_failed_before || !self.stops_the_run(&record, &failure) {
                     self.warn_of_gap(&record, &failure);
@@ -252,7 +254,8 @@ impl<'a> Dispatcher<'a> {
 
 fn cannot_go_on(population: &str, message: &str) -> Error {
     Error::failure(format!("`{population}` cannot go on: {message}")).remedy(
-        "mend the cause; every answer so far is in the journal: run the same command again to resume",
+        "mend the cause; every answer so far is in the journal: run the same command again to \
+         resume",
     )
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// The run stops when this many respondents in a row are turned away, or all of them. It takes twice
-/// as many once any call has worked.
+/// The run stops when this many respondents in a row are turned away, or all of them. It takes
+/// twice as many once any call has worked.
 const REJECTIONS_TO_STOP: usize = 4;
 
 /// Running this many conversations side by side shows a bad study soon.
-pub(super) const FEWEST_CONVERSATIONS: usize = 2 * REJECTIONS_TO_STOP;
+pub(super) const MIN_CONVERSATIONS: usize = 2 * REJECTIONS_TO_STOP;
 
 /// How the calls to one server have fared.
 #[derive(Default)]

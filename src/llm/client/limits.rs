@@ -1,4 +1,5 @@
-//! Requests and tokens a minute, and the pause that a rate limit puts on all of a population's calls.
+//! Requests and tokens a minute, and the pause that a rate limit puts on all of a population's
+//! calls.
 
 use std::cell::Cell;
 use std::num::NonZeroU32;

@@ -1,7 +1,7 @@
 //! The one way to a model: through the journal, within the limits and the budget.
 //!
-//! A [`Client`] serves one pass over one job. Every question is looked up in the journal first. What
-//! happens when it is not there depends on the client's [`Reach`], which the driver chooses.
+//! A [`Client`] serves one pass over one job. Every question is looked up in the journal first.
+//! What happens when it is not there depends on the client's [`Reach`], which the driver chooses.
 
 mod budget;
 mod conversation;
@@ -50,7 +50,8 @@ pub(super) enum Reach<'a> {
 /// The journal, as one run sees it.
 pub(super) struct Cache {
     pub journal: Journal,
-    /// Failed calls that this run does not try again, because results or later replies rest on them.
+    /// Failed calls that this run does not try again, because results or later replies rest on
+    /// them.
     standing_failures: RefCell<HashSet<Key>>,
 }
 
@@ -94,8 +95,8 @@ impl Client<'_> {
         self.opener.open(respondent, repeat, system)
     }
 
-    /// Asks until `read` accepts a reply or the re-asks run out. Only an accepted exchange joins the
-    /// conversation.
+    /// Asks until `read` accepts a reply or the re-asks run out. Only an accepted exchange joins
+    /// the conversation.
     pub async fn ask<T>(
         &self,
         conversation: &mut Conversation,
@@ -124,8 +125,8 @@ impl Client<'_> {
                 .borrow_mut()
                 .add_reply(&record, reply, answer.is_ok());
 
-            // `accepted` is what the reader of the day made of the reply. Following it keeps a finished
-            // conversation finished, even if today's reader would have asked again.
+            // `accepted` is what the reader of the day made of the reply. Following it keeps a
+            // finished conversation finished, even if today's reader would have asked again.
             let moves_on = answer.is_ok() || record.accepted;
             if moves_on {
                 conversation.add_exchange(id, record.prompt.clone(), spoken_text(reply));
@@ -141,7 +142,8 @@ impl Client<'_> {
         }
     }
 
-    /// The record of `attempt`, from the journal or from a call. It is missing if the attempt is pending.
+    /// The record of `attempt`, from the journal or from a call. It is missing if the attempt is
+    /// pending.
     async fn fetch(
         &self,
         conversation: &Conversation,
@@ -174,7 +176,8 @@ impl Client<'_> {
                     has_failed_before,
                     is_readable,
                 };
-                // Boxed, so that a replay does not carry the state of a call through every question.
+                // Boxed, so that a replay does not carry the state of a call through every
+                // question.
                 let stored = Box::pin(dispatcher.dispatch(call, &self.cache.journal)).await?;
                 if stored.record.reply.is_none() {
                     self.cache
@@ -255,15 +258,16 @@ impl Client<'_> {
         });
     }
 
-    /// Whether a live pass will follow and try failed calls again, so that such a gap may yet close.
+    /// Whether a live pass will follow and try failed calls again, so that such a gap may yet
+    /// close.
     pub fn is_rehearsing(&self) -> bool {
         matches!(self.reach, Reach::Rehearsal)
     }
 
     /// Marks that all later prompts depend on the outcomes so far.
     ///
-    /// Once a later round has a reply, a call that failed before it is never tried again. Its success
-    /// would change those prompts, and every later round would be bought anew.
+    /// Once a later round has a reply, a call that failed before it is never tried again. Its
+    /// success would change those prompts, and every later round would be bought anew.
     pub fn end_round(&self) {
         let built_on = self.ledger.borrow_mut().end_round();
         self.cache.standing_failures.borrow_mut().extend(built_on);
@@ -293,7 +297,8 @@ impl Client<'_> {
 
     /// Runs `work` `repeats` times for each respondent, with its index and the repeat from 1.
     ///
-    /// After an error it still waits for the calls in flight, so that their replies reach the journal.
+    /// After an error it still waits for the calls in flight, so that their replies reach the
+    /// journal.
     pub async fn repeated<T>(
         &self,
         respondents: usize,

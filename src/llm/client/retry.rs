@@ -10,7 +10,7 @@ const TRIES_IN_OUTAGE: u32 = 10;
 const TRIES_AMID_SUCCESS: u32 = 24;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-const MOST_DOUBLINGS: u32 = 10;
+const MAX_DOUBLINGS: u32 = 10;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// A rate is counted by the minute, so waiting for one must be able to outlast a minute.
 const LONGEST_RATE_BACKOFF: Duration = Duration::from_secs(40);
@@ -51,7 +51,8 @@ impl Retries {
         self.tries >= TRIES_IN_OUTAGE / 2
     }
 
-    /// Counts a try that ended in `fault`. In an outage, no other call has worked since this one began.
+    /// Counts a try that ended in `fault`. In an outage, no other call has worked since this one
+    /// began.
     pub fn after(&mut self, fault: &Fault, is_outage: bool) -> NextStep {
         self.tries += 1;
 
@@ -93,7 +94,7 @@ impl Retries {
         }
 
         let jitter = self.jitter.uniform();
-        let doubled = FIRST_BACKOFF * (1 << (self.tries - 1).min(MOST_DOUBLINGS));
+        let doubled = FIRST_BACKOFF * (1 << (self.tries - 1).min(MAX_DOUBLINGS));
         let backoff = doubled.min(longest_backoff).mul_f64(0.5 + 0.5 * jitter);
         let Some(requested_wait) = requested_wait else {
             return NextStep::Retry(backoff);

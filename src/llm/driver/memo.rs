@@ -1,7 +1,7 @@
 //! Values of our own that the journal keeps beside the replies.
 //!
-//! Prompts may depend on a value that would come out otherwise on another machine, such as a posterior
-//! draw. Once it is in the journal, every replay uses the same one.
+//! Prompts may depend on a value that would come out otherwise on another machine, such as a
+//! posterior draw. Once it is in the journal, every replay uses the same one.
 
 use super::Driver;
 use crate::Result;

@@ -4,14 +4,14 @@ use super::PendingJob;
 use crate::llm::journal::{self, Journal};
 use crate::{Error, Result};
 
-const MOST_JOBS_EXPLAINED: usize = 8;
+const MAX_JOBS_EXPLAINED: usize = 8;
 
 /// Says how many answers `journal` lacks, and how its nearest requests differ from those.
 pub(super) fn explain(journal: &Journal, pending: &[PendingJob]) -> Result<Error> {
     let total: usize = pending.iter().map(|job| job.workload.unasked).sum();
     let mut cause = format!("{total} answers are missing from the journal");
 
-    for job in pending.iter().take(MOST_JOBS_EXPLAINED) {
+    for job in pending.iter().take(MAX_JOBS_EXPLAINED) {
         let reason = match &job.first_miss {
             Some(wanted) => journal::nearest_difference(journal.folder(), wanted)?,
             None => "they follow from other answers that are missing".to_owned(),

@@ -1,11 +1,11 @@
 //! The one driver of all asking.
 //!
-//! It replays every job from the journal, gathers what is pending, gets consent for all of it at once,
-//! dispatches it, and goes round again until nothing is pending.
+//! It replays every job from the journal, gathers what is pending, gets consent for all of it at
+//! once, dispatches it, and goes round again until nothing is pending.
 //!
 //! To dispatch, it runs the job's script once more with a live client, which sends each question as
-//! the script reaches it. Sending only the questions that a replay can see would take one more replay
-//! for every turn of a conversation and every round of a society.
+//! the script reaches it. Sending only the questions that a replay can see would take one more
+//! replay for every turn of a conversation and every round of a society.
 
 mod consent;
 mod job;

@@ -22,7 +22,8 @@ impl Spending {
         }
     }
 
-    /// What `account` has cost: in the journal, under this name or a former one, and in lost replies.
+    /// What `account` has cost: in the journal, under this name or a former one, and in lost
+    /// replies.
     pub fn total(&self, account: &Account, journal: &Journal) -> f64 {
         let mut total = 0.0;
         for tally in journal.tallies() {

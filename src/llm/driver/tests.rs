@@ -1,4 +1,5 @@
-//! The driver and the client together, on a backend that follows a plan and a clock that skips waits.
+//! The driver and the client together, on a backend that follows a plan and a clock that skips
+//! waits.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -49,7 +50,8 @@ impl Backend for PlannedBackend {
     }
 }
 
-/// Two questions to each respondent in one conversation, read by a reader that accepts only `readable`.
+/// Two questions to each respondent in one conversation, read by a reader that accepts only
+/// `readable`.
 #[derive(Clone, Copy)]
 struct TwoQuestions {
     respondents: usize,
@@ -258,7 +260,8 @@ fn a_finished_conversation_replays_under_a_laxer_or_a_stricter_reader() {
     );
 }
 
-/// The calls that a mended server gets, after the journal has a failure for one of the two questions.
+/// The calls that a mended server gets, after the journal has a failure for one of the two
+/// questions.
 fn retries_after_failure_of(question: usize, script: TwoQuestions) -> usize {
     let runs = Runs::new();
     let rejection = || Err(Fault::Skip("400".into()));

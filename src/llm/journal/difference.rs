@@ -104,7 +104,7 @@ impl KeyPart {
 
 fn key_parts(record: &Record) -> Vec<KeyPart> {
     let settings = &record.source.settings;
-    let answer_format = if settings.json { "json" } else { "text" };
+    let answer_format = if settings.wants_json { "json" } else { "text" };
     let system = record.system.as_deref().unwrap_or("");
     vec![
         KeyPart::new("the endpoint", &record.source.endpoint),

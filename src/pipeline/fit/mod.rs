@@ -1,4 +1,5 @@
-//! The second step of every command: a posterior for each population, fitted only when its inputs change.
+//! The second step of every command: a posterior for each population, fitted only when its inputs
+//! change.
 
 mod stamps;
 
@@ -30,15 +31,13 @@ pub(super) fn fit_all(context: &Context, everyone: Vec<Collected>) -> Result<Vec
 
 /// Every population's saved fit, which must be up to date. The journal is not opened.
 pub(super) fn finished_fits(context: &Context) -> Result<Vec<Fitted>> {
+    let store = &context.store;
     let mut fits = Vec::new();
     for population in context.study.populations.iter() {
         let settings_stamp = stamps::settings_stamp(context, population);
         let facts = stamps::facts(context, population);
-        fits.push(
-            context
-                .store
-                .current_fit(&population.name, &settings_stamp, &facts)?,
-        );
+        let fitted = store.current_fit(&population.name, &settings_stamp, &facts)?;
+        fits.push(fitted);
     }
     Ok(fits)
 }
@@ -65,7 +64,7 @@ pub(super) fn sample(
     };
 
     let posterior = estimate::fit(&inputs, &tracker)?;
-    if let Some(chains) = &posterior.sampling {
+    if let Some(chains) = &posterior.diagnostics {
         tracing::debug!(
             iterations = chains.iterations,
             max_rhat = chains.max_rhat,
@@ -181,21 +180,11 @@ fn prepare<'a>(
     }
     let (fitted, held_out) = estimate::split_holdout(choices, holdout_tasks);
 
-    let ids: Vec<&String> = match partworths {
-        Some(partworths) => partworths.iter().map(|(id, _)| id).collect(),
-        None => fitted
-            .respondents
-            .iter()
-            .map(|respondent| &respondent.id)
-            .collect(),
+    let ids: Vec<&str> = match partworths {
+        Some(everyone) => everyone.iter().map(|imported| &*imported.id).collect(),
+        None => fitted.ids().collect(),
     };
-    let personas = study.traits_of(population).iter();
-    let persona_by_id: HashMap<&String, &Persona> =
-        personas.map(|persona| (&persona.id, persona)).collect();
-    let traits: Vec<Option<&Persona>> = ids
-        .iter()
-        .map(|id| persona_by_id.get(id).copied())
-        .collect();
+    let traits = look_up(&ids, study.traits_of(population));
     let covariates = Covariates::new(covariate_columns, &traits)
         .map_err(|error| study.file.blame("estimate.covariates", error))?;
 
@@ -208,6 +197,15 @@ fn prepare<'a>(
         traits,
         covariates,
     })
+}
+
+/// Finds the persona with each of `ids`, where there is one.
+fn look_up<'a>(ids: &[&str], personas: &'a [Persona]) -> Vec<Option<&'a Persona>> {
+    let mut by_id = HashMap::new();
+    for persona in personas {
+        by_id.insert(persona.id.as_str(), persona);
+    }
+    ids.iter().map(|id| by_id.get(id).copied()).collect()
 }
 
 fn estimate_afresh(context: &Context, data: &PreparedData) -> Result<Estimates> {

@@ -7,7 +7,7 @@ use crate::conjoint::choices::Choices;
 use crate::conjoint::format::{
     ChoicesV1, ExperimentV1, PersonaV1, ProductV1, TaskV1, choices_stamp,
 };
-use crate::estimate::format::{CovariatesV1, EstimateSettingsV1, EvidenceV1};
+use crate::estimate::format::{CovariatesV1, EstimateSettingsV1, EvidenceV1, ImportedPartworthsV1};
 use crate::estimate::{Covariates, Measures};
 use crate::llm::journal::format::SamplingV1;
 use crate::pipeline::accounts::add_server_facts;
@@ -18,12 +18,17 @@ use crate::support::files::fingerprint;
 use crate::survey::Survey;
 use crate::survey::prompt::Templates;
 
-/// The release in which the estimator's results last changed. Raising it refits every stored study, and
-/// makes all later results stale.
+/// The release in which the estimator's results last changed. Raising it refits every stored study,
+/// and makes all later results stale.
 const ESTIMATOR_VERSION: &str = "0.1.0";
 
 fn frozen_products(study: &Study) -> Vec<ProductV1> {
     study.products.iter().map(ProductV1::from).collect()
+}
+
+fn frozen_partworths(population: &Population) -> Option<Vec<ImportedPartworthsV1<'_>>> {
+    let everyone = population.partworths()?;
+    Some(everyone.iter().map(ImportedPartworthsV1::from).collect())
 }
 
 /// A hash of the choices, followed by one of all else that the posterior depends on.
@@ -45,7 +50,7 @@ pub(super) fn fit_stamp(
 
     let other_inputs = fingerprint(&(
         model,
-        population.partworths(),
+        frozen_partworths(population),
         CovariatesV1::from(covariates),
         EstimateSettingsV1::from(&study.estimate),
         choices.gaps(),
@@ -60,7 +65,7 @@ pub(super) fn settings_stamp(context: &Context, population: &Population) -> Stri
     let study = context.study;
     let origin = match &population.origin {
         Origin::Read { choices, .. } => {
-            fingerprint(&(ChoicesV1::from(choices), population.partworths()))
+            fingerprint(&(ChoicesV1::from(choices), frozen_partworths(population)))
         }
         Origin::Asked(model) => asking_stamp(model, study.asked_survey()),
     };
@@ -89,19 +94,16 @@ fn asking_stamp(model: &AskedModel, survey: &Survey) -> String {
 
     // Designed tasks follow from the experiment, but copied ones come from a file.
     let is_copied = survey.experiment.tasks_from.is_some();
-    let mut tasks = Vec::new();
+    let mut copied_tasks = Vec::new();
     if is_copied {
-        tasks.extend(
-            survey
-                .personas
-                .iter()
-                .map(|persona| survey.tasks_of(persona)),
-        );
+        for persona in survey.personas.iter() {
+            copied_tasks.push(survey.tasks_of(persona));
+        }
     }
-    let frozen_tasks: Vec<Vec<TaskV1>> = tasks
-        .iter()
-        .map(|tasks| tasks.iter().map(TaskV1::from).collect())
-        .collect();
+    let mut frozen_tasks: Vec<Vec<TaskV1>> = Vec::new();
+    for tasks in &copied_tasks {
+        frozen_tasks.push(tasks.iter().map(TaskV1::from).collect());
+    }
 
     fingerprint(&(
         &model.model,

@@ -59,13 +59,13 @@ impl Stage for AuditStage {
 
     /// Any study can be audited, whether it has an `[audit]` table or not.
     fn inputs(&self, context: &Context, fitted: &[Fitted]) -> Result<Option<Inputs>> {
-        AuditPlan::new(context.study)?
-            .inputs(context, fitted)
-            .map(Some)
+        let plan = AuditPlan::new(context.study)?;
+        Ok(Some(plan.inputs(context, fitted)?))
     }
 
     fn run(&self, context: &Context, results: &mut Results) -> Result<()> {
-        results.audit = Some(AuditPlan::new(context.study)?.carry_out(context, &results.fitted)?);
+        let plan = AuditPlan::new(context.study)?;
+        results.audit = Some(plan.carry_out(context, &results.fitted)?);
         Ok(())
     }
 
@@ -147,11 +147,8 @@ impl AuditPlan {
         for (population, model) in self.arms.iter().zip(study.audited()) {
             for arm in population.arms.iter().filter(|arm| arm.is_worth_asking) {
                 let account = account(context, model, &arm.sampling, &arm.survey)?;
-                add(
-                    account,
-                    AuditScript::Survey(arm),
-                    format!("{}, {}", model.name, arm.name),
-                );
+                let label = format!("{}, {}", model.name, arm.name);
+                add(account, AuditScript::Survey(arm), label);
             }
         }
 
@@ -159,11 +156,8 @@ impl AuditPlan {
             let survey = study.asked_survey();
             for judge in &study.judges {
                 let account = account(context, judge, &judge.sampling, survey)?;
-                add(
-                    account,
-                    AuditScript::Examine(panel),
-                    format!("{}, probing", judge.name),
-                );
+                let label = format!("{}, probing", judge.name);
+                add(account, AuditScript::Examine(panel), label);
             }
             for judge in &study.judges {
                 let account = account(context, judge, &judge.sampling, survey)?;
@@ -256,13 +250,8 @@ impl AuditPlan {
             return Ok(saved);
         }
 
-        let audit = self.conclude(
-            context,
-            fitted,
-            answers,
-            &inputs.stamp,
-            costs.into_iter().sum(),
-        )?;
+        let cost_usd = costs.into_iter().sum();
+        let audit = self.conclude(context, fitted, answers, &inputs.stamp, cost_usd)?;
         let record = files::pretty_json(&AuditV1::from(&audit));
         context.store.begin(OUTPUTS)?.finish(&inputs, &record)?;
         Ok(audit)

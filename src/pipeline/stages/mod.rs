@@ -49,7 +49,8 @@ pub(super) trait Stage {
     /// Whether the study asks for it, so that `run` runs it.
     fn is_wanted(&self, study: &Study) -> bool;
 
-    /// Whether it puts questions to a model. If it does not, every report brings it up to date first.
+    /// Whether it puts questions to a model. If it does not, every report brings it up to date
+    /// first.
     fn asks(&self) -> bool;
 
     fn outputs(&self) -> Outputs;

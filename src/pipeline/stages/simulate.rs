@@ -55,11 +55,9 @@ impl Stage for SimulateStage {
         if !self.is_wanted(context.study) {
             return Ok(None);
         }
-        Ok(Some(inputs_of(&plan(
-            context,
-            fitted,
-            &fitted[0].measures(),
-        )?)))
+        let measures = fitted[0].measures();
+        let sweep = plan(context, fitted, &measures)?;
+        Ok(Some(inputs_of(&sweep)))
     }
 
     fn run(&self, context: &Context, results: &mut Results) -> Result<()> {
@@ -221,12 +219,8 @@ pub(in crate::pipeline) fn run_shard(
     let _span = tracing::debug_span!("stage", name = "simulate").entered();
     let measures = fitted[0].measures();
     let path = context.store.shard_folder().join(shard.file_name());
-    sweep::run_shard(
-        &plan(context, fitted, &measures)?,
-        shard,
-        &path,
-        context.monitor(),
-    )?;
+    let sweep = plan(context, fitted, &measures)?;
+    sweep::run_shard(&sweep, shard, &path, context.monitor())?;
     Ok(path)
 }
 

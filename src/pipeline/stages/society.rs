@@ -70,7 +70,8 @@ impl Stage for SocietyStage {
     ) -> Result<(), Defect> {
         let outcome = SocietyOutcome::from(parse_record::<SocietyOutcomeV1>(record)?);
 
-        // In a folder without a manifest, only the record itself shows that the nodes were relabelled.
+        // In a folder without a manifest, only the record itself shows that the nodes were
+        // relabelled.
         let society = context.study.society.as_deref().ok_or(Defect::Stale)?;
         if !outcome.has_labels_of(&society.network) {
             return Err(Defect::Stale);
@@ -87,7 +88,7 @@ impl Stage for SocietyStage {
         let Ok(fitted) = finished_fits(context) else {
             for job in jobs(context, society, None)? {
                 let label = format!("{} (if all are new)", job.label);
-                let workload = society.expected(job.script.arm);
+                let workload = society.expected_workload(job.script.arm);
                 let questions = job.questions.max(workload.calls());
                 rows.push(CallForecast::new(label, &job.account, questions, workload));
             }
@@ -171,15 +172,11 @@ fn jobs<'a>(
     background: Option<&'a Background<'a>>,
 ) -> Result<Vec<Job<'a, ArmScript<'a>>>> {
     let model = live_model(context.study, society);
+    let survey = context.study.asked_survey();
     let mut jobs = Vec::new();
     for arm in &society.arms {
         jobs.push(Job {
-            account: account(
-                context,
-                model,
-                &model.sampling,
-                context.study.asked_survey(),
-            )?,
+            account: account(context, model, &model.sampling, survey)?,
             script: ArmScript {
                 society,
                 arm,
@@ -196,8 +193,9 @@ fn jobs<'a>(
 
 /// The nodes that are not live, if there are any.
 ///
-/// What they do shapes the agents' prompts, and a posterior draw differs between seeds and machines.
-/// So the first draw that is used in calls goes into the journal, and stands from then on.
+/// What they do shapes the agents' prompts, and a posterior draw differs between seeds and
+/// machines. So the first draw that is used in calls goes into the journal, and stands from then
+/// on.
 fn background<'a>(
     context: &Context,
     society: &Society,
@@ -206,11 +204,8 @@ fn background<'a>(
     calls: Calls,
 ) -> Result<Option<Background<'a>>> {
     let nodes = society.network.nodes();
-    if society
-        .arms
-        .iter()
-        .all(|arm| society.live_count(arm) == nodes)
-    {
+    let is_all_live = |arm| society.live_count(arm) == nodes;
+    if society.arms.iter().all(is_all_live) {
         return Ok(None);
     }
 
@@ -227,10 +222,7 @@ fn background<'a>(
         None if calls == Calls::Allowed => driver.remember(&memo, files::json(&thresholds))?,
         None => {}
     }
-    Ok(Some(Background {
-        cast: fits,
-        thresholds,
-    }))
+    Ok(Some(Background { fits, thresholds }))
 }
 
 /// Where the journal keeps the draw. Every word and the order of the hashed parts are in its key.
@@ -242,7 +234,7 @@ fn thresholds_memo(study: &Study, society: &Society, baseline: &Fitted) -> Memo 
     for persona in baseline.record.traits.iter().flatten() {
         covariate_values.extend(settings.covariates.iter().map(|column| persona.get(column)));
     }
-    let imported_partworths = posterior.sampling.is_none().then_some(&posterior.means);
+    let imported_partworths = posterior.diagnostics.is_none().then_some(&posterior.means);
     let model = (
         PriorV1::from(&settings.prior),
         settings.holdout_tasks,
@@ -286,7 +278,8 @@ fn play(context: &Context, fitted: &[Fitted]) -> Result<SocietyOutcome> {
     }
     let histories = context.driver()?.complete(&jobs, context.calls)?;
 
-    // The events take their names only when an arm's outcome is made, so the old ones last until here.
+    // The events take their names only when an arm's outcome is made, so the old ones last until
+    // here.
     let _tracker = context.monitor().track("forecasting", None);
     let draft = store.begin(OUTPUTS)?;
     let mut arms = Vec::new();

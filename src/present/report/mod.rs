@@ -34,7 +34,7 @@ pub(crate) struct Report<'a> {
     pub baseline: usize,
     pub estimate: &'a EstimateSettings,
     /// The populations that a model answered for. The others were read from files.
-    pub askings: Vec<SurveyedPopulation<'a>>,
+    pub surveyed: Vec<SurveyedPopulation<'a>>,
     pub samples: Vec<SamplePrompt>,
     /// The simulation's design and its results, if the study has one.
     pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,

@@ -24,7 +24,7 @@ const SHORT_EXCERPT: usize = 40;
 const LONG_EXCERPT: usize = 120;
 
 /// How one population answered.
-pub(crate) struct AnswersOf<'a> {
+pub(crate) struct PopulationAnswers<'a> {
     pub name: &'a str,
     pub collection: &'a Collection,
     pub warnings: &'a [Warning],
@@ -33,7 +33,7 @@ pub(crate) struct AnswersOf<'a> {
 }
 
 /// The outcomes of a whole survey, whose files are in `folder`.
-pub(crate) fn survey(populations: &[AnswersOf], folder: &Path) -> Text {
+pub(crate) fn survey(populations: &[PopulationAnswers], folder: &Path) -> Text {
     let mut text = Text::default();
     text.table(outcome_table(populations));
     for population in populations {
@@ -46,7 +46,7 @@ pub(crate) fn survey(populations: &[AnswersOf], folder: &Path) -> Text {
 }
 
 /// Each persona's replies, and then their outcomes.
-pub(crate) fn pilot(populations: &[AnswersOf]) -> Text {
+pub(crate) fn pilot(populations: &[PopulationAnswers]) -> Text {
     let mut text = Text::default();
     for population in populations {
         text.heading(format!("Replies from {}", population.name));
@@ -85,14 +85,14 @@ fn excerpt(record: &Record) -> String {
     }
 }
 
-fn outcome_table(populations: &[AnswersOf]) -> TextTable {
+fn outcome_table(populations: &[PopulationAnswers]) -> TextTable {
     let mut header = vec!["population", "source"];
     header.extend(OUTCOMES);
     header.extend(["none share", "cost"]);
     TextTable::new(&header, 2, populations.iter().map(outcome_row).collect())
 }
 
-fn outcome_row(population: &AnswersOf) -> Vec<String> {
+fn outcome_row(population: &PopulationAnswers) -> Vec<String> {
     let Collection {
         model,
         outcomes,

@@ -1,5 +1,7 @@
 //! What a journal holds: its totals, and one persona's transcript.
 
+use std::collections::BTreeMap;
+
 use crate::llm::client::dollars;
 use crate::llm::journal::{Record, Tally};
 use crate::present::Text;
@@ -41,7 +43,7 @@ pub(crate) fn statistics(tallies: &[Tally], damaged_lines: usize) -> Text {
 
 /// One persona's `records`, by population and repeat, and otherwise in the order given.
 pub(crate) fn transcript(records: &[Record]) -> Text {
-    let mut sittings = std::collections::BTreeMap::<(&str, u16), Vec<&Record>>::new();
+    let mut sittings: BTreeMap<(&str, u16), Vec<&Record>> = BTreeMap::new();
     for record in records {
         sittings
             .entry((&record.population, record.repeat))

@@ -9,6 +9,7 @@ use crate::fitted::{FitRecord, Fitted};
 use crate::present::{self, Text};
 use crate::society::SocietyOutcome;
 use crate::spread::sweep::{Spread, SpreadCell};
+use crate::support::stats::Interval;
 use crate::support::words::{TextTable, count, or_dash, per_cent, per_cent_interval};
 
 /// Each population's headline figures.
@@ -39,20 +40,14 @@ pub(crate) fn estimates(text: &mut Text, study_name: &str, fitted: &[Fitted]) {
 
 fn estimate_row(record: &FitRecord) -> Vec<String> {
     let summary = &record.summary;
+    let threshold = summary.mean_threshold.map(|estimate| estimate.interval);
+    let importance = summary.social_importance.map(|estimate| estimate.interval);
     vec![
         record.name.clone(),
         summary.evidence.name().to_owned(),
         count(summary.respondents),
-        or_dash(
-            summary
-                .mean_threshold
-                .map(|threshold| threshold.interval.to_string()),
-        ),
-        or_dash(
-            summary
-                .social_importance
-                .map(|importance| per_cent_interval(importance.interval)),
-        ),
+        or_dash(threshold.as_ref().map(Interval::to_string)),
+        or_dash(importance.map(per_cent_interval)),
         or_dash(summary.none_share.map(|share| per_cent(share.observed))),
         count(summary.gaps),
         or_dash(summary.max_rhat.map(|rhat| format!("{rhat:.3}"))),
@@ -99,8 +94,8 @@ pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
     let header = [
         "agents",
         "adoption",
-        "times the baseline's",
-        "the same, among people",
+        "amplification",
+        "amplification among people",
     ];
     text.table(TextTable::new(&header, 1, rows));
 }
@@ -142,11 +137,12 @@ pub(crate) fn caveats(text: &mut Text, fitted: &[Fitted]) {
     }
 
     text.blank_line();
-    if fitted
-        .iter()
-        .any(|fit| fit.record.summary.evidence == Evidence::Mock)
-    {
-        text.line("Mock answers are made up by a formula: they say nothing about any real model or person.");
+    let is_mock = |fit: &Fitted| fit.record.summary.evidence == Evidence::Mock;
+    if fitted.iter().any(is_mock) {
+        text.line(
+            "Mock answers are made up by a formula: they say nothing about any real model or \
+             person.",
+        );
     }
 }
 

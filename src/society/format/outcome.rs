@@ -361,7 +361,7 @@ impl From<&Sketch> for SketchV1 {
         Self {
             labels: sketch.labels.clone(),
             is_live: sketch.is_live.clone(),
-            ties: sketch.tie_spans.iter().map(TieSpanV1::from).collect(),
+            ties: sketch.ties.iter().map(TieSpanV1::from).collect(),
             frames: sketch.frames.clone(),
         }
     }
@@ -372,7 +372,7 @@ impl From<SketchV1> for Sketch {
         Self {
             labels: stored.labels,
             is_live: stored.is_live,
-            tie_spans: stored.ties.into_iter().map(TieSpan::from).collect(),
+            ties: stored.ties.into_iter().map(TieSpan::from).collect(),
             frames: stored.frames,
         }
     }

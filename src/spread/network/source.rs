@@ -144,20 +144,25 @@ impl NetworkSource {
             Some("directed")
         } else if !self.directed && self.reverse {
             Some("reverse")
-        } else if !is_file && self.has_key_for_files() {
-            Some("a key for files")
+        } else if !is_file {
+            self.key_for_files()
         } else {
             None
         }
     }
 
-    fn has_key_for_files(&self) -> bool {
-        self.source.is_some()
-            || self.target.is_some()
-            || self.weight.is_some()
-            || self.split.is_some()
-            || self.weighted.is_some()
-            || self.node_file.is_some()
+    /// Finds a key that is set and that says how to read a file.
+    fn key_for_files(&self) -> Option<&'static str> {
+        let keys = [
+            ("source", self.source.is_some()),
+            ("target", self.target.is_some()),
+            ("weight", self.weight.is_some()),
+            ("split", self.split.is_some()),
+            ("weighted", self.weighted.is_some()),
+            ("node_file", self.node_file.is_some()),
+        ];
+        let (name, _) = keys.into_iter().find(|&(_, is_set)| is_set)?;
+        Some(name)
     }
 
     fn validate_generator(&self, study: &TomlFile, key: &str) -> Result<()> {

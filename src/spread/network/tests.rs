@@ -314,6 +314,18 @@ fn generate(settings: &str) -> Network {
 }
 
 #[test]
+fn a_key_for_files_is_refused_by_name_on_a_generator() {
+    let file = TomlFile {
+        path: "study.toml".into(),
+        text: "generator = 'random'\nnodes = 9\nsplit = 'village'".to_owned(),
+    };
+    let source: NetworkSource = file.parse().unwrap();
+
+    let message = source.validate(&file, "network").unwrap_err().to_string();
+    assert!(message.contains("`split` does not apply"), "{message}");
+}
+
+#[test]
 fn generators_differ_in_clustering() {
     let random = generate("generator = 'random'").describe();
     assert!(random.clustering < 0.01);

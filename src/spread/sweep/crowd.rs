@@ -38,7 +38,7 @@ impl Crowd<'_> {
     pub fn leanings(&self, measures: &Measures, kind: ThresholdKind, replicate: usize) -> Leanings {
         let coefficients = self.coefficients(kind, replicate);
         let by_respondent = coefficients.chunks(self.posterior.size);
-        let products = measures.products;
+        let products = measures.product_count;
 
         let mut shortfalls = vec![0.0; by_respondent.len() * products];
         let mut social_coefficients = Vec::with_capacity(by_respondent.len());

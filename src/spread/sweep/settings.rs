@@ -105,6 +105,12 @@ impl DiffusionSettings {
         check_axis(file, "rule", &self.rule)
     }
 
+    /// Whether any of the networks is formed from the personas' traits.
+    pub fn needs_personas(&self) -> bool {
+        let mut sources = self.networks.iter();
+        sources.any(|TextOr(source)| source.needs_personas())
+    }
+
     /// Returns the number of cascades, or fails if the grid is past a limit.
     pub fn size(
         &self,

@@ -11,7 +11,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
 use crate::conjoint::persona::Persona;
 use crate::support::error::suggest;
-use crate::support::toml_file::TomlFile;
+use crate::support::files;
 use crate::survey::format;
 use crate::{Error, Result};
 
@@ -33,7 +33,14 @@ macro_rules! bundled {
 pub(crate) struct Templates {
     environment: Environment<'static>,
     /// The file behind each template, so that an error can quote it.
-    sources: BTreeMap<&'static str, TomlFile>,
+    sources: BTreeMap<&'static str, TemplateSource>,
+}
+
+/// The file that a template came from.
+#[derive(Clone, Debug)]
+struct TemplateSource {
+    path: PathBuf,
+    text: String,
 }
 
 impl Templates {
@@ -75,7 +82,7 @@ impl Templates {
             sources: BTreeMap::new(),
         };
         for &(name, text) in Self::BUNDLED {
-            let source = TomlFile {
+            let source = TemplateSource {
                 path: format!("the bundled {name}.jinja").into(),
                 text: text.to_owned(),
             };
@@ -93,7 +100,8 @@ impl Templates {
                     .in_file(&path)
                     .remedy(suggest(&stem, self.sources.keys())));
             };
-            self.set(name, TomlFile::read(&path)?)?;
+            let text = files::read_settings(&path)?;
+            self.set(name, TemplateSource { path, text })?;
         }
         Ok(self)
     }
@@ -105,7 +113,7 @@ impl Templates {
         Ok(self)
     }
 
-    fn set(&mut self, name: &'static str, source: TomlFile) -> Result<()> {
+    fn set(&mut self, name: &'static str, source: TemplateSource) -> Result<()> {
         self.environment
             .add_template_owned(name, source.text.clone())
             .map_err(|error| template_error(&source, &error))?;
@@ -190,7 +198,7 @@ fn template_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Turns an error of the template engine into one that quotes the line at fault.
-fn template_error(source: &TomlFile, error: &minijinja::Error) -> Error {
+fn template_error(source: &TemplateSource, error: &minijinja::Error) -> Error {
     let cause = match error.detail() {
         Some(detail) => format!("{}: {detail}", error.kind()),
         None => error.kind().to_string(),

@@ -11,10 +11,10 @@ use crate::support::stats::{self, permutation_p};
 use crate::support::words::per_cent;
 
 const SHUFFLES: usize = 499;
-const FEWEST_GAPS: usize = 10;
+const MIN_GAPS: usize = 10;
 
 /// A level is tested only if this many tasks show it.
-const FEWEST_SHOWINGS: usize = 10;
+const MIN_SHOWINGS: usize = 10;
 
 /// The test of levels takes in no further respondent once it has this many tasks.
 const MAX_TASKS: usize = 6_000;
@@ -110,9 +110,9 @@ fn too_few_gaps(sheets: &Sheets) -> Option<Verdict> {
         let choices = sheets.answered().count();
         return Some(Verdict::no_fault(choices, "There are no gaps.".to_owned()));
     }
-    if gaps < FEWEST_GAPS {
+    if gaps < MIN_GAPS {
         return Some(Status::NotTested.because(format!(
-            "It needs {FEWEST_GAPS} gaps to see a pattern, and the count is {gaps}."
+            "It needs {MIN_GAPS} gaps to see a pattern, and the count is {gaps}."
         )));
     }
     None
@@ -158,7 +158,7 @@ fn group_by_level(tasks: &[&Task], experiment: &Experiment) -> Vec<UnitGroup> {
 
     let mut groups = Vec::new();
     for (level, members) in showings {
-        if members.len() >= FEWEST_SHOWINGS {
+        if members.len() >= MIN_SHOWINGS {
             let level = level.describe(experiment);
             let name = format!("tasks that show {level} (among respondents with gaps)");
             groups.push(UnitGroup { name, members });

@@ -9,7 +9,7 @@ use super::pooled::add_outer_product;
 use super::{ERROR_RATE, PooledLogit, Sheets, Status, Verdict};
 use crate::support::stats::{self, Matrix, dot};
 
-const FEWEST_RESPONDENTS: usize = 20;
+const MIN_RESPONDENTS: usize = 20;
 
 /// Personas are flagged if they surely account for less than this share of what the attributes
 /// leave unexplained.
@@ -28,9 +28,9 @@ type RespondentScores = Vec<Vec<f64>>;
 /// Tests whether one respondent's scores go together more than different respondents' do.
 pub(super) fn matter(sheets: &Sheets, pooled: &PooledLogit) -> Verdict {
     let respondents = scores_by_respondent(sheets, pooled);
-    if respondents.len() < FEWEST_RESPONDENTS {
+    if respondents.len() < MIN_RESPONDENTS {
         return Status::NotTested.because(format!(
-            "It needs {FEWEST_RESPONDENTS} respondents with two choices or more, and there are {}.",
+            "It needs {MIN_RESPONDENTS} respondents with two choices or more, and there are {}.",
             respondents.len()
         ));
     }

@@ -9,7 +9,7 @@ use crate::support::words::per_cent;
 const SMALLEST_BIAS: f64 = 0.03;
 
 /// The chi-square test needs this many expected choices in each cell.
-const FEWEST_EXPECTED: f64 = 5.0;
+const MIN_EXPECTED: f64 = 5.0;
 
 /// A straight-liner keeps to one position in this share of tasks.
 const STRAIGHT_SHARE: f64 = 0.9;
@@ -91,7 +91,7 @@ impl FrequencyTable {
         if cells.len() == 1 {
             return Status::NotTested.because("A task has only one alternative, in a fixed place.");
         }
-        if cells.is_empty() || cells.iter().any(|cell| cell.expected < FEWEST_EXPECTED) {
+        if cells.is_empty() || cells.iter().any(|cell| cell.expected < MIN_EXPECTED) {
             return Status::NotTested.because(format!(
                 "{choices} usable answers leave some place with too few."
             ));

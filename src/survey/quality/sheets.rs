@@ -139,8 +139,8 @@ impl<'a> AnswerSheet<'a> {
             }
             // An alternative's number in the file is taken for its position. Its label is unknown.
             let pick = Pick {
-                option: choice.picked as u8,
-                position: choice.picked as u8,
+                option: choice.chosen as u8,
+                position: choice.chosen as u8,
                 label: 0,
             };
             answered.push(AnsweredTask {

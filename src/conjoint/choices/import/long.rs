@@ -75,7 +75,7 @@ fn read_respondent(task_reader: &TaskReader, options: &[OptionRow]) -> Result<Re
         let rows: Vec<&Row> = task_rows.iter().map(|option| option.row).collect();
 
         let imported = task_reader.read(&rows, &name)?;
-        let Some(picked) = imported.picked else {
+        let Some(chosen) = imported.chosen else {
             respondent.gaps += 1;
             continue;
         };
@@ -85,7 +85,7 @@ fn read_respondent(task_reader: &TaskReader, options: &[OptionRow]) -> Result<Re
                 cells: imported.cells.into(),
             },
             repeat: first.repeat,
-            picked: picked as u16,
+            chosen: chosen as u16,
         });
     }
     Ok(respondent)

@@ -128,7 +128,7 @@ impl ChoiceReader<'_> {
         Ok(Choice {
             task,
             repeat: 1,
-            picked: answer - 1,
+            chosen: answer - 1,
         })
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct ImportedTask {
     /// The cells of the task's profiles, laid end to end.
     pub cells: Vec<f64>,
     /// The index of the chosen option, with the none option last. A gap has no index.
-    pub picked: Option<usize>,
+    pub chosen: Option<usize>,
 }
 
 /// Reads the tasks of one file.
@@ -102,8 +102,8 @@ impl<'a> TaskReader<'a> {
             }
         }
 
-        let picked = self.picked_option(rows, none_row, name)?;
-        Ok(ImportedTask { cells, picked })
+        let chosen = self.chosen_option(rows, none_row, name)?;
+        Ok(ImportedTask { cells, chosen })
     }
 
     fn refuse_doubled_alternatives(&self, rows: &[&Row], name: &str) -> Result<()> {
@@ -160,7 +160,7 @@ impl<'a> TaskReader<'a> {
     }
 
     /// Returns the index of the chosen option, with the none option last wherever its row is.
-    fn picked_option(
+    fn chosen_option(
         &self,
         rows: &[&Row],
         none_row: Option<usize>,

@@ -46,7 +46,7 @@ fn text_message(role: &str, text: &str) -> Value {
 
 /// The JSON schema of the answer, if one is wanted and the request is a choice.
 fn answer_schema(sampling: &Sampling, request: &Request) -> Option<Value> {
-    if !sampling.json || request.labels.is_empty() {
+    if !sampling.wants_json || request.labels.is_empty() {
         return None;
     }
     Some(json!({

@@ -170,7 +170,7 @@ impl From<&Sampling> for SamplingV1 {
             temperature: sampling.temperature,
             max_tokens: sampling.max_tokens,
             reasoning_effort: sampling.reasoning_effort.clone(),
-            json: sampling.json,
+            json: sampling.wants_json,
             extra: sampling.extra.clone(),
         }
     }
@@ -182,7 +182,7 @@ impl From<SamplingV1> for Sampling {
             temperature: sampling.temperature,
             max_tokens: sampling.max_tokens,
             reasoning_effort: sampling.reasoning_effort,
-            json: sampling.json,
+            wants_json: sampling.json,
             extra: sampling.extra,
         }
     }

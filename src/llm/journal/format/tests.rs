@@ -40,7 +40,7 @@ fn full_record() -> Record {
             temperature: Some(0.5),
             max_tokens: Some(64),
             reasoning_effort: Some("low".into()),
-            json: true,
+            wants_json: true,
             extra,
         },
     };

@@ -54,7 +54,7 @@ fn describe_estimation(report: &Report) -> String {
     if report
         .fitted
         .iter()
-        .all(|fit| fit.posterior.sampling.is_none())
+        .all(|fit| fit.posterior.diagnostics.is_none())
     {
         return "Nothing was fitted here. Thresholds and importances follow from the imported \
                 part-worths, and the 90% intervals of their means resample respondents."
@@ -86,7 +86,7 @@ fn describe_estimation(report: &Report) -> String {
         );
     }
 
-    let products = report.fitted[0].measures().products;
+    let products = report.fitted[0].measures().product_count;
     if products > 0 {
         text += &format!(
             " A threshold is the share of adopting peers at which a product's utility equals that \

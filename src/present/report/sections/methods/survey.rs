@@ -18,7 +18,7 @@ pub(super) fn describe(report: &Report) -> String {
         let populations = listed(source.populations);
         sentences.push(format!("For {populations}, {}", source.description));
     }
-    if !report.askings.is_empty() {
+    if !report.surveyed.is_empty() {
         sentences.push(describe_presentation(report.experiment()));
     }
     sentences.join(" ")
@@ -72,7 +72,7 @@ fn shared_sources<'a>(report: &Report<'a>) -> Vec<SharedSource<'a>> {
 fn describe_source(report: &Report, record: &FitRecord) -> String {
     let respondents = count(record.summary.respondents);
     let surveyed = report
-        .askings
+        .surveyed
         .iter()
         .find(|surveyed| surveyed.population == record.name);
 
@@ -101,7 +101,7 @@ fn describe_settings(surveyed: &SurveyedPopulation) -> String {
     if let Some(effort) = &sampling.reasoning_effort {
         settings.push(format!("reasoning effort {effort}"));
     }
-    if sampling.json {
+    if sampling.wants_json {
         settings.push("answers in JSON".to_owned());
     }
     if surveyed.repeats > 1 {

@@ -245,7 +245,7 @@ fn threshold_dots(arm: &ArmOutcome) -> Vec<ThresholdDot<'_>> {
 /// Lays the nodes out by the ties that they had before the first round.
 fn initial_layout(arm: &ArmOutcome) -> Vec<Point> {
     let mut initial_ties = Vec::new();
-    for tie in &arm.sketch.tie_spans {
+    for tie in &arm.sketch.ties {
         if tie.made_in == 0 {
             initial_ties.push(tie.ends);
         }
@@ -255,7 +255,7 @@ fn initial_layout(arm: &ArmOutcome) -> Vec<Point> {
 
 fn drawn_ties(arm: &ArmOutcome) -> Vec<DrawnTie> {
     let mut ties = Vec::new();
-    for tie in &arm.sketch.tie_spans {
+    for tie in &arm.sketch.ties {
         ties.push(DrawnTie {
             ends: tie.ends,
             from_round: tie.made_in,
