@@ -75,7 +75,7 @@ impl Store {
         }
 
         let record = fs::read(self.path(outputs.record)).unwrap_or_default();
-        let header = serde_json::from_slice::<RecordHeaderV1>(&record).ok();
+        let header = files::parse_json(&record);
         let Some(header) = header.filter(RecordHeaderV1::is_understood) else {
             return Saved::Defective(Defect::Unreadable);
         };

@@ -17,7 +17,8 @@ const MANTISSA_BITS: u32 = 23;
 pub(crate) struct Lanes(pub [f32; LANES]);
 
 /// Runs `work` compiled for the best instruction set at hand. Only what is inlined into `work`
-/// benefits, which is why the kernels are all `#[inline(always)]`.
+/// benefits, which is why the kernels are `#[inline(always)]`. This function itself is never
+/// inlined, since several fallbacks in one caller are slow to compile.
 #[inline(never)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)

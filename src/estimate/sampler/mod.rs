@@ -16,7 +16,8 @@
 //! still valid, and the chain goes on to the next move.
 //!
 //! Each move is compiled for the processor's instruction set by [`vectorised`]. That reaches only
-//! what is inlined, so whatever does arithmetic on [`Lanes`] must be `#[inline(always)]`.
+//! what is inlined, so whatever does arithmetic on [`Lanes`] must be `#[inline(always)]`, or call
+//! [`vectorised`] itself.
 
 mod conjugate;
 mod joint;

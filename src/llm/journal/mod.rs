@@ -105,8 +105,7 @@ impl Journal {
     /// Returns once `record` is safely on disk.
     pub async fn append(&self, record: Record) -> Result<StoredRecord> {
         let line = record.to_line();
-        let checksum = files::verified(line.as_bytes()).unwrap_or_default();
-        let id = checksum.to_owned();
+        let id = files::checksum_in(&line).to_owned();
         let length = line.len();
 
         let offset = self.start_write(line)?.offset().await?;

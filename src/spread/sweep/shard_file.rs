@@ -98,7 +98,7 @@ impl ShardReader {
         if !line.ends_with(b"\n") || files::verified(&line).is_none() {
             return None;
         }
-        serde_json::from_slice(&line).ok()
+        files::parse_json(&line)
     }
 }
 

@@ -31,11 +31,8 @@ pub(crate) fn saved_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 }
 
 /// Parses JSON of ours, unless it is damaged or has another shape.
-///
-/// Going by way of a `Value` costs a little time, and spares compiling a parser for every type.
 pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    let value: serde_json::Value = serde_json::from_slice(bytes).ok()?;
-    T::deserialize(&value).ok()
+    serde_json::from_slice(bytes).ok()
 }
 
 /// Returns a short hash of a value's JSON, which stamps a result with its inputs.
@@ -63,6 +60,12 @@ fn append_checksum(mut line: String) -> String {
     line + CHECKSUM_OPENING + &checksum[..CHECKSUM_DIGITS] + CHECKSUM_CLOSING + "\n"
 }
 
+/// Returns the checksum that [`checksummed`] has just put at the end of `line`.
+pub(crate) fn checksum_in(line: &str) -> &str {
+    let end = line.trim_ascii_end().len() - CHECKSUM_CLOSING.len();
+    &line[end - CHECKSUM_DIGITS..end]
+}
+
 /// Returns the checksum of a line from [`checksummed`], if the line is intact.
 pub(crate) fn verified(line: &[u8]) -> Option<&str> {
     let unclosed = line
@@ -84,7 +87,7 @@ mod tests {
     fn any_changed_byte_fails_the_checksum() {
         let line = checksummed(&serde_json::json!({"reply": "B"}));
         let intact = line.trim_end().as_bytes();
-        assert!(verified(intact).is_some());
+        assert_eq!(verified(intact), Some(checksum_in(&line)));
 
         for index in 0..intact.len() {
             let mut damaged = intact.to_vec();

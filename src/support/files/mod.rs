@@ -7,7 +7,8 @@ mod read;
 mod write;
 
 pub(crate) use json::{
-    checksummed, fingerprint, json, parse_json, pretty_json, saved_json, short_hex, verified,
+    checksum_in, checksummed, fingerprint, json, parse_json, pretty_json, saved_json, short_hex,
+    verified,
 };
 pub(crate) use lock::{lock_exclusive, lock_shared};
 pub(crate) use read::{
