@@ -62,13 +62,17 @@ pub(super) fn account<'a>(
 pub(super) fn add_server_facts(context: &Context, model: &AskedModel, facts: &mut Facts) {
     let name = &model.name;
     let role = model.key.split('.').next().unwrap_or_default();
-    facts.add(
-        format!("{role}.{name}.base_url"),
-        base_url(model).unwrap_or_default(),
-    );
-
     let used = context.endpoints_used.borrow().get(&model.key).cloned();
-    if let Some(endpoint) = used.or_else(|| chosen_endpoint(context, model)) {
+    let endpoint = used.or_else(|| chosen_endpoint(context, model));
+    let base_url = base_url(model);
+
+    // Where the endpoint is unknown, a `base_url` that was removed is the only sign of a move.
+    // Otherwise it makes no difference how the address was given.
+    if base_url.is_some() || endpoint.is_none() {
+        let base_url = base_url.unwrap_or_default();
+        facts.add(format!("{role}.{name}.base_url"), base_url);
+    }
+    if let Some(endpoint) = endpoint {
         facts.add(format!("{role}.{name}.endpoint"), endpoint);
     }
 }

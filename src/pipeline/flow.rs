@@ -51,10 +51,9 @@ pub(super) fn from_fits(
     };
 
     for (index, &stage) in STAGES.iter().enumerate() {
-        let _span = tracing::debug_span!("stage", name = stage.name()).entered();
         if !selection.includes(stage, context.study) {
             restore(context, stage, &mut results)?;
-        } else if let Err(error) = stage.run(context, &mut results) {
+        } else if let Err(error) = run(context, stage, &mut results) {
             // The reason for the stop matters more than a fault in clearing up after it.
             let _ = clear_up(context, &STAGES[index..], &mut results);
             return Err(error);
@@ -64,6 +63,11 @@ pub(super) fn from_fits(
         write_summary(context, &results)?;
     }
     Ok(results)
+}
+
+fn run(context: &Context, stage: &dyn Stage, results: &mut Results) -> Result<()> {
+    let _span = tracing::debug_span!("stage", name = stage.name()).entered();
+    stage.run(context, results)
 }
 
 /// Leaves nothing stale beside new fits, when `stages` will not be run after all.
@@ -83,13 +87,15 @@ fn write_summary(context: &Context, results: &Results) -> Result<()> {
     })
 }
 
-/// Puts a stage's saved result into `results` if it is current, and otherwise removes it.
+/// Puts a stage's saved result into `results` if it is current, and removes it if it is stale.
 fn restore(context: &Context, stage: &dyn Stage, results: &mut Results) -> Result<()> {
     let store = &context.store;
     if !store.has(stage.outputs()) {
-        return Ok(());
+        // Nothing vouches for tables that have lost their record.
+        return store.remove(stage.outputs());
     }
 
+    let _span = tracing::debug_span!("stage", name = stage.name()).entered();
     let inputs = stage.inputs(context, &results.fitted)?;
     let mut remedy = String::new();
     let mut saved = Saved::Defective(Defect::Stale);
@@ -109,13 +115,19 @@ fn restore(context: &Context, stage: &dyn Stage, results: &mut Results) -> Resul
         }
     };
 
-    let reason = match restored {
-        Ok(()) => return Ok(()),
-        Err(Defect::Stale) => "was out of date",
-        Err(Defect::Unreadable) => "was damaged or comes from a newer Groundswell",
-    };
-    tracing::warn!("{} {reason}, and is removed{remedy}", stage.noun());
-    store.remove(stage.outputs())
+    let noun = stage.noun();
+    match restored {
+        Ok(()) => {}
+        Err(Defect::Stale) => {
+            tracing::warn!("{noun} was out of date, and is removed{remedy}");
+            store.remove(stage.outputs())?;
+        }
+        // Its files stay, since they may be sound results that only this release cannot read.
+        Err(Defect::Unreadable) => tracing::warn!(
+            "{noun} was damaged or comes from a newer Groundswell, and is left out{remedy}"
+        ),
+    }
+    Ok(())
 }
 
 /// Removes all that was made from other choices than these. Left beside them, it would mislead.

@@ -47,6 +47,12 @@ impl<'a> Script for ArmScript<'a> {
             history.record_adoption();
             tracing::debug!(round, "the round is over");
         }
+
+        // The study may once have had more rounds, which a retry now would make it buy again.
+        let next_round = self.society.rounds + 1;
+        client
+            .look_ahead(async |scout| history.preview_turns(next_round, scout).await)
+            .await?;
         Ok(Some(history))
     }
 }

@@ -36,6 +36,25 @@ impl ArmHistory<'_> {
         round: usize,
         client: &Client<'_>,
     ) -> Result<StepStatus> {
+        let Some(turns) = self.ask_for_turns(round, client).await? else {
+            return Ok(StepStatus::Pending);
+        };
+        self.commit_turns(turns, round)?;
+        Ok(StepStatus::Settled)
+    }
+
+    /// Asks for the turns of `round`, and carries none of them out.
+    pub(super) async fn preview_turns(&self, round: usize, client: &Client<'_>) -> Result<()> {
+        self.ask_for_turns(round, client).await?;
+        Ok(())
+    }
+
+    /// Asks each active agent for its decision. There are no turns while any is pending.
+    async fn ask_for_turns(
+        &self,
+        round: usize,
+        client: &Client<'_>,
+    ) -> Result<Option<Vec<UncommittedTurn>>> {
         let mut active = Vec::new();
         for (index, agent) in self.agents.iter().enumerate() {
             if self.society.is_active(self.arm, round, agent.node as usize) {
@@ -50,12 +69,7 @@ impl ArmHistory<'_> {
                 self.take_turn(client, &composer, index, round).await
             })
             .await?;
-        let Some(turns) = turns.into_iter().collect() else {
-            return Ok(StepStatus::Pending);
-        };
-
-        self.commit_turns(turns, round)?;
-        Ok(StepStatus::Settled)
+        Ok(turns.into_iter().collect())
     }
 
     /// Asks the agent with this index for its decision. There is no turn while that is pending.

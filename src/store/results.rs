@@ -108,8 +108,7 @@ impl Store {
         if self.has(outputs) {
             self.remove_report()?;
         }
-        self.remove_files(outputs)?;
-        self.remove_from_manifest(outputs.record)
+        self.remove_files(outputs)
     }
 
     /// The number of whole lines in a table, or 0 if it is missing or ends within a line.
@@ -128,7 +127,7 @@ impl Store {
         for name in self.existing_tables(outputs) {
             files::remove(&self.path(&name))?;
         }
-        Ok(())
+        self.remove_from_manifest(outputs.record)
     }
 
     fn existing_tables(&self, outputs: Outputs) -> Vec<String> {

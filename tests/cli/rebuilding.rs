@@ -168,8 +168,11 @@ fn a_table_that_was_cut_short_is_rebuilt_without_a_manifest_too() {
 
 /// Checks that `report` warns of the damaged `record` and leaves it out, and that `run` renews it.
 #[track_caller]
-fn assert_report_warns(record: &str, warning: &str) {
+fn assert_report_warns(record: &str, section: &str) {
+    let warning: &str = &format!("warning: the {section} was damaged");
     let lab = finished();
+    let report = lab.scratch.read("out/report.html");
+    assert!(report.contains(&format!(r#"id="{section}""#)));
     let results = lab.scratch.results("out");
     let path = lab.scratch.path("out").join(record);
 
@@ -178,7 +181,12 @@ fn assert_report_warns(record: &str, warning: &str) {
         lab.scratch
             .run("report study.toml")
             .ok_with_notes(&[warning]);
-        assert!(!path.exists(), "{damage:?}");
+        assert!(path.exists(), "{damage:?}");
+        let report = lab.scratch.read("out/report.html");
+        assert!(
+            !report.contains(&format!(r#"id="{section}""#)),
+            "{damage:?}"
+        );
 
         assert!(lab.calls_of(RUN).is_empty());
         assert_eq!(lab.scratch.results("out"), results, "{damage:?}");
@@ -195,10 +203,10 @@ fn assert_report_warns(record: &str, warning: &str) {
 
 #[test]
 fn report_warns_of_a_damaged_audit() {
-    assert_report_warns("audit.json", "warning: the audit was damaged");
+    assert_report_warns("audit.json", "audit");
 }
 
 #[test]
 fn report_warns_of_a_damaged_society() {
-    assert_report_warns("society/society.json", "warning: the society was damaged");
+    assert_report_warns("society/society.json", "society");
 }

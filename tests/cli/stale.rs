@@ -65,6 +65,17 @@ fn new_estimates_remove_all_later_results() {
 }
 
 #[test]
+fn tables_that_have_lost_their_record_do_not_stay_beside_new_estimates() {
+    let scratch = finished();
+    for record in ["out/sweep.json", "out/society/society.json"] {
+        std::fs::remove_file(scratch.path(record)).unwrap();
+    }
+
+    scratch.run("estimate study.toml --seed 9").ok();
+    assert_eq!(later_results(&scratch), [""; 0]);
+}
+
+#[test]
 fn a_sweep_of_new_estimates_removes_the_other_later_results() {
     let scratch = finished();
     scratch

@@ -12,7 +12,7 @@ use super::EvidenceV1;
 use crate::estimate::Evidence;
 use crate::support::stats::Interval;
 
-/// The results for one population. Serialising it gives its entry in `summary.json`.
+/// The results for one population. Serialising it gives the core of its entry in `summary.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PopulationSummary {

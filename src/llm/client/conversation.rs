@@ -51,6 +51,7 @@ pub(in crate::llm) struct Attempt {
 }
 
 /// The start that all conversations of one population share.
+#[derive(Clone)]
 pub(in crate::llm) struct Opener {
     pub population: Arc<str>,
     pub source: Arc<Source>,

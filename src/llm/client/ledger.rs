@@ -26,7 +26,7 @@ pub(in crate::llm) struct Ledger {
     retryable: Vec<RetryableCall>,
     /// How many of those belong to rounds that are over.
     retryable_before_round: usize,
-    has_reply_in_round: bool,
+    pub(super) has_reply_in_round: bool,
 
     served_models: BTreeMap<String, usize>,
     /// Whole numbers add up the same in any order.
@@ -41,6 +41,10 @@ impl Ledger {
 
     pub(super) fn add_retryable(&mut self, key: Key, workload: Workload) {
         self.retryable.push(RetryableCall { key, workload });
+    }
+
+    pub(super) fn has_retryable(&self) -> bool {
+        !self.retryable.is_empty()
     }
 
     pub(super) fn add_reply(&mut self, record: &Record, reply: &Reply, is_answer: bool) {

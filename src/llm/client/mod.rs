@@ -31,7 +31,7 @@ use super::backend::{Reply, message_tokens};
 use super::journal::{Journal, Key, Record, Source, StoredRecord};
 use super::{Gap, Outcome, Workload, spoken_text};
 use crate::Result;
-use crate::support::progress::Tracker;
+use crate::support::progress::{Monitor, Tracker};
 
 /// A guess at the tokens that a model spends on reasoning before each reply.
 const REASONING_TOKENS: u64 = 500;
@@ -271,6 +271,32 @@ impl Client<'_> {
     pub fn end_round(&self) {
         let built_on = self.ledger.borrow_mut().end_round();
         self.cache.standing_failures.borrow_mut().extend(built_on);
+    }
+
+    /// Looks one round past a script's end, which a longer version of it may have played.
+    ///
+    /// If the journal has replies to that round, the failed calls before it stand as they would
+    /// after [`Client::end_round`]. Nothing that `next_round` asks is sent or counted.
+    pub async fn look_ahead(
+        &self,
+        next_round: impl AsyncFnOnce(&Client<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if !self.ledger.borrow().has_retryable() {
+            return Ok(());
+        }
+
+        let scout = Client {
+            opener: self.opener.clone(),
+            reach: Reach::Journal,
+            tracker: Monitor::default().track("", None),
+            ledger: RefCell::default(),
+            ..*self
+        };
+        next_round(&scout).await?;
+
+        self.ledger.borrow_mut().has_reply_in_round = scout.ledger.borrow().has_reply_in_round;
+        self.end_round();
+        Ok(())
     }
 
     /// Tells the run's owner that one more of the job's questions is dealt with.

@@ -80,6 +80,20 @@ fn a_shard_runs_on_a_machine_that_lacks_the_variable_with_the_address() {
     assert_sweep_finishes(&ready_to_merge_by_variable());
 }
 
+#[test]
+fn the_same_address_may_move_from_the_study_to_a_variable() {
+    let society = "[society]\nrounds = 1\nnetwork = { generator = 'random', nodes = 4 }";
+    let lab = Lab::with_tables("azure", 4, society);
+    lab.scratch.run("run study.toml").ok();
+    let results = lab.scratch.results("out");
+
+    let lab = lab.without_base_url();
+    let address = format!("{}/v1", lab.server.url());
+    lab.run_with("report study.toml", &[(ADDRESS_VARIABLE, &address)])
+        .ok();
+    assert_eq!(lab.scratch.results("out"), results);
+}
+
 /// A finished audit and society. The judge has a server of its own, which is returned too.
 fn audited_society() -> (Lab, Server) {
     let judges_server = playing_server();

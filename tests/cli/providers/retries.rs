@@ -128,6 +128,21 @@ fn a_failed_private_question_is_asked_again_whatever_its_round() {
 }
 
 #[test]
+fn a_society_that_is_shortened_and_then_restored_buys_nothing_again() {
+    let lab = society(&[1]);
+    run_with_failure(&lab, Decision, 1);
+    let results = lab.scratch.results("out");
+
+    lab.edit("rounds = 3", "rounds = 1");
+    assert_eq!(forecast_calls(&lab), 0);
+    assert!(lab.calls_of(RUN).is_empty());
+
+    lab.edit("rounds = 1", "rounds = 3");
+    assert!(lab.calls_of(RUN).is_empty());
+    assert_eq!(lab.scratch.results("out"), results);
+}
+
+#[test]
 fn a_failed_decision_that_later_rounds_built_on_stays_and_costs_no_call() {
     for round in 1..LAST_ROUND {
         let lab = society(&[1]);
