@@ -3,6 +3,7 @@
 //! Prompts are part of every cache key, so a bundled template's output must never change.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
 use minijinja::syntax::SyntaxConfig;
@@ -93,7 +94,7 @@ impl Templates {
 
     /// Replaces each template for which `folder` has a file. The folder need not exist.
     pub fn overridden_from(mut self, folder: &Path) -> Result<Self> {
-        for path in template_files(folder) {
+        for path in template_files(folder)? {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let Some(&name) = self.sources.keys().find(|name| **name == stem) else {
                 return Err(Error::input("no prompt has this name")
@@ -181,20 +182,24 @@ fn empty_environment() -> Result<Environment<'static>> {
 }
 
 /// Returns the templates in `folder`, sorted so that the same fault is always reported first.
-fn template_files(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else {
-        return Vec::new();
+fn template_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    // Passing over a folder that cannot be read would buy answers to the bundled prompts.
+    let unreadable = |error| Error::unreadable(folder, error);
+    let entries = match folder.read_dir() {
+        Ok(entries) => entries,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Vec::new()),
+        Err(error) => return Err(unreadable(error)),
     };
 
     let mut paths = Vec::new();
-    for entry in entries.flatten() {
-        let path = entry.path();
+    for entry in entries {
+        let path = entry.map_err(unreadable)?.path();
         if path.extension().unwrap_or_default() == "jinja" {
             paths.push(path);
         }
     }
     paths.sort();
-    paths
+    Ok(paths)
 }
 
 /// Turns an error of the template engine into one that quotes the line at fault.
@@ -234,5 +239,19 @@ mod tests {
             prose,
             "You are the following person. Your job is {{ 7 * 7 }} <b>."
         );
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_folder_of_prompts_may_be_missing_but_not_unreadable() {
+        let folder = tempfile::tempdir().unwrap();
+        let prompts = folder.path().join("prompts");
+        let load = || Templates::bundled().unwrap().overridden_from(&prompts);
+        assert!(load().is_ok());
+
+        // Unlike a lack of permission, a link to itself also stops the superuser.
+        std::os::unix::fs::symlink(&prompts, &prompts).unwrap();
+        let message = load().unwrap_err().to_string();
+        assert!(message.contains(prompts.to_str().unwrap()), "{message}");
     }
 }
