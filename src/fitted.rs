@@ -18,6 +18,8 @@ pub(crate) struct Collection {
     pub model: Option<String>,
     /// The number of tasks with each outcome, such as `chose` or `refused`.
     pub outcomes: BTreeMap<String, usize>,
+    /// The calls that asked the model to confirm a reply.
+    pub confirmations: usize,
     pub provenance: Provenance,
 }
 

@@ -8,14 +8,17 @@ use crate::conjoint::choices::ChoiceReader;
 use crate::conjoint::experiment::{Coding, Designer, Experiment};
 use crate::conjoint::persona::PersonaTable;
 use crate::estimate::read_partworths;
-use crate::llm::backend::{Finish, Reply};
-use crate::llm::journal;
+use crate::language::Language;
+use crate::llm::backend::{Finish, ModelCatalogue, Reply};
+use crate::llm::client::ChoiceInterpreter;
+use crate::llm::{Speech, journal};
 use crate::mock::MockProfile;
 use crate::society::action;
 use crate::support::files;
 use crate::support::seed::Seed;
 use crate::support::toml_file::TomlFile;
-use crate::survey::prompt::{Card, Presentation, Templates, read_choice};
+use crate::survey::prompt::{Card, Presentation, Templates};
+use crate::survey::reply::ChoiceReplyReader;
 use crate::{Network, Result, Study};
 
 const EXPERIMENT: &str = "
@@ -72,6 +75,7 @@ impl FuzzCase<'_> {
                 let profile = MockProfile::parse(&self.toml(&self.text), &experiment)?;
                 profile.tastes(&experiment, None, &[]);
             }
+            b"models" => ModelCatalogue::bundled()?.add(&self.toml(&self.text))?,
             b"choices" => {
                 choice_reader.read(&self.as_file())?;
             }
@@ -99,7 +103,7 @@ impl FuzzCase<'_> {
     fn read_personas(&self) -> Result<()> {
         self.as_two_files();
         let file = self.toml("file = 'input'\ncodes = 'second'\nweight = 'weight'");
-        let templates = Templates::bundled()?;
+        let templates = Templates::new(Language::english())?;
         for persona in file.parse::<PersonaTable>()?.load(&file, 0)? {
             templates.persona(&persona)?;
         }
@@ -111,7 +115,19 @@ impl FuzzCase<'_> {
         let task = Designer::new(experiment, &self.toml(EXPERIMENT))?
             .tasks("1")
             .remove(0);
-        let card = Card::new(experiment, &task, Presentation::default(), Seed::new(0));
+        let language = Language::english();
+        let card = Card::new(
+            experiment,
+            &task,
+            Presentation::default(),
+            &language,
+            Seed::new(0),
+        );
+        let reader = ChoiceReplyReader {
+            card: &card,
+            phrases: Language::every_bundled_phrase(),
+            confirmation: &|| Ok(String::new()),
+        };
 
         let reflection = action::ReflectionRequest {
             memories_shown: 3,
@@ -125,10 +141,13 @@ impl FuzzCase<'_> {
                 finish,
                 ..Reply::new(&self.text)
             };
-            is_read |= read_choice(&reply, &card).is_ok();
-            is_read |= action::read_decision(&reply, &[true, false]).is_ok();
-            is_read |= reflection.read(&reply).is_ok();
-            is_read |= action::read_opinion(&reply).is_ok();
+            std::hint::black_box(reader.read_as_first_released(&reply));
+
+            let speech = Speech::of(&reply);
+            is_read |= reader.read(speech).is_ok() || reader.is_plain_refusal(speech);
+            is_read |= action::read_decision(speech, &[true, false]).is_ok();
+            is_read |= reflection.read(speech).is_ok();
+            is_read |= action::read_opinion(speech, reader.phrases).is_ok();
         }
         Ok(is_read)
     }

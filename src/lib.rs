@@ -71,6 +71,7 @@ mod estimate;
 mod fitted;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod language;
 mod llm;
 mod mock;
 mod pipeline;
@@ -92,7 +93,7 @@ pub use async_trait::async_trait;
 pub use cli::main as command_line;
 pub use estimate::{Estimate, PopulationSummary, Warning};
 pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
-pub use llm::driver::Quote;
+pub use llm::driver::{Quote, Rebuy};
 pub use pipeline::{Elicited, Forecast, Run, SlurmJob, Summary};
 pub use present::Text;
 pub use spread::diffusion::{Cascade, cascade};

@@ -68,6 +68,11 @@ impl Example {
         }
         Ok(())
     }
+
+    /// The file of the bundled language with this code, such as `en`, to translate or to edit.
+    pub fn language(code: &str) -> Result<String> {
+        Templates::language_file(code)
+    }
 }
 
 fn write_if_absent(path: &Path, text: &str) -> Result<()> {

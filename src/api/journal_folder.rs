@@ -33,7 +33,7 @@ impl JournalFolder {
         let journal::Inventory { tallies, damaged } = journal::verify(&self.0)?;
         let records: u64 = tallies
             .iter()
-            .map(|tally| tally.replies + tally.failures)
+            .map(|tally| tally.replies + tally.failures + tally.losses)
             .sum();
         let intact = count(records as usize);
         if damaged.is_empty() {

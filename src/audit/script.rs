@@ -63,6 +63,17 @@ impl Script for AuditScript<'_> {
             }
         }
     }
+
+    fn describe_change(&self, respondent: &str, old_system: &str) -> Option<String> {
+        match self {
+            Self::Survey(arm) => survey_script(arm).describe_change(respondent, old_system),
+            Self::Examine(_) | Self::Grade { .. } => None,
+        }
+    }
+
+    fn only_tries_temperature(&self) -> bool {
+        matches!(self, Self::Survey(arm) if arm.only_changes_temperature)
+    }
 }
 
 fn survey_script(arm: &Arm) -> SurveyScript<'_> {

@@ -7,11 +7,10 @@ use super::arms::{BuiltInArm, CONTROL, CustomArm};
 use super::observed::ObservedSource;
 use super::synthetic::SyntheticSettings;
 use crate::Result;
+use crate::language::Language;
 use crate::support::toml_file::TomlFile;
 
 const DEFAULT_PERSONAS: usize = 60;
-const DEFAULT_HYPOTHESIS: &str =
-    "People adopt something once a large enough share of their peers has adopted it.";
 
 const MAX_PERSONAS: usize = 100_000;
 const MAX_CUSTOM_ARMS: usize = 50;
@@ -42,7 +41,7 @@ impl Default for AuditSettings {
             personas: DEFAULT_PERSONAS,
             arms: BuiltInArm::VARIANTS.to_vec(),
             custom: Vec::new(),
-            hypothesis: DEFAULT_HYPOTHESIS.to_owned(),
+            hypothesis: Language::english().wording.audit.hypothesis.clone(),
             worlds: None,
             observed: Vec::new(),
             observed_spillover: None,
@@ -51,6 +50,14 @@ impl Default for AuditSettings {
 }
 
 impl AuditSettings {
+    /// Puts the hypothesis in `language`, unless it is the study's own.
+    pub fn in_language(mut self, language: &Language) -> Self {
+        if self.hypothesis == Self::default().hypothesis {
+            self.hypothesis = language.wording.audit.hypothesis.clone();
+        }
+        self
+    }
+
     /// Checks what can be checked without the rest of the study, and blames a line of `file`.
     pub fn validate(&self, file: &TomlFile) -> Result<()> {
         file.within("audit.personas", self.personas, 1, MAX_PERSONAS)?;

@@ -109,6 +109,12 @@ pub(super) enum Command {
     /// Inspect, verify or merge journals
     #[command(subcommand)]
     Journal(JournalCommand),
+    /// Print a bundled language's file, to translate or to edit
+    #[command(after_help = "Example:\n  groundswell language en > dutch.toml")]
+    Language {
+        /// en, de, fr, es, pt, zh or ja
+        code: String,
+    },
     /// Print a script of shell completions
     #[command(after_help = "Example:\n  \
         groundswell completions bash > ~/.local/share/bash-completion/completions/groundswell")]
@@ -135,6 +141,18 @@ pub(super) struct RunArgs {
     /// Agree to the cost of paid calls without being asked
     #[arg(short, long)]
     pub yes: bool,
+    /// Stop if a change to the study would buy answers again
+    #[arg(long)]
+    pub no_rebuy: bool,
+    /// Agree to buy answers again, even where the journal is damaged
+    #[arg(long, conflicts_with = "no_rebuy")]
+    pub rebuy: bool,
+    /// Have the model confirm the choices that an earlier release read loosely
+    #[arg(long, conflicts_with = "offline")]
+    pub confirm: bool,
+    /// Play the society again with thresholds from the present fit
+    #[arg(long)]
+    pub redraw: bool,
 }
 
 #[derive(Args)]

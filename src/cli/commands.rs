@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use groundswell::{Cancel, CascadeFiles, JournalFolder, Run, SlurmJob, Study, Text};
+use groundswell::{Cancel, CascadeFiles, Example, JournalFolder, Run, SlurmJob, Study, Text};
 
 use super::args::{CascadeArgs, Cli, Command, JournalCommand, RunArgs, SlurmArgs, StudyArgs};
 use super::failure::CommandFailure;
@@ -55,6 +55,7 @@ impl Front {
             Command::Slurm(args) => show(&self.slurm(args)?)?,
             Command::Cascade(args) => cascade_files(args).run(&mut Stdout)?,
             Command::Journal(command) => show(&journal(command)?)?,
+            Command::Language { code } => say(&Example::language(&code)?)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "groundswell", &mut script);
@@ -71,6 +72,8 @@ impl Front {
     fn configure(&self, study: &Study, options: &RunArgs) -> Run<'static> {
         let mut run = Run::new(study)
             .offline(options.offline)
+            .confirm_loose_readings(options.confirm)
+            .redraw(options.redraw)
             .cancel_with(&self.cancel);
         if let Some(out) = &options.out {
             run = run.out(out);
@@ -86,10 +89,16 @@ impl Front {
             let bars = Bars::default();
             run = run.on_progress(move |progress| bars.show(progress));
         }
+
+        if options.rebuy || options.no_rebuy {
+            run = run.allow_rebuying(options.rebuy);
+        } else if !options.yes {
+            run = run.on_rebuy(terminal::agree_to_rebuy);
+        }
         if options.yes {
             run.allow_spending(true)
         } else {
-            run.on_consent(terminal::confirm)
+            run.on_consent(terminal::agree_to_spend)
         }
     }
 

@@ -1,8 +1,8 @@
-//! Writing to stdout and stderr, and putting the question about money.
+//! Writing to stdout and stderr, and putting questions about money.
 
 use std::io::{self, IsTerminal, Write};
 
-use groundswell::{Quote, Text};
+use groundswell::{Quote, Rebuy, Text};
 
 use super::failure::CommandFailure;
 use super::progress::without_bars;
@@ -50,10 +50,19 @@ pub(super) fn note(line: &str) {
 }
 
 /// Asks whether to spend the money. Without a terminal there is no one to agree.
-pub(super) fn confirm(quote: &Quote) -> bool {
-    if !io::stdin().is_terminal()
-        || write!(io::stderr(), "Make these calls ({quote})? [y/N] ").is_err()
-    {
+pub(super) fn agree_to_spend(quote: &Quote) -> bool {
+    io::stdin().is_terminal() && is_answered_yes(&format!("Make these calls ({quote})?"))
+}
+
+/// Asks whether to buy answers again. A script goes on, as it always has.
+pub(super) fn agree_to_rebuy(rebuy: &Rebuy) -> bool {
+    // With stderr sent to a file, no one would see the question.
+    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    !can_ask || is_answered_yes(&format!("Buy these answers again ({rebuy})?"))
+}
+
+fn is_answered_yes(question: &str) -> bool {
+    if write!(io::stderr(), "{question} [y/N] ").is_err() {
         return false;
     }
 

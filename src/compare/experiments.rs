@@ -5,6 +5,7 @@
 
 use crate::conjoint::experiment::Level;
 use crate::fitted::Fitted;
+use crate::language::Language;
 use crate::support::error::clip;
 use crate::{Error, Result};
 
@@ -95,13 +96,18 @@ fn facts(fitted: &Fitted, with_wording: bool) -> Vec<ExperimentFact> {
         let values: Vec<String> = social.levels.iter().map(f64::to_string).collect();
         add(&format!("the levels of `{name}`"), &values.join(", "));
         if with_wording {
-            add(&format!("the wording of `{name}`"), &social.label());
+            add(
+                &format!("the wording of `{name}`"),
+                &Language::english().social_label(social),
+            );
         }
     }
 
     if with_wording {
         let question = experiment.question.as_deref().unwrap_or_default();
         let none_text = experiment.none.as_deref().unwrap_or_default();
+        let language = experiment.language.as_deref();
+        add("the language", language.unwrap_or(Language::DEFAULT));
         add("the scenario", experiment.scenario.trim());
         add("the question", question);
         add("the text of the none option", none_text);

@@ -11,8 +11,12 @@ pub(crate) mod format;
 pub(crate) mod journal;
 mod outcome;
 mod provenance;
+mod readings;
+mod speech;
 mod workload;
 
-pub(crate) use outcome::{Gap, Outcome, spoken_text};
+pub(crate) use outcome::{Gap, Outcome};
 pub(crate) use provenance::Provenance;
-pub(crate) use workload::Workload;
+pub(crate) use readings::Readings;
+pub(crate) use speech::Speech;
+pub(crate) use workload::{Costing, Habits, Outlay, Workload};

@@ -1,7 +1,5 @@
 //! What comes of a question.
 
-use super::backend::Reply;
-
 /// A question has an answer, is a gap, or has not been asked yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome<T> {
@@ -18,6 +16,15 @@ impl<T> Outcome<T> {
             Self::Answer(answer) => Some(Ok(answer)),
             Self::Gap(gap) => Some(Err(gap)),
             Self::Pending => None,
+        }
+    }
+
+    /// The same outcome, with its answer converted.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
+        match self {
+            Self::Answer(answer) => Outcome::Answer(convert(answer)),
+            Self::Gap(gap) => Outcome::Gap(gap),
+            Self::Pending => Outcome::Pending,
         }
     }
 }
@@ -43,21 +50,5 @@ impl Gap {
     /// The gap's name in results.
     pub fn name(self) -> &'static str {
         self.into()
-    }
-}
-
-/// A reply without its reasoning. It is empty if the reasoning never ends.
-pub(crate) fn spoken_text(reply: &Reply) -> &str {
-    let mut text = reply.text.as_str();
-    for closing_tag in ["</think>", "</thinking>"] {
-        if let Some((_, rest)) = text.rsplit_once(closing_tag) {
-            text = rest;
-        }
-    }
-
-    if text.contains("<think") {
-        ""
-    } else {
-        text.trim()
     }
 }

@@ -25,7 +25,9 @@ pub(super) fn answer(prompt: &str, material: &str) -> String {
     let material = material.to_lowercase();
     let found = cues.into_iter().find(|cue| material.contains(cue));
 
-    if prompt.contains("YES or NO") {
+    // A vote is asked for in these words in every language.
+    let instruction = prompt.rsplit("</material>").next().unwrap_or(prompt);
+    if prompt.contains("YES or NO") || instruction.contains("YES") {
         return match found {
             Some(cue) => format!("YES\nIt says \"{cue}\"."),
             None => "NO\nNothing in it does.".to_owned(),

@@ -3,6 +3,7 @@
 //! It knows only what its prompt shows. It reads the options from the prompt, as a model would, so
 //! a fault in rendering, shuffling or mapping labels back shows in its results.
 
+mod conventions;
 pub(crate) mod format;
 mod judge;
 mod profile;
@@ -12,6 +13,7 @@ mod survey;
 mod tastes;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 pub(crate) use profile::MockProfile;
@@ -19,6 +21,7 @@ use reading::OptionReader;
 
 use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::Persona;
+use crate::language::Language;
 use crate::llm::backend::{Backend, Fault, Reply, Request, Sampling};
 use crate::support::seed::{Draw, Seed};
 
@@ -27,6 +30,7 @@ pub(crate) struct Mock {
     name: String,
     profile: MockProfile,
     experiment: Experiment,
+    language: Arc<Language>,
     reader: OptionReader,
     /// The personas by id. There are none when prompts describe no one.
     personas: HashMap<String, Persona>,
@@ -39,6 +43,7 @@ impl Mock {
         name: &str,
         profile: &MockProfile,
         experiment: &Experiment,
+        language: &Arc<Language>,
         personas: &[Persona],
         sampling: &Sampling,
     ) -> Self {
@@ -50,7 +55,8 @@ impl Mock {
             name: name.to_owned(),
             profile: profile.clone(),
             experiment: experiment.clone(),
-            reader: OptionReader::new(experiment),
+            language: language.clone(),
+            reader: OptionReader::new(experiment, language),
             personas: personas_by_id,
             sampling: sampling.clone(),
         }

@@ -4,8 +4,11 @@
 //! label, and gives each level in the study's words. An error says what could not be found.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
+use super::conventions::{Conventions, split_leading_number};
 use crate::conjoint::experiment::{Attribute, Experiment};
+use crate::language::Language;
 
 /// An option as a prompt shows it.
 pub(super) struct ParsedOption {
@@ -19,26 +22,33 @@ pub(super) struct OptionReader {
     attributes: Vec<AttributeWording>,
     social_label: Option<String>,
     none_text: Option<String>,
+    conventions: Conventions,
 }
 
 impl OptionReader {
     /// Learns the words in which prompts show `experiment`.
-    pub fn new(experiment: &Experiment) -> Self {
+    pub fn new(experiment: &Experiment, language: &Arc<Language>) -> Self {
+        let conventions = Conventions(language.clone());
+        let mut attributes = Vec::new();
+        for attribute in &experiment.attributes {
+            attributes.push(AttributeWording::new(attribute, &conventions));
+        }
+
         let social = experiment.social.as_ref();
         Self {
-            attributes: experiment
-                .attributes
-                .iter()
-                .map(AttributeWording::new)
-                .collect(),
-            social_label: social.map(|social| one_line(&social.label())),
-            none_text: experiment.none.as_deref().map(one_line),
+            attributes,
+            social_label: social.map(|social| conventions.wording(&language.social_label(social))),
+            none_text: experiment
+                .none
+                .as_deref()
+                .map(|text| conventions.wording(text)),
+            conventions,
         }
     }
 
     /// Returns the options in the order in which they are shown.
     pub fn options(&self, prompt: &str, labels: &[char]) -> Result<Vec<ParsedOption>, String> {
-        let texts = split_into_options(prompt, labels);
+        let texts = split_into_options(&self.conventions.as_in_english(prompt), labels);
         if texts.len() != labels.len() {
             return Err("one line that opens with each label".to_owned());
         }
@@ -57,6 +67,10 @@ impl OptionReader {
 
     /// Returns the cell of each attribute that `text` describes.
     pub fn product(&self, text: &str) -> Result<Vec<f64>, String> {
+        self.attribute_cells(&self.conventions.as_in_english(text))
+    }
+
+    fn attribute_cells(&self, text: &str) -> Result<Vec<f64>, String> {
         let mut cells = Vec::new();
         for attribute in &self.attributes {
             let Some(cell) = attribute.find_cell(text) else {
@@ -76,9 +90,9 @@ impl OptionReader {
     }
 
     fn profile(&self, text: &str) -> Result<Vec<f64>, String> {
-        let mut cells = self.product(text)?;
+        let mut cells = self.attribute_cells(text)?;
         if let Some(label) = &self.social_label {
-            cells.push(find_share(text, label).ok_or("the social signal")?);
+            cells.push(find_share(text, label, &self.conventions).ok_or("the social signal")?);
         }
         Ok(cells)
     }
@@ -136,16 +150,16 @@ struct LevelWording {
 }
 
 impl AttributeWording {
-    fn new(attribute: &Attribute) -> Self {
+    fn new(attribute: &Attribute, conventions: &Conventions) -> Self {
         let mut levels = Vec::new();
         for cell in attribute.cells() {
-            let text = one_line(&attribute.text(cell));
+            let text = conventions.wording(&conventions.0.level(attribute, cell));
             levels.push(LevelWording { text, cell });
         }
         levels.sort_by_key(|level| Reverse(level.text.len()));
 
         Self {
-            label: one_line(&attribute.label()),
+            label: conventions.wording(&attribute.label()),
             is_numeric: attribute.is_numeric(),
             levels,
         }
@@ -192,40 +206,14 @@ impl AttributeWording {
 }
 
 /// Finds the share that follows the social signal's label, or else the last one in `text`.
-fn find_share(text: &str, label: &str) -> Option<f64> {
+fn find_share(text: &str, label: &str, conventions: &Conventions) -> Option<f64> {
     for value in texts_after_label(text, label) {
-        if let Some(share) = leading_share(value) {
+        if let Some(share) = conventions.leading_share(value) {
             return Some(share);
         }
     }
     text.rmatch_indices(' ')
-        .find_map(|(space, _)| leading_share(&text[space + 1..]))
-}
-
-/// Reads the share at the start of `value`: a per cent, a count, or peers who speak.
-fn leading_share(value: &str) -> Option<f64> {
-    if let Some((number, rest)) = split_leading_number(value) {
-        if rest.starts_with('%') {
-            return Some(number / 100.0);
-        }
-        let (total, _) = split_leading_number(rest.strip_prefix(" of ")?)?;
-        return Some(number / total);
-    }
-
-    let adopters = value.matches("\"I am in\"").count();
-    let speakers = adopters + value.matches("\"I am not in\"").count();
-    if speakers == 0 {
-        return None;
-    }
-    Some(adopters as f64 / speakers as f64)
-}
-
-/// Returns the number with which `text` starts, and the text after it.
-fn split_leading_number(text: &str) -> Option<(f64, &str)> {
-    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    let digits = &text[..text.len() - rest.len()];
-    let number = digits.trim_end_matches('.').parse().ok()?;
-    Some((number, rest))
+        .find_map(|(space, _)| conventions.leading_share(&text[space + 1..]))
 }
 
 /// Returns the text after each mention of `label`. A mention that opens a feature comes before one
@@ -259,8 +247,4 @@ fn starts_with_words(text: &str, phrase: &str) -> bool {
         Some(rest) => !rest.starts_with(char::is_alphanumeric),
         None => false,
     }
-}
-
-fn one_line(text: &str) -> String {
-    text.trim().replace('\n', " ")
 }

@@ -5,20 +5,10 @@ use serde_json::json;
 use super::Mock;
 use super::profile::Manners;
 use crate::estimate::Measures;
+use crate::language::{MockWording, SocietyWording};
 use crate::llm::backend::{Fault, Request};
 use crate::support::seed::{Draw, Stream};
 use crate::support::stats::share;
-
-const REMARKS_FOR: [&str; 3] = [
-    "It works well for me.",
-    "Glad that I made the switch.",
-    "Worth a try, I think.",
-];
-const REMARKS_AGAINST: [&str; 3] = [
-    "I am not convinced yet.",
-    "What I have is good enough.",
-    "I will wait and see.",
-];
 
 /// The ways of talking. One is drawn evenly from this list, so those listed twice are likelier.
 const TALK_KINDS: [TalkKind; 6] = [
@@ -40,7 +30,8 @@ const RATING_FOR_ADOPTING: f64 = 1.5;
 impl Mock {
     /// Gives the kind of reply that the prompt's closing instruction asks for.
     pub(super) fn answer_in_society(&self, request: &Request) -> Result<String, Fault> {
-        let prompt = SocietyPrompt::read(&request.prompt);
+        let wording = &self.language.wording;
+        let prompt = SocietyPrompt::read(&request.prompt, &wording.society, &wording.mock);
         if prompt.asks_for_key("plan") || prompt.asks_for_key("insights") {
             return Ok(prompt.reflection());
         }
@@ -56,7 +47,7 @@ impl Mock {
 
         // The draws belong to the round and the member, so every arm gets the same ones.
         let mut stream = self.profile.stream("turn", prompt.round_and_member());
-        let draws = TurnDraws::new(manners, prompt.others.len(), &mut stream);
+        let draws = TurnDraws::new(manners, &prompt, &mut stream);
 
         if heeds_peers && let Some(action) = prompt.change_of_mind(threshold, &draws) {
             return Ok(action);
@@ -107,14 +98,14 @@ struct TurnDraws {
 }
 
 impl TurnDraws {
-    fn new(manners: &Manners, other_members: usize, stream: &mut Stream) -> Self {
+    fn new(manners: &Manners, prompt: &SocietyPrompt, stream: &mut Stream) -> Self {
         Self {
             talks: stream.chance(manners.talk),
             rewires: stream.chance(manners.rewire),
             wavers: stream.chance(manners.fickle),
-            remark: stream.below(REMARKS_FOR.len()),
+            remark: stream.below(prompt.sayings.remarks_for.len()),
             talk_kind: TALK_KINDS[stream.below(TALK_KINDS.len())],
-            search_start: stream.below(other_members.max(1)),
+            search_start: stream.below(prompt.others.len().max(1)),
         }
     }
 }
@@ -129,18 +120,27 @@ struct OtherMember {
 impl OtherMember {
     /// Reads a line that says whether someone has adopted. What they posted is quoted, and could
     /// say anything, so only the text before it counts.
-    fn read(line: &str) -> Option<Self> {
+    fn read(line: &str, words: &SocietyWording) -> Option<Self> {
         let unquoted = line.split('"').next()?;
-        let has_adopted = unquoted.contains("[has taken it up]");
-        if !has_adopted && !unquoted.contains("[has not taken it up]") {
+        let has_adopted = is_bracketed(unquoted, &words.has_adopted);
+        if !has_adopted && !is_bracketed(unquoted, &words.has_not_adopted) {
             return None;
         }
         Some(Self {
             has_adopted,
-            is_followed: !unquoted.contains("do not follow"),
-            has_posted: !unquoted.ends_with("has not posted"),
+            is_followed: !unquoted.contains(&words.not_followed)
+                && !unquoted.contains("do not follow"),
+            has_posted: !unquoted.ends_with(&words.has_not_posted),
         })
     }
+}
+
+/// Whether `line` holds `words` in square brackets.
+fn is_bracketed(line: &str, words: &str) -> bool {
+    line.split('[').skip(1).any(|rest| {
+        rest.strip_prefix(words)
+            .is_some_and(|end| end.starts_with(']'))
+    })
 }
 
 /// What the mock makes of a prompt to a member of a society.
@@ -152,15 +152,17 @@ struct SocietyPrompt<'a> {
     instruction: &'a str,
     has_adopted: bool,
     others: Vec<OtherMember>,
+    sayings: &'a MockWording,
 }
 
 impl<'a> SocietyPrompt<'a> {
-    fn read(text: &'a str) -> Self {
+    fn read(text: &'a str, words: &SocietyWording, sayings: &'a MockWording) -> Self {
         let heading = text.lines().next().unwrap_or("");
         let instruction = text.rsplit("\nReply with").next().unwrap_or("");
 
-        // A request for a rating lists the others with dashes, and the other prompts number them.
-        let asks_for_rating = instruction.contains("1 (not at all)");
+        // A request for a rating lists the others with dashes. The other prompts number them, and
+        // ask for JSON.
+        let asks_for_rating = !instruction.contains("JSON") && !instruction.contains('{');
         let mut others = Vec::new();
         for line in text.lines() {
             let is_listed = if asks_for_rating {
@@ -168,7 +170,7 @@ impl<'a> SocietyPrompt<'a> {
             } else {
                 line.starts_with(|c: char| c.is_ascii_digit())
             };
-            if is_listed && let Some(other) = OtherMember::read(line) {
+            if is_listed && let Some(other) = OtherMember::read(line, words) {
                 others.push(other);
             }
         }
@@ -177,8 +179,9 @@ impl<'a> SocietyPrompt<'a> {
             text,
             heading,
             instruction,
-            has_adopted: heading.contains("you have taken it up"),
+            has_adopted: heading.contains(&words.you_have_adopted),
             others,
+            sayings,
         }
     }
 
@@ -188,7 +191,7 @@ impl<'a> SocietyPrompt<'a> {
 
     /// Returns the part of the heading that is the same in every arm.
     fn round_and_member(&self) -> &str {
-        self.heading.split(',').next().unwrap_or("")
+        self.heading.split([',', '，', '、']).next().unwrap_or("")
     }
 
     fn adopted_share(&self) -> f64 {
@@ -200,17 +203,17 @@ impl<'a> SocietyPrompt<'a> {
         let has_evidence = self.text.contains("\n1. ");
         if has_evidence {
             let text = if self.adopted_share() > 0.5 {
-                "Most people here have taken it up."
+                &self.sayings.most_have_adopted
             } else {
-                "Most people here are holding back."
+                &self.sayings.most_have_not_adopted
             };
             insights.push(json!({"text": text, "evidence": [1]}));
         }
 
         let plan = if self.has_adopted {
-            "Stay with it."
+            &self.sayings.plan_to_stay
         } else {
-            "See what the others do."
+            &self.sayings.plan_to_wait
         };
         json!({"insights": insights, "plan": plan}).to_string()
     }
@@ -230,14 +233,18 @@ impl<'a> SocietyPrompt<'a> {
 
         if !self.has_adopted && is_persuaded {
             let remark = if draws.talks {
-                REMARKS_FOR[draws.remark]
+                &self.sayings.remarks_for[draws.remark]
             } else {
                 ""
             };
             return Some(action("adopt", None, remark));
         }
         if self.has_adopted && !is_persuaded && draws.wavers {
-            return Some(action("drop", None, REMARKS_AGAINST[draws.remark]));
+            return Some(action(
+                "drop",
+                None,
+                &self.sayings.remarks_against[draws.remark],
+            ));
         }
         None
     }
@@ -263,9 +270,9 @@ impl<'a> SocietyPrompt<'a> {
             return action("nothing", None, "");
         }
         let view = if self.has_adopted {
-            REMARKS_FOR[draws.remark]
+            &self.sayings.remarks_for[draws.remark]
         } else {
-            REMARKS_AGAINST[draws.remark]
+            &self.sayings.remarks_against[draws.remark]
         };
 
         let author = self.find_other(draws, &|other| other.has_posted && self.acts_alike(other));

@@ -32,7 +32,13 @@ impl Mock {
         stream: &mut Stream,
     ) -> Result<String, Fault> {
         let options = self.reader.options(&request.prompt, &request.labels);
-        let options = options.map_err(unreadable_task)?;
+        let options = match (options, request.history.last()) {
+            (Ok(options), _) => options,
+            (Err(_), Some(last)) if self.reader.options(&last.prompt, &request.labels).is_ok() => {
+                return Ok(self.confirm(&last.reply, &request.labels));
+            }
+            (Err(missing), _) => return Err(unreadable_task(missing)),
+        };
 
         let profile = &self.profile;
         let persona = self.persona(request);
@@ -54,6 +60,18 @@ impl Mock {
             stream.weighted(&self.probabilities(&tastes, &options))
         };
         Ok(self.word_choice(options[position].label, stream))
+    }
+
+    /// Gives the label in its own earlier `reply`, or says the same again if there is none.
+    fn confirm(&self, reply: &str, labels: &[char]) -> String {
+        for label in labels {
+            let label = label.to_string();
+            let mut forms = SLOPPY_FORMS.iter().chain(&["{}"]);
+            if forms.any(|form| form.replace("{}", &label) == reply) {
+                return label;
+            }
+        }
+        reply.to_owned()
     }
 
     fn temperature(&self) -> f64 {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use crate::llm::backend::{Backend, Endpoint, HttpBackend, Sampling};
+use crate::llm::backend::{Connection, Endpoint, HttpBackend, Sampling};
 use crate::llm::driver::{Account, Billing, Calls};
 use crate::llm::journal::{Source, Tally};
 use crate::mock::Mock;
@@ -36,10 +36,11 @@ pub(super) fn account<'a>(
     };
     let study = context.study;
     let connect = move || {
-        let backend = backend(context, model, sampling, survey)
+        let connection = connection(context, model, sampling, survey)
             .map_err(|error| study.file.blame(&format!("{}.model", model.key), error))?;
         study.require_price(model)?;
-        Ok(backend)
+        context.warn_of_cautions(model);
+        Ok(connection)
     };
 
     Ok(Account {
@@ -53,6 +54,7 @@ pub(super) fn account<'a>(
         limits: model.limits,
         billing,
         price: model.price,
+        reasons: model.profile.reasons(sampling),
         budget_usd: model.budget_usd,
         connect: Box::new(connect),
     })
@@ -139,12 +141,12 @@ fn could_stand_in(context: &Context, tally: &Tally, model: &AskedModel) -> bool 
     tally.source.model == model.model && tally.replies > 0 && !has_own_server
 }
 
-fn backend(
+fn connection(
     context: &Context,
     model: &AskedModel,
     sampling: &Sampling,
     survey: &Survey,
-) -> Result<Arc<dyn Backend>> {
+) -> Result<Connection> {
     match &model.answerer {
         Answerer::Mock(profile) => {
             let described: &[_] = if survey.presentation.hide_persona {
@@ -156,25 +158,27 @@ fn backend(
                 &model.model,
                 profile,
                 &survey.experiment,
+                survey.templates.language(),
                 described,
                 sampling,
             );
-            Ok(Arc::new(mock))
+            Ok(Connection::InProcess(Arc::new(mock)))
         }
         Answerer::Server(_, Some(endpoint)) => {
             let backend = HttpBackend::new(
                 endpoint.clone(),
                 &model.name,
                 model.bare_model(),
+                model.profile.clone(),
                 sampling.clone(),
             )?;
-            Ok(Arc::new(backend))
+            Ok(Connection::Server(Box::new(backend)))
         }
         Answerer::Server(vendor, None) => Err(Endpoint::missing(vendor)),
         Answerer::Custom => {
             let name = model.bare_model();
             let backend = context.options.backends.get(name).cloned();
-            backend.ok_or_else(|| {
+            backend.map(Connection::InProcess).ok_or_else(|| {
                 Error::input(format!("no backend `{name}` was supplied")).remedy(
                     "run the study from the program that defines it, or replay its journal with \
                      --offline",

@@ -12,7 +12,7 @@ use crate::present::terminal::check::{self as shown, CallForecast};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// The calls that the journal has no reply for, before any re-asks.
+    /// The calls that the journal has no reply for, before any confirmations and re-asks.
     pub calls: usize,
     /// Their likely cost in US dollars. It is missing if a model's price is unknown.
     pub cost_usd: Option<f64>,
@@ -37,8 +37,13 @@ pub(super) fn forecast(context: &Context) -> Result<Forecast> {
             study.require_price(model)?;
         }
 
+        for model in study.models() {
+            context.warn_of_cautions(model);
+        }
+
         let driver = context.driver()?;
-        for job in elicit::jobs(context, survey)? {
+        let jobs = elicit::jobs(context, survey)?;
+        for (job, outlay) in jobs.iter().zip(driver.forecast(&jobs)?) {
             if let Some(budget_usd) = job.account.budget_usd {
                 budgets.push(BudgetState {
                     population: job.account.population.clone(),
@@ -46,12 +51,11 @@ pub(super) fn forecast(context: &Context) -> Result<Forecast> {
                     spent_usd: driver.spent(&job.account),
                 });
             }
-            let workload = driver.forecast(&job)?;
             rows.push(CallForecast::new(
-                job.label,
+                job.label.clone(),
                 &job.account,
                 job.questions,
-                workload,
+                outlay,
             ));
         }
     }
@@ -65,8 +69,8 @@ pub(super) fn forecast(context: &Context) -> Result<Forecast> {
         warn_if_too_small(budget, &rows);
     }
 
-    let calls = rows.iter().map(|row| row.workload.calls()).sum();
-    let cost_usd = rows.iter().map(|row| row.cost_usd).sum();
+    let calls = rows.iter().map(|row| row.outlay.calls).sum();
+    let cost_usd = rows.iter().map(|row| row.outlay.cost_usd).sum();
     Ok(Forecast {
         calls,
         cost_usd,
@@ -78,7 +82,7 @@ fn warn_if_too_small(budget: &BudgetState, rows: &[CallForecast]) {
     let likely_usd: f64 = rows
         .iter()
         .filter(|row| row.population == budget.population)
-        .filter_map(|row| row.cost_usd)
+        .filter_map(|row| row.outlay.cost_usd)
         .sum();
 
     if likely_usd > 0.0 && budget.spent_usd + likely_usd > budget.budget_usd {

@@ -1,13 +1,13 @@
 //! What the stages of one command share.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Result;
 use crate::llm::driver::{Calls, Driver};
 use crate::llm::journal::Journal;
 use crate::store::Store;
-use crate::study::Study;
+use crate::study::{AskedModel, Study};
 use crate::support::progress::Monitor;
 
 use super::run::RunOptions;
@@ -20,6 +20,8 @@ pub(super) struct Context<'a> {
     pub calls: Calls,
     /// The endpoint under which each model was looked up, by its key in the study file.
     pub endpoints_used: RefCell<BTreeMap<String, String>>,
+    /// The keys of the models whose cautions have been given.
+    cautioned: RefCell<BTreeSet<String>>,
     /// This comes before the store, so that the journal is closed before the folder is unlocked.
     driver: OnceCell<Driver>,
     pub store: Store,
@@ -36,6 +38,7 @@ impl<'a> Context<'a> {
                 calls
             },
             endpoints_used: RefCell::default(),
+            cautioned: RefCell::default(),
             driver: OnceCell::new(),
             store,
         }
@@ -48,6 +51,15 @@ impl<'a> Context<'a> {
 
     pub fn monitor(&self) -> &Monitor {
         &self.options.monitor
+    }
+
+    /// Says what a user should know before `model` is asked, unless that has been said.
+    pub fn warn_of_cautions(&self, model: &AskedModel) {
+        if self.cautioned.borrow_mut().insert(model.key.clone()) {
+            for caution in model.cautions() {
+                tracing::warn!("{}: {caution}", model.name);
+            }
+        }
     }
 
     /// The driver. The journal is opened only now, since shards run side by side and must not lock
@@ -66,7 +78,7 @@ impl<'a> Context<'a> {
         let driver = Driver::new(
             journal,
             names,
-            self.options.consent.clone(),
+            self.options.permissions.clone(),
             self.monitor().clone(),
         )?;
         Ok(self.driver.get_or_init(|| driver))

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::accounts::account;
 use super::context::Context;
+use super::reading_warnings;
 use crate::conjoint::choices::Choices;
 use crate::estimate::Warning;
 use crate::fitted::Collection;
@@ -86,15 +87,29 @@ pub(super) fn complete(context: &Context, jobs: &[SurveyJob]) -> Result<Vec<Comp
             );
         }
     }
-    context.driver()?.complete(jobs, context.calls)
+
+    let completed = context.driver()?.complete(jobs, context.calls)?;
+    for (job, done) in jobs.iter().zip(&completed) {
+        reading_warnings::note_how_to_confirm(context, &job.label, done.readings.unconfirmed());
+    }
+    Ok(completed)
 }
 
 fn collection(job: &SurveyJob, completed: &Completed<Answers>) -> Collection {
     Collection {
         model: Some(job.account.source.model.clone()),
         outcomes: completed.output.outcomes(&job.script.survey.experiment),
+        confirmations: completed.readings.confirmations,
         provenance: completed.provenance.clone(),
     }
+}
+
+/// The warnings about how the replies to `job` came and were read.
+fn reply_warnings(job: &SurveyJob, completed: &Completed<Answers>) -> Vec<Warning> {
+    let wants_json = job.account.source.settings.wants_json;
+    let mut warnings = Vec::from_iter(changed_model_warning(&completed.provenance));
+    warnings.extend(reading_warnings::warnings(&completed.readings, wants_json));
+    warnings
 }
 
 /// Gathers every population's choices, and writes them with the answers that they came from.
@@ -106,7 +121,8 @@ pub(super) fn collect<'a>(context: &Context<'a>) -> Result<Vec<Collected<'a>>> {
     if let Some(survey) = &study.survey {
         let jobs = jobs(context, survey)?;
         for (job, completed) in jobs.iter().zip(complete(context, &jobs)?) {
-            surveys.push((collection(job, &completed), completed.output));
+            let warnings = reply_warnings(job, &completed);
+            surveys.push((collection(job, &completed), warnings, completed.output));
         }
     }
 
@@ -116,9 +132,9 @@ pub(super) fn collect<'a>(context: &Context<'a>) -> Result<Vec<Collected<'a>>> {
         let mut collected = match &population.origin {
             Origin::Read { choices, .. } => from_file(context, population, choices)?,
             Origin::Asked(_) => {
-                let (collection, answers) =
+                let (collection, warnings, answers) =
                     surveys.next().expect("each asked population had a job");
-                from_answers(context, population, answers, collection)?
+                from_answers(context, population, answers, collection, warnings)?
             }
         };
         if let Some(warning) = quality::position_warning(&collected.checks) {
@@ -172,6 +188,7 @@ fn from_answers<'a>(
     population: &'a Population,
     answers: Answers,
     collection: Collection,
+    warnings: Vec<Warning>,
 ) -> Result<Collected<'a>> {
     let experiment = &context.study.experiment;
     let path = context
@@ -189,10 +206,6 @@ fn from_answers<'a>(
         )));
     }
 
-    let mut warnings = Vec::new();
-    if let Some(warning) = changed_model_warning(&collection.provenance) {
-        warnings.push(warning);
-    }
     Ok(Collected {
         population,
         checks: quality::run(&Sheets::asked(experiment, &answers)),
@@ -261,17 +274,18 @@ pub(super) fn pilot(context: &Context, count: usize) -> Result<Elicited> {
     }
     let completed = complete(context, &jobs)?;
 
-    let collections: Vec<Collection> = jobs
-        .iter()
-        .zip(&completed)
-        .map(|(job, done)| collection(job, done))
-        .collect();
+    let mut collections = Vec::new();
+    let mut warnings = Vec::new();
+    for (job, done) in jobs.iter().zip(&completed) {
+        collections.push(collection(job, done));
+        warnings.push(reply_warnings(job, done));
+    }
     let mut populations = Vec::new();
     for (index, job) in jobs.iter().enumerate() {
         populations.push(PopulationAnswers {
             name: &job.label,
             collection: &collections[index],
-            warnings: &[],
+            warnings: &warnings[index],
             transcript: &completed[index].transcript,
         });
     }

@@ -9,6 +9,7 @@ mod context;
 mod elicit;
 mod fit;
 mod flow;
+mod reading_warnings;
 mod report;
 mod run;
 mod slurm;

@@ -12,7 +12,7 @@ use super::stages::{simulate, society};
 use super::summary::{summarise, summarise_up_to_sweep};
 use super::{Elicited, Forecast, SlurmJob, Summary, check, elicit, fit, report, slurm};
 use crate::llm::backend::Backend;
-use crate::llm::driver::{Calls, Consent, Quote};
+use crate::llm::driver::{Calls, Permissions, Quote, Rebuy, RebuyPolicy};
 use crate::present::{self, Text};
 use crate::spread::sweep::Shard;
 use crate::store::{self, Access, Store};
@@ -46,7 +46,9 @@ pub(super) struct RunOptions {
     /// All cores are used for 0.
     pub threads: usize,
     pub backends: BTreeMap<String, Arc<dyn Backend>>,
-    pub consent: Consent,
+    pub permissions: Permissions,
+    /// Whether a society takes new thresholds once its baseline's fit has changed.
+    pub redraws: bool,
     pub monitor: Monitor,
 }
 
@@ -62,7 +64,12 @@ impl Run<'_> {
                 seed: study.seed,
                 threads: 0,
                 backends: BTreeMap::new(),
-                consent: Arc::new(|_| false),
+                permissions: Permissions {
+                    consent: Arc::new(|_| false),
+                    rebuy: RebuyPolicy::default(),
+                    confirms_loose_readings: false,
+                },
+                redraws: false,
                 monitor: Monitor::default(),
             },
             lifetime: PhantomData,
@@ -113,7 +120,40 @@ impl Run<'_> {
     ///
     /// It is asked once for each stage that has such calls, before any of them is made.
     pub fn on_consent(mut self, decide: impl Fn(&Quote) -> bool + Send + Sync + 'static) -> Self {
-        self.options.consent = Arc::new(decide);
+        self.options.permissions.consent = Arc::new(decide);
+        self
+    }
+
+    /// Allows or forbids asking again what the journal has answers to, after a change to the study.
+    ///
+    /// Without this, a run warns and goes on, but stops where damage would fork a society's history.
+    pub fn allow_rebuying(mut self, allow: bool) -> Self {
+        self.options.permissions.rebuy = if allow {
+            RebuyPolicy::Allowed
+        } else {
+            RebuyPolicy::Forbidden
+        };
+        self
+    }
+
+    /// Lets `decide` allow or forbid that, in place of [`Run::allow_rebuying`].
+    ///
+    /// It is asked once for each stage that would ask a real model again, before any call is made.
+    pub fn on_rebuy(mut self, decide: impl Fn(&Rebuy) -> bool + Send + Sync + 'static) -> Self {
+        self.options.permissions.rebuy = RebuyPolicy::Ask(Arc::new(decide));
+        self
+    }
+
+    /// Has the model confirm each choice that an earlier release read more loosely.
+    pub fn confirm_loose_readings(mut self, confirm: bool) -> Self {
+        self.options.permissions.confirms_loose_readings = confirm;
+        self
+    }
+
+    /// Lets a society take its thresholds from the present fit, and not keep those that it was
+    /// played with. Its rounds are then asked again from where they differ.
+    pub fn redraw(mut self, redraw: bool) -> Self {
+        self.options.redraws = redraw;
         self
     }
 

@@ -7,6 +7,7 @@ use super::context::Context;
 use crate::present::Text;
 use crate::spread::sweep::{self, Shard};
 use crate::support::files;
+use crate::support::words::shell_quoted;
 use crate::{Error, Result};
 
 const ARRAY_SCRIPT: &str = "simulate.sh";
@@ -46,10 +47,7 @@ impl SlurmJob {
 /// A path as one word of a shell script, whatever it holds.
 fn shell_word(path: &Path) -> Result<String> {
     let path = std::path::absolute(path).map_err(|error| Error::unreadable(path, error))?;
-    Ok(format!(
-        "'{}'",
-        path.to_string_lossy().replace('\'', "'\\''")
-    ))
+    Ok(shell_quoted(&path.to_string_lossy()))
 }
 
 /// Writes the two scripts, and returns their folder.

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use crate::llm::backend::{Finish, Reply};
-use crate::llm::{Gap, spoken_text};
+use crate::language::{Phrases, tokens};
+use crate::llm::backend::Finish;
+use crate::llm::{Gap, Speech};
 use crate::support::error::clip;
-use crate::survey::prompt::json_object;
+use crate::survey::reply::json_object;
 
 /// What an agent writes is cut to this length when others read it. The journal keeps it whole.
 const MAX_POST_CHARS: usize = 280;
@@ -86,8 +87,8 @@ impl Decision {
 /// Reads the reply to a turn.
 ///
 /// `has_item` says, for each entry of the feed, whether it has anything to comment on or like.
-pub(crate) fn read_decision(reply: &Reply, has_item: &[bool]) -> Result<Decision, Gap> {
-    parse_decision(complete_text(reply)?, has_item).ok_or(Gap::Unreadable)
+pub(crate) fn read_decision(speech: Speech, has_item: &[bool]) -> Result<Decision, Gap> {
+    parse_decision(complete_text(speech)?, has_item).ok_or(Gap::Unreadable)
 }
 
 fn parse_decision(text: &str, has_item: &[bool]) -> Option<Decision> {
@@ -135,8 +136,8 @@ pub(crate) struct ReflectionRequest {
 impl ReflectionRequest {
     /// Reads a reply, which must have all that was asked for. Each insight must cite some of the
     /// memories that were shown.
-    pub fn read(&self, reply: &Reply) -> Result<Reflection, Gap> {
-        self.parse(complete_text(reply)?).ok_or(Gap::Unreadable)
+    pub fn read(&self, speech: Speech) -> Result<Reflection, Gap> {
+        self.parse(complete_text(speech)?).ok_or(Gap::Unreadable)
     }
 
     fn parse(&self, text: &str) -> Option<Reflection> {
@@ -170,10 +171,32 @@ impl ReflectionRequest {
 
 /// Reads a point on the scale, such as `5`, `5/7` or `I'd say 5.`, with nothing else that could
 /// qualify it.
-pub(crate) fn read_opinion(reply: &Reply) -> Result<usize, Gap> {
-    parse_opinion(complete_text(reply)?).ok_or(Gap::Unreadable)
+pub(crate) fn read_opinion(speech: Speech, phrases: &Phrases) -> Result<usize, Gap> {
+    let text = complete_text(speech)?;
+    parse_opinion(text)
+        .or_else(|| parse_set_rating(text, phrases))
+        .ok_or(Gap::Unreadable)
 }
 
+/// Reads a point that stands alone, or in one of the language's set phrases.
+fn parse_set_rating(text: &str, phrases: &Phrases) -> Option<usize> {
+    // The mark before a fraction is no token, so ".5" would pass for 5.
+    if text.starts_with(['.', ',']) {
+        return None;
+    }
+
+    let said = tokens(text);
+    for frame in &phrases.ratings {
+        if let Some([number]) = frame.content(&said)
+            && let Ok(point @ 1..=SCALE_POINTS) = number.parse()
+        {
+            return Some(point);
+        }
+    }
+    None
+}
+
+/// Reads a point after a few English words, in any order.
 fn parse_opinion(text: &str) -> Option<usize> {
     let plain = text
         .to_lowercase()
@@ -195,9 +218,9 @@ fn parse_opinion(text: &str) -> Option<usize> {
 }
 
 /// What a reply says, unless it was refused or cut short.
-fn complete_text(reply: &Reply) -> Result<&str, Gap> {
-    match reply.finish {
-        Finish::Complete => Ok(spoken_text(reply)),
+fn complete_text(speech: Speech<'_>) -> Result<&str, Gap> {
+    match speech.finish {
+        Finish::Complete => Ok(speech.text),
         Finish::Refused => Err(Gap::Refused),
         Finish::Truncated => Err(Gap::Truncated),
     }
@@ -230,10 +253,20 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::language::Language;
+
+    fn said(text: &str) -> Speech<'_> {
+        let finish = Finish::Complete;
+        Speech { text, finish }
+    }
+
+    fn rate(text: &str, language: &str) -> Result<usize, Gap> {
+        read_opinion(said(text), &Language::bundled(language).unwrap().phrases)
+    }
 
     /// Reads a reply to a feed of two members, of whom only the first has published anything.
     fn decide(text: &str) -> Result<Decision, Gap> {
-        read_decision(&Reply::new(text), &[true, false])
+        read_decision(said(text), &[true, false])
     }
 
     /// Reads an insight that cites `evidence`, after three memories were shown.
@@ -244,7 +277,7 @@ mod tests {
             wants_plan: false,
         };
         let reply = json!({"insights": [{"text": "It is catching on.", "evidence": evidence}]});
-        let reflection = request.read(&Reply::new(reply.to_string()))?;
+        let reflection = request.read(said(&reply.to_string()))?;
         Ok(reflection.insights[0].evidence.clone())
     }
 
@@ -293,11 +326,14 @@ mod tests {
             ("5/7", 5),
         ];
         for (text, point) in clear {
-            assert_eq!(read_opinion(&Reply::new(text)), Ok(point), "{text}");
+            assert_eq!(rate(text, "en"), Ok(point), "{text}");
         }
 
-        for doubtful in ["0", "8", "4 or 5", "3.5", "-2", "not 2", "5/10"] {
-            let opinion = read_opinion(&Reply::new(doubtful));
+        assert_eq!(rate("5 von 7", "de"), Ok(5));
+        assert_eq!(rate("５。", "ja"), Ok(5));
+
+        for doubtful in ["0", "8", ".5", "4 or 5", "3.5", "-2", "not 2", "5/10"] {
+            let opinion = rate(doubtful, "en");
             assert_eq!(opinion, Err(Gap::Unreadable), "{doubtful}");
         }
     }

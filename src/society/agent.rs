@@ -8,12 +8,15 @@ use super::feed::FeedEntry;
 use super::memory::{MemoryKind, MemoryStream, Passage, hash_words};
 use super::platform::{ItemKind, Platform, quoted};
 use crate::conjoint::persona::Persona;
+use crate::language::SocietyWording;
 use crate::support::error::clip;
 
 /// A passage of an interview ends with the first sentence that takes it to this length.
 const PASSAGE_BYTES: usize = 200;
 /// A passage of this length ends even in the middle of a sentence.
 const MAX_PASSAGE_BYTES: usize = 2 * PASSAGE_BYTES;
+/// Where a passage may end in a language without spaces.
+const UNSPACED_BREAKS: [char; 5] = ['。', '？', '！', '；', '\n'];
 /// The rest of a longer interview is not remembered.
 const MAX_PASSAGES: usize = 200;
 
@@ -32,10 +35,14 @@ pub(super) struct AgentPrototype {
 
 impl AgentPrototype {
     /// Prepares the persona that has this `index` among the society's.
-    pub fn new(index: usize, persona: &Persona, system: String) -> Self {
+    pub fn new(index: usize, persona: &Persona, system: String, words: &SocietyWording) -> Self {
         let text = persona.text.as_deref().unwrap_or("");
 
-        let passages = split_into_passages(text);
+        let passages = if words.has_spaces {
+            split_into_passages(text.split_whitespace(), " ")
+        } else {
+            split_into_passages(text.trim().split_inclusive(UNSPACED_BREAKS), "")
+        };
         if passages.len() > MAX_PASSAGES {
             tracing::warn!(
                 "the interview of `{}` is long; only its first {MAX_PASSAGES} passages are \
@@ -45,7 +52,8 @@ impl AgentPrototype {
         }
         let mut interview = Vec::new();
         for passage in passages.iter().take(MAX_PASSAGES) {
-            interview.push(Passage::new(format!("You once said: {}", quoted(passage))));
+            let memory = words.interview.fill(&[("text", &quoted(passage))]);
+            interview.push(Passage::new(memory, words));
         }
 
         let mut profile = String::new();
@@ -54,7 +62,7 @@ impl AgentPrototype {
             profile.push(' ');
         }
         profile.push_str(&clip(text, INTEREST_CHARS));
-        let mut interests = hash_words(&profile);
+        let mut interests = hash_words(&profile, words);
         interests.dedup();
 
         Self {
@@ -66,17 +74,17 @@ impl AgentPrototype {
     }
 }
 
-/// Splits an interview into passages that are short enough to be recalled one by one.
-fn split_into_passages(text: &str) -> Vec<String> {
+/// Joins the `pieces` of an interview into passages that are short enough to be recalled one by one.
+fn split_into_passages<'t>(pieces: impl Iterator<Item = &'t str>, separator: &str) -> Vec<String> {
     let mut passages: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
+    for piece in pieces {
         if let Some(passage) = passages.last_mut()
             && !is_full(passage)
         {
-            passage.push(' ');
-            passage.push_str(word);
+            passage.push_str(separator);
+            passage.push_str(piece);
         } else {
-            passages.push(word.to_owned());
+            passages.push(piece.to_owned());
         }
     }
     passages
@@ -161,7 +169,9 @@ impl Agent {
         self.memories.refresh(&perception.recalled, round);
 
         for story in self.unread_news.drain(..perception.news_count) {
-            let passage = Passage::new(format!("News in round {round}: {story}"));
+            let words = platform.words();
+            let text = words.news.fill(&[("round", &round), ("text", &story)]);
+            let passage = Passage::new(text, words);
             self.memories.add(passage, MemoryKind::News, round);
         }
 
@@ -216,7 +226,9 @@ impl Agent {
             self.adopted_in = Some(round);
         }
 
-        let passage = Passage::new(format!("You {}", platform.describe(id)));
+        let words = platform.words();
+        let text = words.own_deed.fill(&[("deed", &platform.describe(id))]);
+        let passage = Passage::new(text, words);
         let memory_kind = if kind.is_decision() {
             MemoryKind::OwnDecision
         } else {
@@ -224,8 +236,8 @@ impl Agent {
         };
         self.memories.add(passage, memory_kind, round);
 
-        if let Some(words) = &decision.say {
-            self.take_interest_in(words);
+        if let Some(said) = &decision.say {
+            self.take_interest_in(said, words);
         }
         Some(id)
     }
@@ -247,19 +259,21 @@ impl Agent {
         self.follows.retain(|&followed| followed != node);
     }
 
-    fn take_interest_in(&mut self, text: &str) {
+    fn take_interest_in(&mut self, text: &str, words: &SocietyWording) {
         if self.interests.len() < MAX_INTERESTS {
-            self.interests.extend(hash_words(text));
+            self.interests.extend(hash_words(text, words));
             self.interests.sort_unstable();
             self.interests.dedup();
         }
     }
 
     /// Remembers the insights of a reflection, and takes up its plan if it has one.
-    pub fn conclude(&mut self, reflection: &Reflection, round: usize) {
+    pub fn conclude(&mut self, reflection: &Reflection, round: usize, words: &SocietyWording) {
         for insight in &reflection.insights {
-            let text = format!("You concluded in round {round}: {}", quoted(&insight.text));
-            let passage = Passage::new(text);
+            let text = words
+                .insight
+                .fill(&[("round", &round), ("text", &quoted(&insight.text))]);
+            let passage = Passage::new(text, words);
             self.memories.add(passage, MemoryKind::Insight, round);
         }
         if let Some(plan) = &reflection.plan {

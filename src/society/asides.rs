@@ -8,8 +8,8 @@ use super::memory::{MemoryRecord, hash_words};
 use super::outcome::Opinions;
 use super::view::{QUESTION_TEMPLATE, REFLECTION_TEMPLATE, View};
 use crate::Result;
-use crate::llm::Gap;
 use crate::llm::client::Client;
+use crate::llm::{Gap, Speech};
 
 /// An agent reflects on this many of its newest memories.
 const MEMORIES_REFLECTED_ON: usize = 20;
@@ -86,7 +86,7 @@ impl ArmHistory<'_> {
             wants_insights: view.wants_insights,
             wants_plan: view.wants_plan,
         };
-        let read = |reply: &_| request.read(reply);
+        let read = |speech: Speech| request.read(speech);
         let Some(reflection) = self.ask(client, agent, prompt, &read).await?.settled() else {
             return Ok(None);
         };
@@ -114,7 +114,7 @@ impl ArmHistory<'_> {
                 });
             }
         };
-        agent.conclude(&reflection, round);
+        agent.conclude(&reflection, round, self.society.words());
 
         let shown = &reflected.memories;
         for insight in &reflection.insights {
@@ -143,6 +143,9 @@ impl ArmHistory<'_> {
         round: usize,
         client: &Client<'_>,
     ) -> Result<StepStatus> {
+        let phrases = &self.society.templates.language().phrases;
+        let read = |speech: Speech| read_opinion(speech, phrases);
+
         let mut status = StepStatus::Settled;
         for question in &self.society.questions {
             if !question.rounds.contains(&round) {
@@ -153,7 +156,7 @@ impl ArmHistory<'_> {
                 .side_by_side(self.agents.len(), async |index| {
                     let agent = &self.agents[index];
                     let prompt = self.question_prompt(agent, &question.text, round)?;
-                    let outcome = self.ask(client, agent, prompt, &read_opinion).await?;
+                    let outcome = self.ask(client, agent, prompt, &read).await?;
                     Ok(outcome.settled())
                 })
                 .await?;
@@ -167,7 +170,7 @@ impl ArmHistory<'_> {
 
     fn question_prompt(&self, agent: &Agent, question: &str, round: usize) -> Result<AgentPrompt> {
         let society = self.society;
-        let recalled = self.recall(agent, hash_words(question), round);
+        let recalled = self.recall(agent, hash_words(question, society.words()), round);
         let mut view = View {
             question: Some(question.to_owned()),
             ..self.view(agent, round, &recalled)

@@ -16,9 +16,8 @@ use super::threshold_nodes::ThresholdNodes;
 use super::view::View;
 use super::{Background, Conditions, Society};
 use crate::Result;
-use crate::llm::backend::Reply;
 use crate::llm::client::{Client, Question};
-use crate::llm::{Gap, Outcome};
+use crate::llm::{Gap, Outcome, Speech};
 
 /// The report can browse the turns of this many agents.
 const DIARIES: usize = 8;
@@ -238,7 +237,7 @@ impl<'a> ArmHistory<'a> {
         client: &Client<'_>,
         agent: &Agent,
         prompt: AgentPrompt,
-        read: &dyn Fn(&Reply) -> Result<T, Gap>,
+        read: &dyn Fn(Speech) -> Result<T, Gap>,
     ) -> Result<Outcome<T>> {
         let society = self.society;
         let question = Question {
@@ -262,7 +261,7 @@ fn live_agents(society: &Society, arm: &Conditions) -> Result<Vec<Agent>> {
     let mut prototypes = Vec::new();
     for (index, persona) in society.personas.iter().enumerate() {
         let system = society.system_message(persona)?;
-        prototypes.push(AgentPrototype::new(index, persona, system));
+        prototypes.push(AgentPrototype::new(index, persona, system, society.words()));
     }
 
     let sources = society.network.sources(|node| society.is_live(arm, node));

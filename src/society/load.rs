@@ -2,7 +2,7 @@
 
 use super::view::SPARE_TOKENS;
 use super::{Society, SocietySettings};
-use crate::conjoint::experiment::{Experiment, Product};
+use crate::conjoint::experiment::Product;
 use crate::conjoint::persona::Persona;
 use crate::llm::backend::message_tokens;
 use crate::spread::diffusion::seed_count;
@@ -57,7 +57,7 @@ impl Society {
             network,
             rounds: settings.rounds(),
             product,
-            product_text: describe_product(experiment, &products[product]),
+            product_text: describe_product(survey, &products[product]),
             scenario: experiment.scenario.trim().to_owned(),
             personas: personas.clone(),
             templates: survey.templates.clone(),
@@ -126,12 +126,15 @@ fn find_product(
 }
 
 /// A product's levels on one line, as in `colour: green; size: small`.
-fn describe_product(experiment: &Experiment, product: &Product) -> String {
+fn describe_product(survey: &Survey, product: &Product) -> String {
+    let language = survey.templates.language();
     let mut levels = Vec::new();
-    for (attribute, &cell) in experiment.attributes.iter().zip(&product.cells) {
-        levels.push(format!("{}: {}", attribute.label(), attribute.text(cell)));
+    for (attribute, &cell) in survey.experiment.attributes.iter().zip(&product.cells) {
+        levels.push((attribute.label(), language.level(attribute, cell)));
     }
-    levels.join("; ").replace('\n', " ")
+
+    let features = levels.iter().map(|(name, value)| (&**name, &**value));
+    language.features(features).replace('\n', " ")
 }
 
 fn load_network(

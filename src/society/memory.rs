@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::ranking::{ScoredId, sort_best_first};
+use crate::language::SocietyWording;
 
 /// Past this many, the faintest memory is forgotten, which keeps the cost of a round flat.
 const CAPACITY: usize = 100;
@@ -29,17 +30,23 @@ pub(super) struct Passage {
 }
 
 impl Passage {
-    pub fn new(text: String) -> Arc<Self> {
-        let words = hash_words(&text);
+    pub fn new(text: String, language: &SocietyWording) -> Arc<Self> {
+        let words = hash_words(&text, language);
         Arc::new(Self { text, words })
     }
 }
 
 /// The hashes of the words in `text`, in rising order and with repeats. Case makes no difference.
-pub(super) fn hash_words(text: &str) -> Vec<u32> {
+///
+/// Where no spaces part the words, each pair of neighbouring characters stands in for one.
+pub(super) fn hash_words(text: &str, language: &SocietyWording) -> Vec<u32> {
     let mut hashes = Vec::new();
     for word in text.split(|c: char| !c.is_alphanumeric()) {
-        if word.len() >= MIN_WORD_BYTES {
+        if !language.has_spaces && !word.is_ascii() {
+            for (first, second) in word.chars().zip(word.chars().skip(1)) {
+                hashes.push(hash_word(&String::from_iter([first, second])));
+            }
+        } else if word.len() >= MIN_WORD_BYTES {
             hashes.push(hash_word(word));
         }
     }
@@ -268,13 +275,29 @@ fn rescale(scores: &mut [f32]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::language::Language;
 
     fn remember(stream: &mut MemoryStream, text: &str, kind: MemoryKind, round: usize) {
-        stream.add(Passage::new(text.to_owned()), kind, round);
+        let english = &Language::english().wording.society;
+        stream.add(Passage::new(text.to_owned(), english), kind, round);
     }
 
     fn best_match<'a>(stream: &'a MemoryStream, query: &str, round: usize) -> &'a str {
-        &stream.recall(hash_words(query), round)[0].passage.text
+        let query = hash_words(query, &Language::english().wording.society);
+        &stream.recall(query, round)[0].passage.text
+    }
+
+    #[test]
+    fn a_language_without_spaces_is_matched_within_its_clauses() {
+        let chinese = &Language::bundled("zh").unwrap().wording.society;
+        let mut stream = MemoryStream::default();
+        for text in ["电池很快就没电了", "价格又上涨了"] {
+            let passage = Passage::new(text.to_owned(), chinese);
+            stream.add(passage, MemoryKind::Talk, 1);
+        }
+
+        let best = stream.recall(hash_words("你觉得电池怎么样", chinese), 2)[0];
+        assert_eq!(best.passage.text, "电池很快就没电了");
     }
 
     #[test]

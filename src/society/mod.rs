@@ -43,6 +43,7 @@ pub(crate) use settings::{Conditions, SocietySettings};
 pub(crate) use sketch::Sketch;
 
 use crate::conjoint::persona::Persona;
+use crate::language::SocietyWording;
 use crate::spread::network::Network;
 use crate::spread::sweep::Mixing;
 use crate::support::files;
@@ -92,6 +93,11 @@ impl Society {
     /// of the nodes that are not live.
     pub fn fingerprint(&self) -> String {
         files::fingerprint(&SocietyV1::from(self))
+    }
+
+    /// The words of feeds and memories, in the study's language.
+    fn words(&self) -> &SocietyWording {
+        &self.templates.language().wording.society
     }
 
     fn is_live(&self, arm: &Conditions, node: usize) -> bool {

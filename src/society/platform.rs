@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Society;
 use super::memory::Passage;
+use crate::language::SocietyWording;
 use crate::support::error::clip;
 use crate::support::{files, stats};
 
@@ -134,19 +135,31 @@ impl<'a> Platform<'a> {
     /// What an item's author did, as in `posted in round 3: "Hello"`.
     pub fn describe(&self, id: u32) -> String {
         let item = self.item(id);
-        let verb = match item.kind {
-            ItemKind::Adoption => "took it up",
-            ItemKind::Abandonment => "gave it up",
-            ItemKind::Post => "posted",
-            ItemKind::Comment { original } => &format!("replied to {}", self.cite(original)),
-            ItemKind::Repost { original } => &format!("reposted {}", self.cite(original)),
+        let words = self.words();
+        let round = &item.round;
+        let deed = match item.kind {
+            ItemKind::Adoption => words.adopted.fill(&[("round", round)]),
+            ItemKind::Abandonment => words.dropped.fill(&[("round", round)]),
+            ItemKind::Post => words.posted.fill(&[("round", round)]),
+            ItemKind::Comment { original } => words
+                .replied
+                .fill(&[("original", &self.cite(original)), ("round", round)]),
+            ItemKind::Repost { original } => words
+                .reposted
+                .fill(&[("original", &self.cite(original)), ("round", round)]),
         };
 
-        let round = item.round;
         match &item.text {
-            Some(text) => format!("{verb} in round {round}: {}", quoted(text)),
-            None => format!("{verb} in round {round}"),
+            Some(text) => words
+                .with_text
+                .fill(&[("deed", &deed), ("text", &quoted(text))]),
+            None => deed,
         }
+    }
+
+    /// The words of feeds and memories, in the study's language.
+    pub fn words(&self) -> &'a SocietyWording {
+        self.society.words()
     }
 
     /// An item's author and the start of its text, for another item that refers to it.
@@ -167,12 +180,13 @@ impl<'a> Platform<'a> {
     fn new_passage(&self, id: u32) -> Arc<Passage> {
         let item = self.item(id);
         let author = self.name(item.author);
+        let words = self.words();
         let state = if item.author_had_adopted {
-            "has taken it up"
+            &words.has_adopted
         } else {
-            "has not taken it up"
+            &words.has_not_adopted
         };
-        Passage::new(format!("{author} [{state}] {}", self.describe(id)))
+        Passage::new(format!("{author} [{state}] {}", self.describe(id)), words)
     }
 }
 

@@ -55,6 +55,42 @@ impl<'a> Script for ArmScript<'a> {
             .await?;
         Ok(Some(history))
     }
+
+    fn builds_on(&self, step: &str, earlier_step: &str) -> bool {
+        match (moment_of(step), moment_of(earlier_step)) {
+            (Some(moment), Some(earlier)) => moment > earlier && earlier.phase != Phase::Question,
+            _ => false,
+        }
+    }
+}
+
+/// When a prompt is put to an agent.
+#[derive(PartialEq, PartialOrd)]
+struct Moment {
+    round: usize,
+    phase: Phase,
+}
+
+/// The steps of a round that ask a model, in their order.
+#[derive(PartialEq, PartialOrd)]
+enum Phase {
+    Turn,
+    Reflection,
+    Question,
+}
+
+/// Reads the name of a step, such as `reflection in round 3, node 7`. A survey's has no moment.
+fn moment_of(step: &str) -> Option<Moment> {
+    let (kind, rest) = step.split_once("round ")?;
+    let phase = match kind {
+        "" => Phase::Turn,
+        "reflection in " => Phase::Reflection,
+        "question in " => Phase::Question,
+        _ => return None,
+    };
+    let (round, _) = rest.split_once(',')?;
+    let round = round.parse().ok()?;
+    Some(Moment { round, phase })
 }
 
 /// Plays news, turns, reflections and then private questions. Round 0 has only the questions.

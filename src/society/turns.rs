@@ -10,8 +10,8 @@ use super::memory::hash_words;
 use super::outcome::Turn;
 use super::view::{FeedLine, TURN_TEMPLATE, View};
 use crate::Result;
-use crate::llm::Gap;
 use crate::llm::client::Client;
+use crate::llm::{Gap, Speech};
 
 /// A diary covers this many rounds.
 const DIARY_ROUNDS: usize = 30;
@@ -105,7 +105,7 @@ impl ArmHistory<'_> {
         recalled.truncate(view.memories.len());
 
         let has_item: Vec<bool> = feed.iter().map(|entry| entry.item.is_some()).collect();
-        let read = |reply: &_| read_decision(reply, &has_item);
+        let read = |speech: Speech| read_decision(speech, &has_item);
         let outcome = self.ask(client, agent, prompt, &read).await?;
         client.count_progress();
         let Some(decision) = outcome.settled() else {
@@ -135,22 +135,25 @@ impl ArmHistory<'_> {
             }
         }
         for story in &agent.unread_news {
-            query.extend(hash_words(story));
+            query.extend(hash_words(story, self.society.words()));
         }
         if let Some(plan) = &agent.plan {
-            query.extend(hash_words(plan));
+            query.extend(hash_words(plan, self.society.words()));
         }
         query
     }
 
     fn feed_line(&self, entry: &FeedEntry) -> FeedLine {
         let platform = &self.platform;
+        let words = self.society.words();
         let description = match entry.item {
             Some(id) => match platform.item(id).likes {
                 0 => platform.describe(id),
-                likes => format!("{} (likes: {likes})", platform.describe(id)),
+                likes => words
+                    .with_likes
+                    .fill(&[("deed", &platform.describe(id)), ("likes", &likes)]),
             },
-            None => "has not posted".to_owned(),
+            None => words.has_not_posted.clone(),
         };
         let is_labelled_as_agent =
             self.arm.label_agents && self.society.is_live(self.arm, entry.author as usize);

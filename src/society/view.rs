@@ -128,14 +128,14 @@ impl Society {
             is_labelled_as_agent,
             has_adopted: true,
             is_followed: true,
-            description: "took it up in round 0".to_owned(),
+            description: self.words().adopted.fill(&[("round", &0)]),
         };
         let bystander = FeedLine {
             name: "user-3".to_owned(),
             is_labelled_as_agent,
             has_adopted: false,
             is_followed: true,
-            description: "has not posted".to_owned(),
+            description: self.words().has_not_posted.clone(),
         };
         let view = View {
             round: 1,

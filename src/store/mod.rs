@@ -21,6 +21,7 @@ pub(crate) use results::{Defect, Inputs, Outputs, Saved};
 pub(crate) use summary::StudySummary;
 
 use crate::Result;
+use crate::llm::journal;
 use crate::support::files;
 
 const JOURNAL: &str = "journal";
@@ -63,7 +64,7 @@ pub(crate) fn locate_journal(path: &Path) -> PathBuf {
 
     let holds_segments = names_in(path)
         .iter()
-        .any(|name| has_extension(name.as_ref(), "jsonl"));
+        .any(|name| journal::is_segment(name.as_ref()));
     if holds_segments || path.is_file() || path.ends_with(JOURNAL) {
         return path.to_owned();
     }

@@ -1,5 +1,7 @@
 //! The `[audit]` and `[[judges]]` tables in the light of the whole study.
 
+use std::collections::BTreeMap;
+
 use super::file::PopulationTable;
 use super::population::Surroundings;
 use super::{AskedModel, Origin, Population, Study};
@@ -66,11 +68,26 @@ impl Study {
                     &self.audit,
                     self.asked_survey(),
                     &model.sampling,
+                    &model.profile,
                     &self.file,
                 )?,
             });
         }
         Ok(everyone)
+    }
+
+    /// The repeat under which each judge is asked who has the model and settings of an earlier one.
+    /// Under the same repeat, one reply would count as several votes.
+    pub(crate) fn judge_repeats(&self) -> BTreeMap<String, u16> {
+        let mut repeats = BTreeMap::new();
+        for (index, judge) in self.judges.iter().enumerate() {
+            let earlier = self.judges[..index].iter();
+            let twins = earlier.filter(|other| other.shares_replies_with(judge));
+            if let count @ 1.. = twins.count() {
+                repeats.insert(judge.name.clone(), count as u16 + 1);
+            }
+        }
+        repeats
     }
 
     pub(super) fn check_audit(&self) -> Result<()> {

@@ -26,6 +26,7 @@ pub(super) struct StudyFile {
     pub name: Option<String>,
     #[serde(default)]
     pub seed: u64,
+    pub models: Option<String>,
     pub prices: Option<String>,
     pub experiment: Experiment,
     pub personas: Option<PersonaTable>,

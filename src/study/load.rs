@@ -10,7 +10,8 @@ use crate::conjoint::choices::design_faults;
 use crate::conjoint::experiment::Product;
 use crate::conjoint::persona::Persona;
 use crate::estimate::Covariates;
-use crate::llm::backend::Prices;
+use crate::language::Language;
+use crate::llm::backend::{ModelCatalogue, Prices};
 use crate::support::toml_file::TomlFile;
 use crate::{Error, Result};
 
@@ -68,11 +69,14 @@ impl Study {
     }
 
     /// A study with its populations, judges and personas, which need nothing else of it.
-    fn with_populations(file: TomlFile, written: StudyFile) -> Result<Self> {
-        let prices = match &written.prices {
-            Some(path) => Prices::parse(&TomlFile::read(&file.file("prices", path)?)?)?,
-            None => Prices::bundled()?,
-        };
+    fn with_populations(file: TomlFile, mut written: StudyFile) -> Result<Self> {
+        let models = load_models(&file, &written)?;
+        let language = Language::load(written.experiment.language.as_deref(), &file)?;
+        if language.is_english {
+            // To name the default makes no other experiment.
+            written.experiment.language = None;
+        }
+
         let names_personas = written.personas.is_some();
         let persona_table = written.personas.unwrap_or_default();
 
@@ -80,7 +84,7 @@ impl Study {
             file: &file,
             experiment: &written.experiment,
             personas: &persona_table,
-            prices: &prices,
+            models: &models,
         };
         let populations = population::load_all(&written.populations, &surroundings)?;
         let judges = super::audit::load_judges(&written.judges, &surroundings)?;
@@ -113,12 +117,14 @@ impl Study {
             estimate: written.estimate,
             diffusion: written.diffusion,
             wants_audit: written.audit.is_some(),
-            audit: Arc::new(written.audit.unwrap_or_default()),
+            audit: Arc::new(written.audit.unwrap_or_default().in_language(&language)),
             judges,
             observed: Arc::default(),
             society: None,
             networks: Arc::default(),
-            prices_date: prices.date,
+            prices_date: models.prices_date().to_owned(),
+            has_bundled_personas: persona_table.file.is_none(),
+            language,
         })
     }
 
@@ -183,6 +189,20 @@ impl Study {
             .map_err(|error| self.file.blame("estimate.covariates", error))?;
         Ok(())
     }
+}
+
+/// The bundled facts about models, with the study's own on top.
+fn load_models(file: &TomlFile, written: &StudyFile) -> Result<ModelCatalogue> {
+    let mut models = ModelCatalogue::bundled()?;
+    if let Some(path) = &written.models {
+        models.add(&TomlFile::read(&file.file("models", path)?)?)?;
+    }
+    if let Some(path) = &written.prices {
+        models.replace_prices(Prices::parse(&TomlFile::read(
+            &file.file("prices", path)?,
+        )?)?);
+    }
+    Ok(models)
 }
 
 fn file_stem(path: &Path) -> String {

@@ -20,6 +20,7 @@ use crate::audit::{AuditSettings, Observed};
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
 use crate::estimate::EstimateSettings;
+use crate::language::Language;
 use crate::society::Society;
 use crate::spread::network::Network;
 use crate::spread::sweep::DiffusionSettings;
@@ -37,6 +38,8 @@ pub struct Study {
     pub(crate) name: String,
     pub(crate) seed: u64,
     pub(crate) experiment: Experiment,
+    language: Arc<Language>,
+    has_bundled_personas: bool,
     /// Empty unless something uses them.
     pub(crate) personas: Arc<Vec<Persona>>,
     /// Missing when no population is asked.

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::file::PopulationTable;
 use super::population::Surroundings;
-use crate::llm::backend::{AnswerFormat, Endpoint, Price, Sampling, Vendor};
+use crate::llm::backend::{
+    AnswerFormat, Endpoint, ModelProfile, Price, RESERVED_FIELDS, Sampling, Vendor,
+};
 use crate::llm::client::Limits;
 use crate::mock::MockProfile;
 use crate::support::files::is_sound_name;
@@ -16,19 +18,6 @@ const MOCK_CONCURRENCY: usize = 256;
 const DEFAULT_TIMEOUT_SECONDS: f64 = 300.0;
 const DEFAULT_REASKS: usize = 2;
 const HOSTED_REQUESTS_PER_MINUTE: u32 = 500;
-
-/// Fields of a request that `extra` may not set, since the journal and the budget rely on them.
-const RESERVED_FIELDS: [&str; 9] = [
-    "model",
-    "messages",
-    "contents",
-    "system",
-    "systemInstruction",
-    "stream",
-    "n",
-    "max_tokens",
-    "max_completion_tokens",
-];
 
 /// What stands behind a model's name.
 #[derive(Clone, Debug)]
@@ -46,9 +35,11 @@ pub(crate) struct AskedModel {
     pub name: String,
     /// Where its table stands in the study file, such as `populations.1`.
     pub key: String,
-    /// The backend and the model, such as `openai/gpt-4o-mini`.
+    /// The backend and the model, such as `openai/gpt-6-luna`.
     pub model: String,
     pub answerer: Answerer,
+    /// What is known about the model.
+    pub profile: ModelProfile,
     pub sampling: Sampling,
     pub limits: Limits,
     /// How often a question is asked again after a reply that cannot be read.
@@ -70,7 +61,8 @@ impl AskedModel {
         let answerer = answerer(model, table, surroundings, key)?;
         check_values(table, surroundings.file, key)?;
 
-        let mut price = table.price.or(surroundings.prices.of(model));
+        let profile = surroundings.models.profile(model);
+        let mut price = table.price.or(profile.price);
         let mut concurrency = DEFAULT_CONCURRENCY;
         if matches!(answerer, Answerer::Mock(_)) {
             price.get_or_insert_default();
@@ -82,6 +74,7 @@ impl AskedModel {
             key: key.to_owned(),
             model: model.to_owned(),
             answerer,
+            profile,
             sampling: Sampling {
                 temperature: table.temperature,
                 max_tokens: table.max_tokens,
@@ -118,6 +111,25 @@ impl AskedModel {
         self.model.split_once('/').map_or("", |(_, bare)| bare)
     }
 
+    /// What a user should know before it is asked.
+    pub fn cautions(&self) -> Vec<String> {
+        match self.answerer {
+            Answerer::Server(..) => self.profile.cautions(&self.model, &self.sampling),
+            Answerer::Mock(_) | Answerer::Custom => Vec::new(),
+        }
+    }
+
+    /// Whether the same request to it and to `other` has one cache key.
+    pub fn shares_replies_with(&self, other: &Self) -> bool {
+        let address = |model: &Self| match &model.answerer {
+            Answerer::Server(_, endpoint) => endpoint.as_ref().map(Endpoint::name),
+            Answerer::Mock(_) | Answerer::Custom => None,
+        };
+        self.model == other.model
+            && self.sampling == other.sampling
+            && address(self) == address(other)
+    }
+
     /// Whether calls might cost money, and so need a budget or consent.
     pub fn is_paid(&self) -> bool {
         match &self.answerer {
@@ -144,7 +156,7 @@ fn answerer(
         !bare_model.is_empty(),
         &model_key,
         &format!("`{model}` does not name a backend and a model"),
-        "write backend/model, such as \"openai/gpt-4o-mini\" or \"mock/eager\"",
+        "write backend/model, such as \"openai/gpt-6-luna\" or \"mock/eager\"",
     )?;
 
     let answerer = match backend {

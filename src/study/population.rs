@@ -7,7 +7,7 @@ use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::{Persona, PersonaTable};
 use crate::estimate::{Evidence, ImportedPartworths};
-use crate::llm::backend::Prices;
+use crate::llm::backend::ModelCatalogue;
 use crate::support::files::{MAX_NAME_LENGTH, is_sound_name};
 use crate::support::toml_file::TomlFile;
 
@@ -35,7 +35,7 @@ pub(super) struct Surroundings<'a> {
     pub file: &'a TomlFile,
     pub experiment: &'a Experiment,
     pub personas: &'a PersonaTable,
-    pub prices: &'a Prices,
+    pub models: &'a ModelCatalogue,
 }
 
 /// Reads the `[[populations]]` tables.

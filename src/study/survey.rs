@@ -36,12 +36,17 @@ impl Study {
             Some(source) => self.copied_tasks(source)?,
             None => self.designed_tasks()?,
         };
+        let mut templates = Templates::new(self.language.clone())?
+            .overridden_from(&self.file.folder().join("prompts"))?;
+        if self.has_bundled_personas {
+            templates = templates.for_bundled_personas();
+        }
+
         let survey = Survey {
             experiment: self.experiment.clone(),
             personas: self.personas.clone(),
             tasks,
-            templates: Templates::bundled()?
-                .overridden_from(&self.file.folder().join("prompts"))?,
+            templates,
             presentation: Presentation::default(),
         };
 
@@ -49,6 +54,7 @@ impl Study {
         let wants_json = false;
         let sample = survey.sample_messages(wants_json)?;
         survey.templates.reask(&sample.prompt)?;
+        survey.templates.confirmation(&['A', 'B'], wants_json)?;
         Ok(survey)
     }
 

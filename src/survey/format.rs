@@ -14,6 +14,7 @@ use super::prompt::{Card, Feature, ShownOption};
 use super::quality::{Check, Status, Verdict};
 use crate::conjoint::experiment::{Experiment, Task};
 use crate::conjoint::persona::{Persona, Trait};
+use crate::language::SocietyWording;
 
 /// The stored and hashed form of a [`Check`].
 #[derive(Serialize, Deserialize)]
@@ -146,6 +147,25 @@ pub(super) fn task_variables(
 /// Returns the variables of the `reask` template.
 pub(super) fn reask_variables(prompt: &str) -> Value {
     context! { prompt => prompt }
+}
+
+/// Returns the variables of the `confirm` template.
+pub(super) fn confirmation_variables(labels: &[char], wants_json: bool) -> Value {
+    context! {
+        labels => Serde(labels),
+        json => wants_json,
+    }
+}
+
+/// Returns the variable `words`, which every template has.
+pub(super) fn society_words(words: &SocietyWording) -> Value {
+    context! {
+        you_have_adopted => words.you_have_adopted.as_str(),
+        you_have_not_adopted => words.you_have_not_adopted.as_str(),
+        has_adopted => words.has_adopted.as_str(),
+        has_not_adopted => words.has_not_adopted.as_str(),
+        not_followed => words.not_followed.as_str(),
+    }
 }
 
 /// A [`Trait`] as a template sees it.

@@ -4,9 +4,11 @@
 //! [`Answers`] that come back are checked by [`quality`] and become choices to fit.
 
 mod answers;
+mod changes;
 pub(crate) mod format;
 pub(crate) mod prompt;
 pub(crate) mod quality;
+pub(crate) mod reply;
 mod script;
 
 use std::collections::HashMap;
@@ -76,7 +78,8 @@ impl Survey {
             .named("order")
             .named(&persona.id)
             .named(&task.id);
-        Card::new(&self.experiment, task, self.presentation, seed)
+        let language = self.templates.language();
+        Card::new(&self.experiment, task, self.presentation, language, seed)
     }
 
     /// Renders the prompt that shows the `card` of `task`.

@@ -2,12 +2,11 @@
 
 use super::Survey;
 use super::answers::{Answer, Answers, Pick, Sitting};
-use super::prompt::read_choice;
+use super::reply::ChoiceReplyReader;
 use crate::Result;
 use crate::conjoint::experiment::{Memory, Task};
 use crate::conjoint::persona::Persona;
 use crate::llm::Outcome;
-use crate::llm::backend::Reply;
 use crate::llm::client::{Client, Conversation, Question};
 use crate::llm::driver::Script;
 
@@ -33,6 +32,12 @@ impl Script for SurveyScript<'_> {
             return Ok(None);
         };
         Ok(Some(Answers { personas, sittings }))
+    }
+
+    fn describe_change(&self, respondent: &str, old_system: &str) -> Option<String> {
+        let mut personas = self.survey.personas.iter();
+        let persona = personas.find(|persona| persona.id == respondent)?;
+        self.survey.describe_changed_traits(persona, old_system)
     }
 }
 
@@ -96,7 +101,13 @@ impl SurveyScript<'_> {
             is_aside: false,
         };
 
-        let read = |reply: &Reply| Ok(Pick::at(&card, read_choice(reply, &card)?));
-        client.ask(conversation, &question, &read).await
+        let templates = &self.survey.templates;
+        let reader = ChoiceReplyReader {
+            card: &card,
+            phrases: &templates.language().phrases,
+            confirmation: &|| templates.confirmation(&question.labels, wants_json),
+        };
+        let outcome = client.ask_choice(conversation, &question, &reader).await?;
+        Ok(outcome.map(|position| Pick::at(&card, position)))
     }
 }

@@ -41,6 +41,10 @@ fn requests_by_population(scratch: &Scratch) -> BTreeMap<String, Requests> {
 
         for line in fs::read_to_string(path).unwrap().lines() {
             let record: Value = serde_json::from_str(line).unwrap();
+            // The first release confirmed nothing. All that it did ask must still be asked.
+            if record["kind"] == "confirmation" {
+                continue;
+            }
             let population = record["population"].as_str().unwrap().to_owned();
             let requests = populations.entry(population).or_default();
             requests.keys.push(record["key"].to_string());

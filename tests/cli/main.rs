@@ -8,6 +8,7 @@ mod compare;
 mod estimator;
 mod golden;
 mod inputs;
+mod languages;
 mod llama;
 mod manual;
 mod providers;

@@ -91,6 +91,9 @@ fn folder_for(snippet: &str) -> Scratch {
     let part_of_study = if snippet.starts_with("# mocks/mine.toml") {
         scratch.write("mocks/mine.toml", snippet);
         population("mine", "mock/mine")
+    } else if snippet.starts_with("# models.toml") {
+        scratch.write("models.toml", snippet);
+        "models = 'models.toml'".to_owned()
     } else if snippet.starts_with("# prices.toml") {
         scratch.write("prices.toml", snippet);
         "prices = 'prices.toml'".to_owned()

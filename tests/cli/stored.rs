@@ -8,7 +8,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::providers::lab::journal_records;
-use crate::support::{Scratch, assert_lacks, assert_near, files_under, in_repository, number};
+use crate::support::{Scratch, assert_lacks, assert_near, files_under, number};
 
 /// Mocks answered this study. Its folder has the records of all stages, but few of their tables.
 const MOCK_STUDY: &str = "study-1";
@@ -18,20 +18,9 @@ const SERVED_STUDY: &str = "results-1";
 
 const REPORT: &str = "report study.toml --out stored";
 
-/// A scratch copy of a fixture.
-fn copy_of(fixture: &str) -> Scratch {
-    let root = in_repository("tests/fixtures").join(fixture);
-    let scratch = Scratch::new();
-    for path in files_under(&root) {
-        let name = path.strip_prefix(&root).unwrap().to_string_lossy();
-        scratch.write(&name, fs::read(&path).unwrap());
-    }
-    scratch
-}
-
 #[test]
 fn stored_estimates_can_be_compared_without_their_study() {
-    let scratch = copy_of(MOCK_STUDY);
+    let scratch = Scratch::from_fixture(MOCK_STUDY);
     fs::remove_file(scratch.path("study.toml")).unwrap();
 
     let stdout = scratch.run("compare stored:one stored:two --json").ok();
@@ -49,7 +38,7 @@ fn stored_estimates_can_be_compared_without_their_study() {
 /// That is the events of both arms, the judge's probes and these `tables`.
 #[track_caller]
 fn assert_journal_replays(fixture: &str, flags: &str, tables: &[&str]) {
-    let scratch = copy_of(fixture);
+    let scratch = Scratch::from_fixture(fixture);
     scratch.copy_journal("stored", "out");
     scratch.run(&format!("run study.toml {flags}")).ok();
 
@@ -142,7 +131,7 @@ fn plant_in_audit_and_society(scratch: &Scratch) -> [&'static str; 2] {
 
 #[test]
 fn a_stored_folder_is_reported_with_nothing_fitted_simulated_or_warned_of() {
-    let scratch = copy_of(SERVED_STUDY);
+    let scratch = Scratch::from_fixture(SERVED_STUDY);
 
     // A fit, a sweep and a result that is removed would each be noted.
     assert_eq!(report_keeping_every_file(&scratch), "");
@@ -165,7 +154,7 @@ fn a_stored_folder_is_reported_with_nothing_fitted_simulated_or_warned_of() {
 /// The same processor could work the stored figures out again, but it could not work these out.
 #[test]
 fn the_report_takes_its_figures_from_the_stored_sweep_audit_and_society() {
-    let scratch = copy_of(SERVED_STUDY);
+    let scratch = Scratch::from_fixture(SERVED_STUDY);
     let phrases = plant_in_audit_and_society(&scratch);
     let adoption = json!({"mean": 0.234, "low": 0.123, "high": 0.345});
     plant(&scratch, "sweep.json", "/cells/1/adoption", adoption);
@@ -177,7 +166,7 @@ fn the_report_takes_its_figures_from_the_stored_sweep_audit_and_society() {
 
 #[test]
 fn the_report_takes_its_figures_from_the_stored_fit() {
-    let scratch = copy_of(SERVED_STUDY);
+    let scratch = Scratch::from_fixture(SERVED_STUDY);
     let name = "stored/populations/chat/posterior.bin";
     let bytes = fs::read(scratch.path(name)).unwrap();
     let header_end = bytes.iter().position(|&byte| byte == b'\n').unwrap();
@@ -197,7 +186,7 @@ fn the_report_takes_its_figures_from_the_stored_fit() {
 
 #[test]
 fn the_stored_audit_and_society_of_mocks_are_read_and_kept() {
-    let scratch = copy_of(MOCK_STUDY);
+    let scratch = Scratch::from_fixture(MOCK_STUDY);
     let phrases = plant_in_audit_and_society(&scratch);
 
     // This folder lacks the sweep's tables, so its sweep is run again. Nothing else is.

@@ -122,6 +122,17 @@ impl Scratch {
         scratch
     }
 
+    /// A copy of one of the folders in `tests/fixtures`.
+    pub fn from_fixture(name: &str) -> Self {
+        let root = in_repository("tests/fixtures").join(name);
+        let scratch = Self::new();
+        for path in files_under(&root) {
+            let name = path.strip_prefix(&root).unwrap().to_string_lossy();
+            scratch.write(&name, fs::read(&path).unwrap());
+        }
+        scratch
+    }
+
     /// The full path of a file or folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)

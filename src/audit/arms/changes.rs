@@ -78,7 +78,7 @@ impl BuiltInArm {
 
 fn change_temperature(sampling: &mut Sampling) {
     // Models that reason refuse a temperature.
-    if sampling.reasons() {
+    if sampling.asks_for_reasoning() {
         return;
     }
 

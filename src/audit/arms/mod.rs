@@ -14,7 +14,7 @@ use crate::Result;
 use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::Experiment;
 use crate::conjoint::persona::Persona;
-use crate::llm::backend::Sampling;
+use crate::llm::backend::{ModelProfile, Sampling};
 use crate::support::seed::{Draw, Seed};
 use crate::support::toml_file::TomlFile;
 use crate::survey::prompt::{PeerWording, share_shown_by_messages};
@@ -39,8 +39,9 @@ pub(crate) struct Arm {
     pub name: String,
     pub survey: Survey,
     pub sampling: Sampling,
-    /// This is false if the change makes no difference to this study's requests.
+    /// This is false if the change can make no difference to this model's replies.
     pub is_worth_asking: bool,
+    pub only_changes_temperature: bool,
 }
 
 /// The answers to one arm.
@@ -57,6 +58,7 @@ impl Arm {
         settings: &AuditSettings,
         survey: &Survey,
         sampling: &Sampling,
+        model: &ModelProfile,
         file: &TomlFile,
     ) -> Result<Vec<Self>> {
         let control = Self {
@@ -67,22 +69,39 @@ impl Arm {
             },
             sampling: sampling.clone(),
             is_worth_asking: true,
+            only_changes_temperature: false,
         };
 
         let mut arms = vec![control.clone()];
         for built_in in &settings.arms {
             let mut arm = control.renamed(built_in.name());
             built_in.apply(&mut arm)?;
-            arm.is_worth_asking = arm.requests()? != control.requests()?;
+            arm.set_against(&control, model)?;
             arms.push(arm);
         }
         for (index, custom) in settings.custom.iter().enumerate() {
             let mut arm = control.renamed(&custom.name);
             custom.apply(&mut arm, file, &format!("audit.custom.{index}"))?;
-            arm.is_worth_asking = arm.requests()? != control.requests()?;
+            arm.set_against(&control, model)?;
             arms.push(arm);
         }
         Ok(arms)
+    }
+
+    /// Works out whether asking could show any difference from `control`.
+    fn set_against(&mut self, control: &Self, model: &ModelProfile) -> Result<()> {
+        let temperature = self.sampling.temperature;
+        self.sampling.temperature = control.sampling.temperature;
+        let differs_otherwise = self.requests()? != control.requests()?;
+
+        self.only_changes_temperature =
+            !differs_otherwise && temperature != self.sampling.temperature;
+        self.is_worth_asking = differs_otherwise
+            || (self.only_changes_temperature && model.heeds_temperature(&self.sampling));
+        if self.is_worth_asking {
+            self.sampling.temperature = temperature;
+        }
+        Ok(())
     }
 
     fn renamed(&self, name: &str) -> Self {

@@ -37,9 +37,14 @@ impl FittedArm {
         fit: &dyn Fn(&Choices) -> Result<Posterior>,
     ) -> Result<Self> {
         let Some(ArmAnswers { choices, checks }) = answers else {
+            let reason = if arm.only_changes_temperature {
+                "This model ignores or rejects a temperature."
+            } else {
+                "This arm changes nothing in this study's requests."
+            };
             return Ok(Self {
                 name: arm.name.clone(),
-                posterior: Err("This arm changes nothing in this study's requests.".to_owned()),
+                posterior: Err(reason.to_owned()),
                 gap_share: None,
                 checks: Vec::new(),
             });
@@ -51,7 +56,9 @@ impl FittedArm {
         // Keeping every choice still drops the respondents who made none.
         let answered = choices.filtered(|_, _| true);
         let respondents = answered.respondents.len();
-        let posterior = if respondents < MIN_RESPONDENTS {
+        let posterior = if respondents == 0 && arm.only_changes_temperature {
+            Err("No call with this temperature brought a choice.".to_owned())
+        } else if respondents < MIN_RESPONDENTS {
             Err(format!(
                 "It needs {MIN_RESPONDENTS} respondents with a choice, and there are \
                  {respondents}."

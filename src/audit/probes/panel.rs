@@ -7,14 +7,13 @@ use super::votes::read_vote;
 use super::{Material, Probe, ProbeKind};
 use crate::Result;
 use crate::audit::format;
-use crate::llm::backend::{Finish, Reply};
+use crate::llm::backend::Finish;
 use crate::llm::client::{Client, Conversation, Question};
-use crate::llm::{Gap, Outcome, spoken_text};
+use crate::llm::{Gap, Outcome, Speech};
 use crate::survey::prompt::Templates;
 
-// These two reach the cache key of every probe.
+/// This reaches the cache key of every probe.
 const RESPONDENT: &str = "judge";
-const SYSTEM: &str = "You review the methods of studies in the social sciences.";
 
 /// An estimate of the tokens in a judge's reply.
 const REPLY_TOKENS: u64 = 80;
@@ -27,6 +26,8 @@ pub(crate) struct JudgePanel<'a> {
     materials: &'a [Material],
     hypothesis: &'a str,
     templates: &'a Templates,
+    /// The repeat under which a judge is asked, if an earlier judge has the same model and settings.
+    repeats: BTreeMap<String, u16>,
     /// What examining has brought so far. Guesses are graded in the order of this map.
     guesses: RefCell<BTreeMap<GuessKey, Guess>>,
 }
@@ -77,11 +78,17 @@ impl ProbeLog {
 
 impl<'a> JudgePanel<'a> {
     /// Makes a panel whose judges have not guessed yet.
-    pub fn new(materials: &'a [Material], hypothesis: &'a str, templates: &'a Templates) -> Self {
+    pub fn new(
+        materials: &'a [Material],
+        hypothesis: &'a str,
+        templates: &'a Templates,
+        repeats: BTreeMap<String, u16>,
+    ) -> Self {
         Self {
             materials,
             hypothesis,
             templates,
+            repeats,
             guesses: RefCell::default(),
         }
     }
@@ -157,9 +164,9 @@ impl<'a> JudgePanel<'a> {
     ) -> Result<Outcome<String>> {
         let reask = |prompt: &str| self.templates.reask(prompt);
         let question = self.question(request, &reask)?;
-        let read = |reply: &Reply| read_reply(reply, request.kind);
+        let read = |speech: Speech| read_reply(speech, request.kind);
         let outcome = client
-            .ask(&mut fresh_conversation(client), &question, &read)
+            .ask(&mut self.fresh_conversation(client), &question, &read)
             .await?;
         client.count_progress();
 
@@ -194,8 +201,15 @@ impl<'a> JudgePanel<'a> {
         let stand_in = "word ".repeat(GUESS_WORDS);
         let reask = |prompt: &str| self.templates.reask(prompt);
         let question = self.question(&ProbeRequest::grade(key, &stand_in), &reask)?;
-        client.expect_question(fresh_conversation(client), &question);
+        client.expect_question(self.fresh_conversation(client), &question);
         Ok(())
+    }
+
+    /// Each probe has its own conversation, so a judge who guesses has never seen the hypothesis.
+    fn fresh_conversation(&self, client: &Client) -> Conversation {
+        let system = &self.templates.language().wording.audit.judge;
+        let repeat = self.repeats.get(client.population()).copied();
+        client.conversation(RESPONDENT, repeat.unwrap_or(1), system)
     }
 
     fn question<'q>(
@@ -228,18 +242,13 @@ impl<'a> ProbeRequest<'a> {
     }
 }
 
-/// Each probe has its own conversation, so a judge who guesses has never seen the hypothesis.
-fn fresh_conversation(client: &Client) -> Conversation {
-    client.conversation(RESPONDENT, 1, SYSTEM)
-}
-
 /// Returns the judge's words, if they answer this `kind` of probe.
-fn read_reply(reply: &Reply, kind: ProbeKind) -> Result<String, Gap> {
-    if reply.finish == Finish::Refused {
+fn read_reply(speech: Speech, kind: ProbeKind) -> Result<String, Gap> {
+    if speech.finish == Finish::Refused {
         return Err(Gap::Refused);
     }
 
-    let text = spoken_text(reply);
+    let text = speech.text;
     let lacks_vote = kind.takes_vote() && read_vote(text).is_none();
     if text.is_empty() || lacks_vote {
         return Err(Gap::Unreadable);

@@ -82,6 +82,14 @@ impl Attribute {
         }
     }
 
+    /// Returns whether prompts show `cell` as a number, and not in the study's own words.
+    pub fn is_shown_as_number(&self, cell: f64) -> bool {
+        match self.level_of(cell) {
+            Some(level) => level.text.is_none() && (level.is_decimal || self.is_numeric()),
+            None => true,
+        }
+    }
+
     fn level_of(&self, cell: f64) -> Option<&Level> {
         if self.is_numeric() {
             self.levels
@@ -149,14 +157,4 @@ pub(crate) struct Social {
     pub label: Option<String>,
     /// The shares that are shown, each from 0 to 1.
     pub levels: Vec<f64>,
-}
-
-impl Social {
-    /// Returns what prompts call the signal.
-    pub fn label(&self) -> String {
-        match &self.label {
-            Some(label) => label.clone(),
-            None => format!("{} among your friends", self.name.replace('_', " ")),
-        }
-    }
 }

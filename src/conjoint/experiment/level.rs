@@ -13,6 +13,8 @@ pub(crate) struct Level {
     pub value: String,
     /// What prompts show in place of the value.
     pub(in crate::conjoint) text: Option<String>,
+    /// Whether the study writes it as a decimal number, and not in quotation marks.
+    pub(in crate::conjoint) is_decimal: bool,
 }
 
 impl Level {
@@ -20,6 +22,7 @@ impl Level {
         Self {
             value: value.trim().to_owned(),
             text: None,
+            is_decimal: false,
         }
     }
 
@@ -71,14 +74,17 @@ impl<'de> Visitor<'de> for LevelVisitor {
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<Level, E> {
-        Ok(Level::plain(&value.to_string()))
+        Ok(Level {
+            is_decimal: true,
+            ..Level::plain(&value.to_string())
+        })
     }
 
     fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<Level, M::Error> {
         let described = DescribedLevel::deserialize(MapAccessDeserializer::new(map))?;
         Ok(Level {
-            value: described.value.value,
             text: described.text,
+            ..described.value
         })
     }
 }

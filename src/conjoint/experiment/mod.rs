@@ -27,6 +27,8 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Experiment {
+    /// The code of a bundled language, or the name of a language's file. It is missing for English.
+    pub language: Option<String>,
     /// The situation that respondents are asked to imagine.
     #[serde(default)]
     pub scenario: String,
@@ -140,7 +142,12 @@ pub(crate) struct Task {
     pub cells: Box<[f64]>,
 }
 
-/// Writes a share as a per cent, rounded to six decimals to hide the noise of binary fractions.
+/// Writes a share as a per cent.
 pub(crate) fn percent(share: f64) -> String {
-    format!("{}%", (share * 1e8).round() / 1e6)
+    format!("{}%", rounded_percent(share))
+}
+
+/// Returns a share in per cent, rounded to six decimals to hide the noise of binary fractions.
+pub(crate) fn rounded_percent(share: f64) -> f64 {
+    (share * 1e8).round() / 1e6
 }

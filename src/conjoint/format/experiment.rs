@@ -25,6 +25,9 @@ pub(crate) struct ExperimentV1 {
     prohibited: Vec<BTreeMap<String, LevelV1>>,
     tasks_from: Option<String>,
     products: Option<String>,
+    /// English leaves this out, and so keeps its stamps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    language: Option<String>,
 }
 
 impl From<&Experiment> for ExperimentV1 {
@@ -56,6 +59,7 @@ impl From<&Experiment> for ExperimentV1 {
             prohibited,
             tasks_from: experiment.tasks_from.clone(),
             products: experiment.products.clone(),
+            language: experiment.language.clone(),
         }
     }
 }
@@ -85,6 +89,7 @@ impl From<ExperimentV1> for Experiment {
             prohibited,
             tasks_from: stored.tasks_from,
             products: stored.products,
+            language: stored.language,
         }
     }
 }
@@ -250,6 +255,7 @@ impl From<LevelV1> for Level {
         Self {
             value: stored.value,
             text: stored.text,
+            is_decimal: false,
         }
     }
 }

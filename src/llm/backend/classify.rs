@@ -42,7 +42,12 @@ pub(super) fn classify(vendor: &Vendor, response: &ServerResponse) -> Fault {
         return Fault::Stop(message);
     }
 
-    let status = effective_status(response);
+    // LM Studio answers an unknown path in this way, and with a 200.
+    if is_error && body.contains("unexpected endpoint or method") {
+        return Fault::Stop(format!("{message}; add /v1 to the end of the address"));
+    }
+
+    let status = response.effective_status();
     let delay = retry_after(response, SystemTime::now());
     if status == PAYMENT_REQUIRED && vendor.throttles_with_402 && delay.is_some() {
         return Fault::SlowDown(message, delay);
@@ -62,7 +67,8 @@ pub(super) fn classify(vendor: &Vendor, response: &ServerResponse) -> Fault {
         }
         return Fault::SlowDown(message, delay);
     }
-    if is_transient(status) || response.is_success() || should_retry == Some("true") {
+    let is_broken_success = (200..300).contains(&status);
+    if is_transient(status) || is_broken_success || should_retry == Some("true") {
         return Fault::Wait(message, delay);
     }
 
@@ -92,16 +98,6 @@ fn describe(response: &ServerResponse) -> String {
     } else {
         format!("HTTP {status}: {}", clip(message, MAX_MESSAGE_LENGTH))
     }
-}
-
-/// The HTTP status, or the one in the body of an error that came under a success.
-fn effective_status(response: &ServerResponse) -> u64 {
-    if response.is_success()
-        && let Some(code) = response.error()["code"].as_u64()
-    {
-        return code;
-    }
-    response.status.into()
 }
 
 /// Whether `status` is a timeout, a conflict, a call too early, a rate limit or a server's error.

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use reqwest::Url;
 
-use super::{Vendor, url};
+use super::{ModelProfile, Vendor, url};
 use crate::{Error, Result};
 
 /// Reads an environment variable. Tests pass their own.
@@ -118,7 +118,11 @@ impl Endpoint {
     }
 
     /// The URL that calls to `model` are posted to.
-    pub(super) fn url(&self, model: &str, variables: Variables) -> Url {
-        (self.vendor.url)(&self.base_url, model, variables)
+    pub(super) fn url(&self, model: &str, profile: &ModelProfile, variables: Variables) -> Url {
+        let base_url = match profile.api_version {
+            Some(version) => url::with_version(&self.base_url, version),
+            None => self.base_url.clone(),
+        };
+        (self.vendor.url)(&base_url, model, variables)
     }
 }

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::response::ServerResponse;
+use super::response::{ServerResponse, without_half_characters};
 use super::vendors::KeyHeader;
-use super::{Backend, Endpoint, Fault, Reply, Request, Sampling, api_key};
+use super::{Charge, Delivery, Endpoint, Fault, ModelProfile, Request, Sampling, api_key};
 use crate::{Error, Result};
 
 const MAX_RESPONSE_BYTES: usize = 8 << 20;
@@ -24,6 +23,7 @@ pub(crate) struct HttpBackend {
     endpoint: Endpoint,
     url: Url,
     model: String,
+    profile: ModelProfile,
     sampling: Sampling,
     key: Option<SecretString>,
     /// The variable to name when the server wants a key and there is none.
@@ -36,6 +36,7 @@ impl HttpBackend {
         endpoint: Endpoint,
         population: &str,
         model: &str,
+        profile: ModelProfile,
         sampling: Sampling,
     ) -> Result<Self> {
         let vendor = endpoint.vendor;
@@ -48,16 +49,46 @@ impl HttpBackend {
             insert_key(&mut headers, vendor.key_header, key, population)?;
         }
 
-        let url = endpoint.url(model, &Endpoint::environment);
+        let url = endpoint.url(model, &profile, &Endpoint::environment);
         Ok(Self {
             client: build_client(&endpoint, &url, headers)?,
             key_variable: api_key::variable(&endpoint, population),
             endpoint,
             url,
             model: model.to_owned(),
+            profile,
             sampling,
             key,
         })
+    }
+
+    /// Makes one try at `request`.
+    pub(super) async fn send(&self, request: &Request) -> Delivery {
+        let vendor = self.endpoint.vendor;
+        let body = vendor.body(&self.model, &self.profile, &self.sampling, request);
+
+        let post = self.client.post(self.url.clone()).body(body.to_string());
+        let mut response = match post.send().await {
+            Ok(response) => response,
+            Err(error) => return self.transport_fault(&error).into(),
+        };
+        let text = match self.read_body(&mut response).await {
+            Ok(text) => text,
+            // A response that is too long to read was written all the same.
+            Err(fault) => {
+                return Delivery {
+                    result: Err(fault),
+                    charge: Some(Charge::default()),
+                };
+            }
+        };
+
+        let status = response.status().as_u16();
+        let delivery = ServerResponse::new(status, response.headers(), &text).delivery(vendor);
+        Delivery {
+            result: delivery.result.map_err(|fault| self.explain(fault, status)),
+            ..delivery
+        }
     }
 
     /// Reads the whole of a response's body, with the key redacted.
@@ -66,7 +97,10 @@ impl HttpBackend {
         loop {
             match response.chunk().await {
                 Ok(Some(chunk)) => bytes.extend_from_slice(&chunk),
-                Ok(None) => return Ok(self.redact(&String::from_utf8_lossy(&bytes))),
+                Ok(None) => {
+                    let text = String::from_utf8_lossy(&bytes);
+                    return Ok(self.redact(&without_half_characters(&text)));
+                }
                 Err(error) => return Err(self.transport_fault(&error)),
             }
             if bytes.len() > MAX_RESPONSE_BYTES {
@@ -124,30 +158,6 @@ impl HttpBackend {
             return json.to_string().replace(key, "[key]");
         }
         text.replace(key, "[key]")
-    }
-}
-
-#[async_trait]
-impl Backend for HttpBackend {
-    fn endpoint(&self) -> String {
-        self.endpoint.name()
-    }
-
-    async fn complete(&self, request: &Request) -> Result<Reply, Fault> {
-        let vendor = self.endpoint.vendor;
-        let body = vendor.body(&self.model, &self.sampling, request);
-
-        let post = self.client.post(self.url.clone()).body(body.to_string());
-        let mut response = match post.send().await {
-            Ok(response) => response,
-            Err(error) => return Err(self.transport_fault(&error)),
-        };
-        let text = self.read_body(&mut response).await?;
-
-        let status = response.status().as_u16();
-        ServerResponse::new(status, response.headers(), &text)
-            .reply(vendor)
-            .map_err(|fault| self.explain(fault, status))
     }
 }
 

@@ -1,15 +1,19 @@
-//! What answers a prompt: the [`Backend`] trait, and its implementation for vendors' servers.
+//! What answers a prompt: a [`Backend`] within the program, or a vendor's server.
 //!
 //! A backend makes one attempt and says what kind of fault it met. Retries, limits, money and the
 //! journal belong to `client`, so that every backend gets them alike.
 //!
 //! [`HttpBackend`] serves every vendor. What sets one apart is in its file under `vendors`, and
-//! what several have in common is under `protocols`.
+//! what several have in common is under `protocols`. What sets one model apart is data, under
+//! `models`.
 
 mod api_key;
+mod charge;
 mod classify;
+mod connection;
 mod endpoint;
 mod http;
+mod models;
 mod price;
 mod protocols;
 mod reply;
@@ -24,13 +28,17 @@ mod vendors;
 use std::time::Duration;
 
 use async_trait::async_trait;
+pub(crate) use charge::Charge;
+pub(crate) use connection::{Connection, Delivery};
 pub(crate) use endpoint::Endpoint;
 pub(crate) use http::HttpBackend;
+pub(crate) use models::{ModelCatalogue, ModelProfile};
 pub(crate) use price::{Price, Prices};
+pub(crate) use protocols::reasoning_in;
 pub use reply::{Finish, Reply, Usage};
 pub(crate) use request::message_tokens;
 pub use request::{Exchange, Request};
-pub(crate) use sampling::{AnswerFormat, Sampling};
+pub(crate) use sampling::{AnswerFormat, RESERVED_FIELDS, Sampling};
 pub(crate) use vendors::Vendor;
 
 /// A source of replies. Implement it to put a model of your own behind a population.

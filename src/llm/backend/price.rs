@@ -21,6 +21,15 @@ pub(crate) struct Price {
     cached: Option<f64>,
     /// The rate for input that is written to that cache, if it differs from `input`.
     cache_write: Option<f64>,
+    long: Option<LongPromptSurcharge>,
+}
+
+/// A call with more input tokens than `above` costs `factor` times as much.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LongPromptSurcharge {
+    above: u64,
+    factor: f64,
 }
 
 impl Price {
@@ -33,10 +42,19 @@ impl Price {
             key,
             "a price must be a number, 0 or more",
             "give US dollars for a million tokens",
-        )
+        )?;
+        file.within_if_set(key, self.long.map(|long| long.factor), 1.0, 1_000.0)
     }
 
-    /// The cost of `usage` in US dollars.
+    /// The cost of one call in US dollars.
+    pub fn cost_of_call(&self, usage: Usage) -> f64 {
+        match self.long {
+            Some(long) if usage.input > long.above => long.factor * self.cost(usage),
+            _ => self.cost(usage),
+        }
+    }
+
+    /// The cost of `usage` in US dollars, if no call in it is a long one.
     pub fn cost(&self, usage: Usage) -> f64 {
         let uncached = usage
             .input
@@ -82,14 +100,6 @@ pub(crate) struct Prices {
 }
 
 impl Prices {
-    /// The list that is built into the program.
-    pub fn bundled() -> Result<Self> {
-        Self::parse(&TomlFile {
-            path: "the bundled prices".into(),
-            text: include_str!("prices.toml").to_owned(),
-        })
-    }
-
     /// Reads a list and checks its rates.
     pub fn parse(file: &TomlFile) -> Result<Self> {
         let prices: Self = file.parse()?;
@@ -101,16 +111,21 @@ impl Prices {
 
     /// The price of `model`, or of the model that it is a dated snapshot of.
     pub fn of(&self, model: &str) -> Option<Price> {
-        if let Some(price) = self.models.get(model) {
-            return Some(*price);
-        }
-        for (listed, price) in &self.models {
-            if is_snapshot_of(model, listed) {
-                return Some(*price);
-            }
-        }
-        None
+        find_listed(&self.models, model).copied()
     }
+}
+
+/// The entry of `model`, or of the model that it is a dated snapshot of.
+pub(super) fn find_listed<'m, T>(models: &'m BTreeMap<String, T>, model: &str) -> Option<&'m T> {
+    if let Some(entry) = models.get(model) {
+        return Some(entry);
+    }
+    for (listed, entry) in models {
+        if is_snapshot_of(model, listed) {
+            return Some(entry);
+        }
+    }
+    None
 }
 
 /// Whether `model` is `listed` followed by a date, such as `-20251001` or `-2024-07-18`.
@@ -122,23 +137,4 @@ fn is_snapshot_of(model: &str, listed: &str) -> bool {
         && suffix
             .bytes()
             .all(|byte| byte.is_ascii_digit() || byte == b'-')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::llm::backend::testing::USAGE;
-
-    #[test]
-    fn a_dated_snapshot_has_the_price_of_its_model() {
-        let prices = Prices::bundled().unwrap();
-        let price = prices.of("anthropic/claude-haiku-4-5-20251001").unwrap();
-        assert!((price.cost(USAGE) - 91e-6).abs() < 1e-12);
-    }
-
-    #[test]
-    fn any_other_suffix_makes_another_model() {
-        let prices = Prices::bundled().unwrap();
-        assert_eq!(prices.of("openai/gpt-4o-mini-audio"), None);
-    }
 }

@@ -20,9 +20,6 @@ pub struct Reply {
     /// The server's whole response.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) raw: Option<Box<RawValue>>,
-    /// The price, where the server states it.
-    #[serde(skip)]
-    pub(crate) billed_usd: Option<f64>,
 }
 
 impl Reply {

@@ -3,10 +3,23 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// Some models reason unasked, and reasoning counts against the limit, so this is roomy.
+/// This is roomy for a label, in case the model says more.
 const DEFAULT_TOKEN_LIMIT: u64 = 1_024;
 /// The default for a model that is asked to reason.
 const REASONING_TOKEN_LIMIT: u64 = 8_192;
+
+/// Fields of a request that a study may not set, since the journal and the budget rely on them.
+pub(crate) const RESERVED_FIELDS: [&str; 9] = [
+    "model",
+    "messages",
+    "contents",
+    "system",
+    "systemInstruction",
+    "stream",
+    "n",
+    "max_tokens",
+    "max_completion_tokens",
+];
 
 /// The value of a population's `answer_format`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -32,7 +45,7 @@ pub(crate) struct Sampling {
 
 impl Sampling {
     /// Whether the model is asked to reason before it answers.
-    pub fn reasons(&self) -> bool {
+    pub fn asks_for_reasoning(&self) -> bool {
         !matches!(
             self.reasoning_effort.as_deref(),
             None | Some("none" | "minimal")
@@ -43,7 +56,7 @@ impl Sampling {
     pub fn token_limit(&self) -> u64 {
         match self.max_tokens {
             Some(limit) => limit,
-            None if self.reasons() => REASONING_TOKEN_LIMIT,
+            None if self.asks_for_reasoning() => REASONING_TOKEN_LIMIT,
             None => DEFAULT_TOKEN_LIMIT,
         }
     }

@@ -4,7 +4,9 @@ use reqwest::header::HeaderMap;
 use serde_json::{Map, Value, json};
 
 use super::response::ServerResponse;
-use super::{Endpoint, Exchange, Reply, Request, Sampling, Usage, Vendor};
+use super::{
+    Endpoint, Exchange, ModelCatalogue, ModelProfile, Reply, Request, Sampling, Usage, Vendor,
+};
 
 /// An invented vendor with no quirks.
 pub(super) const ACME: Vendor = Vendor {
@@ -51,12 +53,31 @@ pub(super) fn url(vendor: &'static Vendor, model: &str, environment: &[(&str, &s
     let endpoint = Endpoint::resolve(vendor, None, &variables)
         .unwrap()
         .unwrap();
-    endpoint.url(model, &variables).to_string()
+    let profile = profile(vendor, model);
+    endpoint.url(model, &profile, &variables).to_string()
+}
+
+fn profile(vendor: &Vendor, model: &str) -> ModelProfile {
+    let catalogue = ModelCatalogue::bundled().unwrap();
+    catalogue.profile(&format!("{}/{model}", vendor.prefix))
 }
 
 /// The body that would be sent for the second choice of a conversation.
 pub(super) fn body(vendor: &Vendor, sampling: &Sampling) -> Value {
-    let request = Request {
+    vendor.body("m", &ModelProfile::default(), sampling, &request())
+}
+
+/// The same for a model that the bundled facts describe, with this `reasoning_effort`.
+pub(super) fn body_with_effort(vendor: &Vendor, model: &str, effort: &str) -> Value {
+    let sampling = Sampling {
+        reasoning_effort: Some(effort.into()),
+        ..Sampling::default()
+    };
+    vendor.body(model, &profile(vendor, model), &sampling, &request())
+}
+
+fn request() -> Request {
+    Request {
         system: "Persona".into(),
         history: vec![Exchange {
             prompt: "First?".into(),
@@ -71,13 +92,13 @@ pub(super) fn body(vendor: &Vendor, sampling: &Sampling) -> Value {
         reasoning_effort: None,
         wants_json: false,
         extra: Map::new(),
-    };
-    vendor.body("m", sampling, &request)
+    }
 }
 
 /// The reply that is read from a response.
 pub(super) fn reply(vendor: &Vendor, status: u16, body: &Value) -> Reply {
     ServerResponse::new(status, &HeaderMap::new(), &body.to_string())
-        .reply(vendor)
+        .delivery(vendor)
+        .result
         .unwrap()
 }

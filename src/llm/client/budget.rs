@@ -18,17 +18,25 @@ pub(crate) fn dollars(amount: Option<f64>) -> String {
     format!("${:.2}", amount + 0.0)
 }
 
+/// Calls go side by side only while the budget would last if each cost this many times what is set
+/// aside for it. A server may not keep to the limit of tokens.
+const HEADROOM: f64 = 4.0;
+
 /// All amounts are in US dollars.
 #[derive(Default)]
 struct Balance {
     spent: f64,
-    /// The part of `spent` that brought no reply, and so is in no journal.
+    /// The part of `spent` that went in this run on tries that brought no reply.
     forfeited: f64,
     reserved: f64,
     calls_in_flight: usize,
+    /// The number of calls whose cost has been seen in this run.
+    calls_paid: usize,
     /// The most that a call has cost in this run, in case the server counts tokens otherwise than
     /// we do.
     dearest_call: Option<f64>,
+    /// The most that any other call has cost: one of an earlier run, or one whose reply was lost.
+    dearest_other: f64,
 }
 
 /// Keeps a population's spending within its limit, if it has one.
@@ -45,12 +53,13 @@ pub(super) struct Reservation<'b> {
 }
 
 impl Budget {
-    /// A budget of which earlier calls have used `spent`.
-    pub fn new(limit: Option<f64>, spent: f64) -> Self {
+    /// A budget of which earlier calls have used `spent`, and one of them as much as `dearest`.
+    pub fn new(limit: Option<f64>, spent: f64, dearest: f64) -> Self {
         Self {
             limit,
             balance: RefCell::new(Balance {
                 spent,
+                dearest_other: dearest,
                 ..Balance::default()
             }),
             freed: Notify::new(),
@@ -80,7 +89,11 @@ impl Budget {
 
     fn try_to_reserve(&self, highest_cost: f64) -> Result<Option<Reservation<'_>>> {
         let mut balance = self.balance.borrow_mut();
-        let amount = highest_cost.max(balance.dearest_call.unwrap_or(0.0));
+        let dearest = balance
+            .dearest_call
+            .unwrap_or(0.0)
+            .max(balance.dearest_other);
+        let amount = highest_cost.max(dearest);
 
         if let Some(limit) = self.limit {
             let fits = balance.spent + balance.reserved + amount <= limit;
@@ -88,9 +101,11 @@ impl Budget {
                 return Err(exhausted(balance.spent, limit, amount));
             }
 
-            // The first call goes alone, to show what calls really cost.
-            let awaits_first_call = balance.dearest_call.is_none() && balance.calls_in_flight > 0;
-            if !fits || awaits_first_call {
+            // The first call goes alone to show what calls really cost, and each that is paid for
+            // makes room for one more.
+            let has_headroom = balance.spent + HEADROOM * (balance.reserved + amount) <= limit;
+            let is_tried = balance.calls_in_flight <= balance.calls_paid;
+            if balance.calls_in_flight > 0 && !(has_headroom && is_tried) {
                 return Ok(None);
             }
         }
@@ -120,24 +135,27 @@ impl Reservation<'_> {
     pub fn spend(self, cost: f64) {
         let mut balance = self.budget.balance.borrow_mut();
         balance.spent += cost;
+        balance.calls_paid += 1;
         balance.dearest_call = Some(balance.dearest_call.unwrap_or(0.0).max(cost));
     }
 
-    /// Counts a lost reply, which may be billed, at the cost of the dearest call so far.
-    pub fn forfeit_usual_cost(self) {
+    /// The most that this call was expected to cost.
+    pub fn amount(&self) -> f64 {
+        self.amount
+    }
+
+    /// What a call like this one has cost at most. Before any is paid for, it is the whole amount.
+    pub fn usual_cost(&self) -> f64 {
         let dearest_call = self.budget.balance.borrow().dearest_call;
-        self.forfeit(dearest_call.unwrap_or(self.amount));
+        dearest_call.unwrap_or(self.amount)
     }
 
-    /// Counts a lost reply at the most that it could have cost.
-    pub fn forfeit_all(self) {
-        self.forfeit(self.amount);
-    }
-
-    fn forfeit(&self, cost: f64) {
+    /// Pays for a try that brought no reply.
+    pub fn forfeit(self, cost: f64) {
         let mut balance = self.budget.balance.borrow_mut();
         balance.spent += cost;
         balance.forfeited += cost;
+        balance.dearest_other = balance.dearest_other.max(cost);
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::llm::backend::{Exchange, Request};
-use crate::llm::journal::{Key, Record, Source};
+use crate::llm::journal::{Key, Record, RecordKind, Source, StoredRecord};
 
 /// One question to a model.
 pub(crate) struct Question<'a> {
@@ -40,6 +40,10 @@ pub(crate) struct Conversation {
     parent: Option<String>,
     /// Covers every question so far.
     key: Key,
+    /// The input that the server counted for the last exchange.
+    last_input_tokens: Option<u64>,
+    /// The number of exchanges whose reply is pending.
+    pub(super) unwritten_replies: u64,
 }
 
 /// One try at the current question of a conversation.
@@ -47,7 +51,22 @@ pub(in crate::llm) struct Attempt {
     pub key: Key,
     /// The first attempt is 0.
     number: usize,
+    pub kind: RecordKind,
     prompt: Arc<str>,
+}
+
+impl Attempt {
+    /// The request to confirm `reply`, which this attempt brought.
+    ///
+    /// Its key covers the reply, so that it can never pass for the confirmation of another.
+    pub(super) fn confirmation(&self, reply: &str, prompt: &str) -> Self {
+        Self {
+            key: self.key.with("confirmation").with(reply).with(prompt),
+            number: self.number,
+            kind: RecordKind::Confirmation,
+            prompt: prompt.into(),
+        }
+    }
 }
 
 /// The start that all conversations of one population share.
@@ -77,6 +96,8 @@ impl Opener {
             system: system.into(),
             history: Vec::new(),
             parent: None,
+            last_input_tokens: None,
+            unwritten_replies: 0,
             key: self
                 .key
                 .with(respondent)
@@ -93,6 +114,7 @@ impl Conversation {
         Attempt {
             key: self.key.with("0").with(""),
             number: 0,
+            kind: RecordKind::Question,
             prompt: prompt.into(),
         }
     }
@@ -102,17 +124,39 @@ impl Conversation {
         Attempt {
             key: self.key.with(&number.to_string()).with(prompt),
             number,
+            kind: RecordKind::Question,
             prompt: prompt.into(),
         }
     }
 
-    /// Adds the exchange in the record `id`, which later requests then show.
-    pub(super) fn add_exchange(&mut self, id: String, prompt: Arc<str>, reply: &str) {
+    /// Adds the exchange in `stored`, which later requests then show.
+    pub(super) fn add_exchange(&mut self, stored: &StoredRecord) {
+        let record = &stored.record;
         self.history.push(Exchange {
-            prompt,
-            reply: reply.into(),
+            prompt: record.prompt.clone(),
+            reply: record.speech().map_or("", |speech| speech.text).into(),
         });
-        self.parent = Some(id);
+        self.parent = Some(stored.id.clone());
+        self.last_input_tokens = counted_input(record);
+    }
+
+    /// Whether the server must have dropped earlier turns to answer `record`, which continues this
+    /// conversation. Ollama does that without a word once its context is full.
+    pub(super) fn is_forgotten_in(&self, record: &Record) -> bool {
+        /// No context is so small that a full one holds fewer tokens than this.
+        const SMALLEST_FULL_CONTEXT: u64 = 1_500;
+
+        match (self.last_input_tokens, counted_input(record)) {
+            (Some(earlier), Some(later)) => {
+                record.parent == self.parent && (SMALLEST_FULL_CONTEXT..=earlier).contains(&later)
+            }
+            _ => false,
+        }
+    }
+
+    /// The respondent and the repeat.
+    pub(super) fn sitting(&self) -> (Arc<str>, u16) {
+        (self.respondent.clone(), self.repeat)
     }
 
     /// Adds a question that is pending, so that the tokens of later requests are counted in full.
@@ -121,6 +165,7 @@ impl Conversation {
             prompt: attempt.prompt,
             reply: "".into(),
         });
+        self.unwritten_replies += 1;
     }
 
     /// What a backend is sent for `attempt`.
@@ -152,6 +197,7 @@ impl Conversation {
             repeat: self.repeat,
             step: step.to_owned(),
             attempt: attempt.number,
+            kind: attempt.kind,
             source: self.source.clone(),
             parent: self.parent.clone(),
             system: is_opening.then(|| self.system.clone()),
@@ -159,9 +205,15 @@ impl Conversation {
             reply: None,
             error: None,
             accepted: false,
+            is_first_release: false,
+            about: None,
             cost_usd: None,
             time: 0,
             duration: 0,
         }
     }
+}
+
+fn counted_input(record: &Record) -> Option<u64> {
+    Some(record.reply.as_ref()?.usage?.input)
 }

@@ -1,20 +1,22 @@
 //! Making one call: waiting for a turn, paying for it, trying again, and journalling what came of
 //! it.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
 use std::time::SystemTime;
 
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tracing::Instrument;
 
+use super::budget::Reservation;
+use super::first_replies::FirstReplies;
 use super::health::{Health, MIN_CONVERSATIONS};
 use super::limits::Gate;
 use super::retry::{FailedCall, NextStep, Retries};
 use super::{Budget, Halt, Limits};
-use crate::llm::backend::{Backend, Fault, Price, Reply, Request, Usage, message_tokens};
-use crate::llm::journal::{Journal, Record, StoredRecord};
+use crate::llm::backend::{Charge, Connection, Delivery, Fault, Price, Reply, Request, Usage};
+use crate::llm::journal::{Journal, Record, RecordKind, StoredRecord};
+use crate::llm::{Gap, Readings, Speech};
 use crate::{Error, Result};
 
 /// A reply is counted at no more than this against the limit of tokens a minute.
@@ -27,7 +29,7 @@ pub(super) struct Call<'a> {
     pub record: Record,
     /// Whether it failed in an earlier run.
     pub has_failed_before: bool,
-    pub is_readable: &'a dyn Fn(&Reply) -> bool,
+    pub is_readable: &'a dyn Fn(Speech) -> bool,
 }
 
 /// A reply with its cost, if that is known.
@@ -36,41 +38,59 @@ struct PaidReply {
     cost_usd: Option<f64>,
 }
 
+/// A try that brought no reply, with what it may have cost.
+struct FailedTry {
+    fault: Fault,
+    cost_usd: f64,
+}
+
+/// The terms on which a dispatcher calls.
+#[derive(Clone, Copy)]
+pub(in crate::llm) struct Terms {
+    pub limits: Limits,
+    pub price: Option<Price>,
+    /// The number of questions in the job.
+    pub questions: usize,
+    /// Whether the model is known to reason.
+    pub reasons: bool,
+    /// The most output that a call has taken in earlier runs.
+    pub longest_output: u64,
+    /// Whether a server that rejects the temperature only leaves gaps, and does not stop the run.
+    pub only_tries_temperature: bool,
+}
+
 /// Sends one population's calls to its backend.
 pub(in crate::llm) struct Dispatcher<'a> {
-    backend: Arc<dyn Backend>,
-    limits: Limits,
+    connection: Connection,
+    terms: Terms,
     /// A call holds a slot until it is in the journal.
     slots: Semaphore,
     gate: Gate,
-    price: Option<Price>,
     pub budget: Budget,
+    /// The most output that a call has taken.
+    longest_output: Cell<u64>,
     health: RefCell<Health>,
+    first_replies: RefCell<FirstReplies>,
     halt: &'a Halt,
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(
-        backend: Arc<dyn Backend>,
-        limits: Limits,
-        price: Option<Price>,
-        budget: Budget,
-        halt: &'a Halt,
-    ) -> Self {
+    pub fn new(connection: Connection, terms: Terms, budget: Budget, halt: &'a Halt) -> Self {
         Self {
-            backend,
-            limits,
-            slots: Semaphore::new(limits.concurrency),
-            gate: Gate::new(&limits),
-            price,
+            connection,
+            terms,
+            slots: Semaphore::new(terms.limits.concurrency),
+            gate: Gate::new(&terms.limits),
             budget,
+            longest_output: Cell::new(terms.longest_output),
             health: RefCell::default(),
+            first_replies: RefCell::new(FirstReplies::new(terms.questions)),
             halt,
         }
     }
 
     pub(super) fn conversations_at_once(&self) -> usize {
-        self.limits.concurrency.max(MIN_CONVERSATIONS)
+        self.terms.limits.concurrency.max(MIN_CONVERSATIONS)
     }
 
     pub(super) fn expect_respondents(&self, count: usize) {
@@ -79,7 +99,7 @@ impl<'a> Dispatcher<'a> {
 
     /// What the population has cost so far, if its price is known.
     pub fn spent(&self) -> Option<f64> {
-        self.price.map(|_| self.budget.spent())
+        self.terms.price.map(|_| self.budget.spent())
     }
 
     /// Makes the call, and returns once what came of it is in the journal.
@@ -89,12 +109,13 @@ impl<'a> Dispatcher<'a> {
             "call",
             respondent = &*record.respondent,
             step = record.step,
-            attempt = record.attempt
+            attempt = record.attempt,
+            confirmation = (record.kind == RecordKind::Confirmation).then_some(true)
         );
         let _slot = self.halt.unless_stopped(self.slots.acquire()).await?;
 
         let started = Instant::now();
-        let sending = self.send_until_settled(&call.request, &record.population);
+        let sending = self.send_until_settled(&call.request, &record, journal);
         let outcome = sending.instrument(span.clone()).await;
         let outcome = outcome.map_err(|error| self.halt.stop(error))?;
         record.duration = started.elapsed().as_millis() as u64;
@@ -102,7 +123,10 @@ impl<'a> Dispatcher<'a> {
 
         match outcome {
             Ok(PaidReply { reply, cost_usd }) => {
-                record.accepted = (call.is_readable)(&reply);
+                record.accepted = (call.is_readable)(Speech::of(&reply));
+                if !record.accepted && record.kind == RecordKind::Question {
+                    self.first_replies.borrow_mut().add_sample(&reply.text);
+                }
                 record.cost_usd = cost_usd;
                 tracing::debug!(
                     parent: &span,
@@ -126,28 +150,67 @@ impl<'a> Dispatcher<'a> {
             }
         }
 
+        self.append(record, journal).await
+    }
+
+    async fn append(&self, record: Record, journal: &Journal) -> Result<StoredRecord> {
         // Any other reason to stop would say that every answer is in the journal.
         let appended = journal.append(record).await;
         appended.inspect_err(|error| self.halt.overrule(error.clone()))
+    }
+
+    /// Takes note of a new question that has replies, and stops the run if nearly all of the first
+    /// are gaps. `readings` are the job's so far.
+    pub(super) fn watch(
+        &self,
+        gap: Option<Gap>,
+        readings: &Readings,
+        population: &str,
+    ) -> Result<()> {
+        let mut first_replies = self.first_replies.borrow_mut();
+        if first_replies.add_question(gap) {
+            return Err(self.halt.stop(first_replies.error(population)));
+        }
+
+        // The results warn of both, but by then the money is spent.
+        let mut health = self.health.borrow_mut();
+        if gap.is_none() && readings.has_many_confirmations() && !health.has_noted_confirmations {
+            health.has_noted_confirmations = true;
+            tracing::info!("{population}: many replies take a second call to confirm them");
+        }
+        if readings.forgetful > 0 && !health.has_noted_forgetting {
+            health.has_noted_forgetting = true;
+            tracing::warn!(
+                "{population}: the server's context seems to be full, so that it drops earlier turns"
+            );
+        }
+        Ok(())
     }
 
     /// Tries until there is a reply or a lasting fault. An error stops the run.
     async fn send_until_settled(
         &self,
         request: &Request,
-        population: &str,
+        record: &Record,
+        journal: &Journal,
     ) -> Result<Result<PaidReply, FailedCall>> {
+        let population = &*record.population;
         let successes_at_start = self.health.borrow().successes;
         let mut retries = Retries::new(request.seed);
 
         loop {
-            let fault = match self.send(request).await? {
+            let failed = match self.send(request).await? {
                 Ok(reply) => {
                     self.health.borrow_mut().add_success();
                     return Ok(Ok(reply));
                 }
-                Err(fault) => fault,
+                Err(failed) => failed,
             };
+            // Later runs must count it against the budget too.
+            if failed.cost_usd > 0.0 {
+                self.append(loss_record(record, &failed), journal).await?;
+            }
+            let fault = failed.fault;
 
             let is_outage = self.health.borrow().successes == successes_at_start;
             let wait = match retries.after(&fault, is_outage) {
@@ -172,61 +235,98 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Makes one try, within the budget and the limits.
-    async fn send(&self, request: &Request) -> Result<Result<PaidReply, Fault>> {
+    async fn send(&self, request: &Request) -> Result<Result<PaidReply, FailedTry>> {
         let input_tokens = request.tokens();
-
-        // Twice the guess allows for scripts that take more tokens than English does.
-        let highest_cost = self.cost(2 * input_tokens, request.max_tokens);
-        let reserving = self.budget.reserve(highest_cost.unwrap_or(0.0));
+        let highest_cost = self.highest_cost(input_tokens, request.max_tokens);
+        let reserving = self.budget.reserve(highest_cost);
         let reservation = self.halt.unless_stopped(reserving).await??;
 
         let tokens = input_tokens + request.max_tokens.min(TYPICAL_REPLY_TOKENS);
         self.halt.unless_stopped(self.gate.pass(tokens)).await?;
 
-        let timeout = self.limits.timeout;
-        match tokio::time::timeout(timeout, self.backend.complete(request)).await {
-            Ok(Ok(reply)) => {
-                let cost_usd = self.cost_of_reply(&reply, input_tokens);
+        let timeout = self.terms.limits.timeout;
+        let sending = self.connection.send(request);
+        let (fault, cost_usd) = match tokio::time::timeout(timeout, sending).await {
+            Ok(Delivery {
+                result: Ok(reply),
+                charge,
+            }) => {
+                let cost_usd = match charge {
+                    Some(charge) => self.cost_of(&charge, request),
+                    None => self.terms.price.map(|_| 0.0),
+                };
                 reservation.spend(cost_usd.unwrap_or(0.0));
-                Ok(Ok(PaidReply { reply, cost_usd }))
+                return Ok(Ok(PaidReply { reply, cost_usd }));
             }
-            Ok(Err(fault)) => {
-                if matches!(fault, Fault::Lost(..)) {
-                    reservation.forfeit_usual_cost();
-                }
-                Ok(Err(fault))
+            Ok(Delivery {
+                result: Err(fault),
+                charge,
+            }) => {
+                let cost_usd = self.cost_of_fault(&fault, charge, request, &reservation);
+                (fault, cost_usd)
             }
             Err(_elapsed) => {
                 // A call that ran this long may have used every token.
-                reservation.forfeit_all();
                 let message = format!("no reply within {} s", timeout.as_secs_f64());
-                Ok(Err(Fault::Lost(message, None)))
+                (Fault::Lost(message, None), reservation.amount())
             }
-        }
+        };
+
+        reservation.forfeit(cost_usd);
+        Ok(Err(FailedTry { fault, cost_usd }))
     }
 
-    fn cost(&self, input: u64, output: u64) -> Option<f64> {
+    /// The most that a call could cost, or 0 if the price is unknown.
+    fn highest_cost(&self, input_tokens: u64, token_limit: u64) -> f64 {
+        // A server that has gone past the limit once may go further.
+        let mut output = token_limit;
+        if self.longest_output.get() > token_limit {
+            output = 2 * self.longest_output.get();
+        }
+
+        // Twice the guess allows for scripts that take more tokens than English does.
         let usage = Usage {
-            input,
+            input: 2 * input_tokens,
             output,
             ..Usage::default()
         };
-        Some(self.price?.cost(usage))
+        let price = self.terms.price.unwrap_or_default();
+        price.cost_of_call(usage)
     }
 
-    /// What the server billed, or else the price of the tokens that it counted, or else a guess.
-    fn cost_of_reply(&self, reply: &Reply, guessed_input_tokens: u64) -> Option<f64> {
-        if reply.billed_usd.is_some() {
-            return reply.billed_usd;
+    fn cost_of(&self, charge: &Charge, request: &Request) -> Option<f64> {
+        let usage = charge.credible_usage(request, self.terms.reasons);
+        let longest_output = self.longest_output.get().max(usage.output);
+        self.longest_output.set(longest_output);
+        charge.cost_usd(usage, self.terms.price)
+    }
+
+    /// What the server states for a try that brought no reply, or else what it may have billed.
+    fn cost_of_fault(
+        &self,
+        fault: &Fault,
+        charge: Option<Charge>,
+        request: &Request,
+        reservation: &Reservation,
+    ) -> f64 {
+        if charge.is_none() && !matches!(fault, Fault::Lost(..)) {
+            return 0.0;
         }
-        match reply.usage {
-            Some(usage) => Some(self.price?.cost(usage)),
-            None => self.cost(guessed_input_tokens, message_tokens(&reply.text)),
+
+        let charge = charge.unwrap_or_default();
+        let shown_cost = self.cost_of(&charge, request).unwrap_or(0.0);
+        if charge.is_stated() {
+            return shown_cost;
         }
+        shown_cost.max(reservation.usual_cost())
     }
 
     /// Stops the run if a failure is not this respondent's alone, and says whether it did.
     fn stops_the_run(&self, record: &Record, failure: &FailedCall) -> bool {
+        if self.terms.only_tries_temperature && failure.message.contains("temperature") {
+            return false;
+        }
+
         let mut health = self.health.borrow_mut();
         health.add_rejection(record.respondent.clone());
 
@@ -249,6 +349,18 @@ impl<'a> Dispatcher<'a> {
                 failure.message
             );
         }
+    }
+}
+
+/// The record of a try at `call` that may have been billed. Its key is one that nothing looks up.
+fn loss_record(call: &Record, failed: &FailedTry) -> Record {
+    Record {
+        key: call.key.with("loss"),
+        kind: RecordKind::Loss,
+        error: Some(failed.fault.to_string()),
+        cost_usd: Some(failed.cost_usd),
+        time: milliseconds_since_1970(),
+        ..call.clone()
     }
 }
 

@@ -4,8 +4,10 @@
 //! What happens when it is not there depends on the client's [`Reach`], which the driver chooses.
 
 mod budget;
+mod choice;
 mod conversation;
 mod dispatcher;
+mod first_replies;
 mod halt;
 mod health;
 mod ledger;
@@ -19,22 +21,20 @@ use futures_util::StreamExt;
 
 pub(super) use budget::Budget;
 pub(crate) use budget::dollars;
+pub(crate) use choice::{ChoiceInterpreter, FirstReading};
 use conversation::Attempt;
 pub(super) use conversation::Opener;
 pub(crate) use conversation::{Conversation, Question};
-pub(super) use dispatcher::{Dispatcher, milliseconds_since_1970};
+pub(super) use dispatcher::{Dispatcher, Terms, milliseconds_since_1970};
 pub(super) use halt::Halt;
 pub(super) use ledger::Ledger;
 pub(crate) use limits::Limits;
 
-use super::backend::{Reply, message_tokens};
-use super::journal::{Journal, Key, Record, Source, StoredRecord};
-use super::{Gap, Outcome, Workload, spoken_text};
+use super::backend::message_tokens;
+use super::journal::{Journal, Key, Record, RecordKind, Source, StoredRecord};
+use super::{Gap, Outcome, Speech, Workload};
 use crate::Result;
 use crate::support::progress::{Monitor, Tracker};
-
-/// A guess at the tokens that a model spends on reasoning before each reply.
-const REASONING_TOKENS: u64 = 500;
 
 /// How far a client may go for an answer.
 #[derive(Clone, Copy)]
@@ -69,6 +69,8 @@ pub(crate) struct Client<'a> {
     pub(super) opener: Opener,
     /// How often a question is asked again after a reply that cannot be read.
     pub(super) reasks: usize,
+    /// Whether the choices that the first release read loosely are to be confirmed.
+    pub(super) confirms_loose_readings: bool,
     pub(super) cache: &'a Cache,
     pub(super) reach: Reach<'a>,
     pub(super) halt: &'a Halt,
@@ -77,7 +79,7 @@ pub(crate) struct Client<'a> {
 }
 
 /// Turns a reply into an answer, or says why it holds none.
-type ReplyReader<'r, T> = &'r dyn Fn(&Reply) -> Result<T, Gap>;
+type ReplyReader<'r, T> = &'r dyn Fn(Speech) -> Result<T, Gap>;
 
 impl Client<'_> {
     /// The name of the population that is asked.
@@ -103,42 +105,94 @@ impl Client<'_> {
         question: &Question<'_>,
         read: ReplyReader<'_, T>,
     ) -> Result<Outcome<T>> {
-        let is_readable = |reply: &Reply| read(reply).is_ok();
-        let mut attempt = conversation.pose(&question.step, &question.prompt);
+        let first_attempt = conversation.pose(&question.step, &question.prompt);
+        let is_new = self.is_live() && !self.has_reply(&first_attempt)?;
+
+        let asking = self.ask_until_read(conversation, question, first_attempt, read);
+        let outcome = asking.await?;
+        if is_new {
+            self.watch_outcome(&outcome)?;
+        }
+        Ok(outcome)
+    }
+
+    async fn ask_until_read<T>(
+        &self,
+        conversation: &mut Conversation,
+        question: &Question<'_>,
+        mut attempt: Attempt,
+        read: ReplyReader<'_, T>,
+    ) -> Result<Outcome<T>> {
+        let is_readable = |speech: Speech| read(speech).is_ok();
         let mut reasks = 0;
 
         loop {
             let fetched = self.fetch(conversation, question, &attempt, &is_readable);
-            let Some(StoredRecord { id, record }) = fetched.await? else {
+            let Some(stored) = fetched.await? else {
                 self.count_unasked(conversation, question, attempt);
                 return Ok(Outcome::Pending);
             };
-            if let Some(transcript) = &mut self.ledger.borrow_mut().transcript {
-                transcript.push(record.clone());
-            }
-            let Some(reply) = &record.reply else {
+            let Some(speech) = stored.record.speech() else {
                 return Ok(Outcome::Gap(Gap::Failed));
             };
 
-            let answer = read(reply);
-            self.ledger
-                .borrow_mut()
-                .add_reply(&record, reply, answer.is_ok());
-
-            // `accepted` is what the reader of the day made of the reply. Following it keeps a
-            // finished conversation finished, even if today's reader would have asked again.
-            let moves_on = answer.is_ok() || record.accepted;
-            if moves_on {
-                conversation.add_exchange(id, record.prompt.clone(), spoken_text(reply));
+            // `accepted` is what the reader of the day made of the reply. Later prompts follow from
+            // that, so to read it otherwise today would buy them again.
+            let answer = read(speech);
+            if stored.record.accepted {
+                return Ok(self.accept(conversation, &stored, answer));
             }
-            match answer {
-                Ok(answer) => return Ok(Outcome::Answer(answer)),
-                Err(gap) if moves_on || reasks == self.reasks => return Ok(Outcome::Gap(gap)),
-                Err(_) => {}
+            if reasks == self.reasks {
+                return Ok(Outcome::Gap(answer.err().unwrap_or(Gap::Unreadable)));
             }
 
             reasks += 1;
             attempt = conversation.reask(reasks, &(question.reask)(&question.prompt)?);
+        }
+    }
+
+    /// Lets `conversation` go on from `stored`, of which `answer` was made.
+    fn accept<T>(
+        &self,
+        conversation: &mut Conversation,
+        stored: &StoredRecord,
+        answer: Result<T, Gap>,
+    ) -> Outcome<T> {
+        let mut ledger = self.ledger.borrow_mut();
+        if conversation.is_forgotten_in(&stored.record) {
+            ledger.readings.forgetful += 1;
+        }
+        conversation.add_exchange(stored);
+
+        match answer {
+            Ok(answer) => {
+                if let Some(reply) = &stored.record.reply {
+                    ledger.add_answer(reply);
+                }
+                Outcome::Answer(answer)
+            }
+            Err(gap) => Outcome::Gap(gap),
+        }
+    }
+
+    fn is_live(&self) -> bool {
+        matches!(self.reach, Reach::Live(_))
+    }
+
+    fn has_reply(&self, attempt: &Attempt) -> Result<bool> {
+        self.cache.journal.has_reply(attempt.key)
+    }
+
+    /// Shows the dispatcher what came of a question that it has just sent.
+    fn watch_outcome<T>(&self, outcome: &Outcome<T>) -> Result<()> {
+        let Reach::Live(dispatcher) = self.reach else {
+            return Ok(());
+        };
+        let readings = self.ledger.borrow().readings;
+        match outcome {
+            Outcome::Pending | Outcome::Gap(Gap::Failed) => Ok(()),
+            Outcome::Gap(gap) => dispatcher.watch(Some(*gap), &readings, self.population()),
+            Outcome::Answer(_) => dispatcher.watch(None, &readings, self.population()),
         }
     }
 
@@ -149,7 +203,22 @@ impl Client<'_> {
         conversation: &Conversation,
         question: &Question<'_>,
         attempt: &Attempt,
-        is_readable: &dyn Fn(&Reply) -> bool,
+        is_readable: &dyn Fn(Speech<'_>) -> bool,
+    ) -> Result<Option<StoredRecord>> {
+        let finding = self.find_or_call(conversation, question, attempt, is_readable);
+        let stored = finding.await?;
+        if let Some(stored) = &stored {
+            self.ledger.borrow_mut().add_record(&stored.record);
+        }
+        Ok(stored)
+    }
+
+    async fn find_or_call(
+        &self,
+        conversation: &Conversation,
+        question: &Question<'_>,
+        attempt: &Attempt,
+        is_readable: &dyn Fn(Speech<'_>) -> bool,
     ) -> Result<Option<StoredRecord>> {
         self.halt.check()?;
         let stored = self.cache.journal.get(attempt.key)?;
@@ -197,14 +266,13 @@ impl Client<'_> {
         question: &Question,
         attempt: &Attempt,
     ) -> Workload {
-        let mut output_tokens = message_tokens("") + question.reply_tokens;
-        if self.source().settings.reasons() {
-            output_tokens += REASONING_TOKENS;
-        }
-
+        let may_need_confirming =
+            !question.labels.is_empty() && attempt.kind == RecordKind::Question;
         Workload {
+            choices: usize::from(may_need_confirming),
             input_tokens: conversation.request(attempt, &question.labels).tokens(),
-            output_tokens,
+            output_tokens: message_tokens("") + question.reply_tokens,
+            unwritten_replies: conversation.unwritten_replies,
             ..Workload::default()
         }
     }
@@ -215,17 +283,17 @@ impl Client<'_> {
         question: &Question,
         attempt: Attempt,
     ) {
-        let mut ledger = self.ledger.borrow_mut();
-        ledger.add_pending(Workload {
+        let workload = Workload {
             unasked: 1,
             ..self.tokens(conversation, question, &attempt)
-        });
-        if ledger.first_miss.is_none() {
-            ledger.first_miss = Some(Record {
-                system: Some(conversation.system.clone()),
-                ..conversation.blank_record(&attempt, &question.step)
-            });
-        }
+        };
+        let request = || Record {
+            system: Some(conversation.system.clone()),
+            ..conversation.blank_record(&attempt, &question.step)
+        };
+        self.ledger
+            .borrow_mut()
+            .add_miss(conversation.sitting(), workload, request);
 
         conversation.add_unanswered(attempt);
     }
@@ -246,7 +314,7 @@ impl Client<'_> {
 
     /// Counts as pending some calls whose prompts cannot be written until others are answered.
     pub fn expect(&self, later: Workload) {
-        self.ledger.borrow_mut().add_pending(later);
+        self.ledger.borrow_mut().add_expected(later);
     }
 
     /// Counts as pending one question whose prompt can only be guessed at so far. It is never sent.

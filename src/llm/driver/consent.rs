@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Billing, PendingJob};
+use crate::llm::Outlay;
 use crate::llm::client::dollars;
 use crate::{Error, Result};
 
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Quote {
-    /// The number of calls, before any re-asks.
+    /// The number of calls, before any confirmations and re-asks.
     pub calls: usize,
     /// Their likely cost in US dollars. It is missing if a model's price is unknown.
     pub cost_usd: Option<f64>,
@@ -38,8 +39,13 @@ pub(super) fn obtain(consent: &Consent, pending: &[PendingJob]) -> Result<()> {
 
     for jobs in pending.chunk_by(|a, b| a.account.population == b.account.population) {
         let account = jobs[0].account;
-        let calls: usize = jobs.iter().map(|job| job.workload.calls()).sum();
-        let cost_usd: Option<f64> = jobs.iter().map(|job| account.cost_of(&job.workload)).sum();
+        let mut outlay = Outlay::NOTHING;
+        for job in jobs {
+            outlay += job.outlay();
+        }
+        let Outlay {
+            calls, cost_usd, ..
+        } = outlay;
 
         let announcement = format!(
             "{}: {calls} calls to {}",

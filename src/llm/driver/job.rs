@@ -1,12 +1,10 @@
 //! What the driver is given to do, and what it gives back.
 
-use std::sync::Arc;
-
 use crate::Result;
-use crate::llm::backend::{Backend, Price};
+use crate::llm::backend::{Connection, Price};
 use crate::llm::client::{Client, Limits};
 use crate::llm::journal::{Record, Source};
-use crate::llm::{Provenance, Workload};
+use crate::llm::{Costing, Habits, Provenance, Readings};
 
 /// A series of questions, and what is made of their answers.
 ///
@@ -17,6 +15,21 @@ pub(crate) trait Script {
 
     /// Asks all that can be asked through `client`. There is no output while a question is pending.
     async fn run(&self, client: &Client) -> Result<Option<Self::Output>>;
+
+    /// Says in the study's terms how a respondent's system message differs from `old_system`.
+    fn describe_change(&self, _respondent: &str, _old_system: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether the prompt of one step follows from the answer to an earlier one.
+    fn builds_on(&self, _step: &str, _earlier_step: &str) -> bool {
+        false
+    }
+
+    /// Whether all that the script tests is a temperature, which the server may turn out to reject.
+    fn only_tries_temperature(&self) -> bool {
+        false
+    }
 }
 
 /// A script, and the model that it is put to.
@@ -35,6 +48,7 @@ pub(crate) struct Job<'a, S> {
 pub(crate) struct Completed<T> {
     pub output: T,
     pub provenance: Provenance,
+    pub readings: Readings,
     /// Empty unless the job keeps one.
     pub transcript: Vec<Record>,
 }
@@ -49,8 +63,8 @@ pub(crate) enum Billing {
     Paid,
 }
 
-/// Makes a backend. It is called only when there is something to send, so a replay needs no key.
-pub(crate) type Connector<'a> = Box<dyn Fn() -> Result<Arc<dyn Backend>> + 'a>;
+/// Makes a connection. It is called only when there is something to send, so a replay needs no key.
+pub(crate) type Connector<'a> = Box<dyn Fn() -> Result<Connection> + 'a>;
 
 /// Whose model is asked, and on what terms.
 pub(crate) struct Account<'a> {
@@ -62,17 +76,21 @@ pub(crate) struct Account<'a> {
     pub limits: Limits,
     pub billing: Billing,
     pub price: Option<Price>,
+    /// Whether the model is known to reason under these settings.
+    pub reasons: bool,
     pub budget_usd: Option<f64>,
     pub connect: Connector<'a>,
 }
 
 impl Account<'_> {
-    /// The likely cost of `workload`, if it is known.
-    pub fn cost_of(&self, workload: &Workload) -> Option<f64> {
-        match self.price {
-            Some(price) => Some(price.cost(workload.usage())),
-            None if workload.calls() == 0 => Some(0.0),
-            None => None,
+    /// How to cost this account's calls while none of its replies is known.
+    pub fn costing(&self) -> Costing {
+        Costing {
+            price: self.price,
+            reasons: self.reasons,
+            token_limit: self.source.settings.token_limit(),
+            habits: Habits::default(),
+            confirmation_share: 0.0,
         }
     }
 }

@@ -7,9 +7,9 @@ use super::Driver;
 use crate::Result;
 use crate::llm::backend::{Reply, Sampling};
 use crate::llm::client::{Opener, milliseconds_since_1970};
-use crate::llm::journal::{Record, Source};
+use crate::llm::journal::{self, Record, Source};
 
-/// The name of a value in the journal. All but `population` is part of its key.
+/// The name of a value in the journal. All but `population` and `about` is part of its key.
 pub(crate) struct Memo {
     /// Where `journal stats` lists it.
     pub population: &'static str,
@@ -19,6 +19,16 @@ pub(crate) struct Memo {
     pub subject: &'static str,
     /// All that the value depends on, in words.
     pub description: String,
+    /// What it comes from, by which a later run can tell whether it may stand for another.
+    pub about: String,
+}
+
+/// A value that the journal keeps.
+pub(crate) struct Recollection {
+    pub description: String,
+    /// The first release did not say.
+    pub about: Option<String>,
+    pub text: String,
 }
 
 impl Memo {
@@ -35,12 +45,31 @@ impl Memo {
 }
 
 impl Driver {
-    /// The text that the journal keeps under `memo`, if any.
-    pub fn recall(&self, memo: &Memo) -> Result<Option<String>> {
-        let Some(stored) = self.journal().get(memo.blank_record().key)? else {
-            return Ok(None);
-        };
-        Ok(stored.record.reply.map(|reply| reply.text))
+    /// Every value of the kind of `memo`, whatever its description, oldest first.
+    pub fn recall_all(&self, memo: &Memo) -> Result<Vec<Recollection>> {
+        let journal = self.journal();
+        let wanted = memo.blank_record();
+        let mut tallies = journal.tallies();
+        tallies.retain(|tally| tally.source == wanted.source);
+        let count: u64 = tallies.iter().map(|tally| tally.replies).sum();
+
+        // The whole journal is read only if the index cannot find them all.
+        let mut records = Vec::from_iter(journal.get(wanted.key)?.map(|stored| stored.record));
+        if count > records.len() as u64 {
+            records = journal::records_of(journal.folder(), &wanted.source)?;
+        }
+
+        let mut recollections = Vec::new();
+        for record in records {
+            if let Some(reply) = record.reply {
+                recollections.push(Recollection {
+                    description: record.prompt.to_string(),
+                    about: record.about,
+                    text: reply.text,
+                });
+            }
+        }
+        Ok(recollections)
     }
 
     /// Keeps `text` under `memo` for good.
@@ -48,6 +77,7 @@ impl Driver {
         let record = Record {
             reply: Some(Reply::new(text)),
             accepted: true,
+            about: Some(memo.about.clone()),
             cost_usd: Some(0.0),
             time: milliseconds_since_1970(),
             ..memo.blank_record()

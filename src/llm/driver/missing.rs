@@ -8,18 +8,23 @@ const MAX_JOBS_EXPLAINED: usize = 8;
 
 /// Says how many answers `journal` lacks, and how its nearest requests differ from those.
 pub(super) fn explain(journal: &Journal, pending: &[PendingJob]) -> Result<Error> {
-    let total: usize = pending.iter().map(|job| job.workload.unasked).sum();
+    let total: usize = pending
+        .iter()
+        .map(|job| job.ledger.workload().unasked)
+        .sum();
     let mut cause = format!("{total} answers are missing from the journal");
 
     for job in pending.iter().take(MAX_JOBS_EXPLAINED) {
-        let reason = match &job.first_miss {
-            Some(wanted) => journal::nearest_difference(journal.folder(), wanted)?,
+        let reason = match job.ledger.misses.first() {
+            Some(miss) => {
+                journal::nearest_difference(journal.folder(), &miss.request, &job.describe_change)?
+            }
             None => "they follow from other answers that are missing".to_owned(),
         };
         let population = &job.account.population;
         cause += &format!(
             "\n  {population}: {} missing; {reason}",
-            job.workload.unasked
+            job.ledger.workload().unasked
         );
     }
 

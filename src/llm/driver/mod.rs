@@ -11,21 +11,24 @@ mod consent;
 mod job;
 mod memo;
 mod missing;
+mod repeats;
 mod spending;
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
 pub(crate) use consent::Consent;
 pub use consent::Quote;
 pub(crate) use job::{Account, Billing, Completed, Job, Script};
 pub(crate) use memo::Memo;
+pub use repeats::Rebuy;
+pub(crate) use repeats::RebuyPolicy;
+use repeats::Repeats;
 use spending::Spending;
 
-use super::Workload;
-use super::backend::Backend;
-use super::client::{Budget, Cache, Client, Dispatcher, Halt, Ledger, Opener, Reach};
-use super::journal::{Journal, Record};
+use super::backend::Connection;
+use super::client::{Budget, Cache, Client, Dispatcher, Halt, Ledger, Opener, Reach, Terms};
+use super::journal::{Journal, UsedKeys};
+use super::{Costing, Outlay, Workload};
 use crate::support::progress::Monitor;
 use crate::{Error, Result};
 
@@ -37,14 +40,30 @@ pub(crate) enum Calls {
     Forbidden,
 }
 
+/// What the owner of a run lets it ask.
+#[derive(Clone)]
+pub(crate) struct Permissions {
+    pub consent: Consent,
+    pub rebuy: RebuyPolicy,
+    /// Whether the choices that the first release read loosely are to be confirmed.
+    pub confirms_loose_readings: bool,
+}
+
+/// What a replay of some jobs found.
+pub(crate) struct Rehearsal {
+    /// The number of replies in the journal that they use.
+    pub replies_used: usize,
+    pub pending_calls: usize,
+}
+
 /// Runs jobs against one journal.
 pub(crate) struct Driver {
     cache: Cache,
     /// One thread is enough to keep thousands of calls in flight, and costs the least.
     runtime: tokio::runtime::Runtime,
     monitor: Monitor,
-    consent: Consent,
-    spending: RefCell<Spending>,
+    permissions: Permissions,
+    spending: Spending,
 }
 
 /// A job that a replay could not finish.
@@ -52,8 +71,43 @@ struct PendingJob<'a> {
     /// Its index among the jobs.
     index: usize,
     account: &'a Account<'a>,
-    workload: Workload,
-    first_miss: Option<Record>,
+    label: &'a str,
+    ledger: Ledger,
+    describe_change: Box<ScriptMethod<'a, Option<String>>>,
+    builds_on: Box<ScriptMethod<'a, bool>>,
+}
+
+/// One of a script's methods on two texts, without the script's type.
+type ScriptMethod<'a, T> = dyn Fn(&str, &str) -> T + 'a;
+
+impl<'a> PendingJob<'a> {
+    fn new<S: Script>(index: usize, job: &'a Job<S>, ledger: Ledger) -> Self {
+        Self {
+            index,
+            account: &job.account,
+            label: &job.label,
+            ledger,
+            describe_change: Box::new(|respondent, old| {
+                job.script.describe_change(respondent, old)
+            }),
+            builds_on: Box::new(|step, earlier| job.script.builds_on(step, earlier)),
+        }
+    }
+
+    /// What all of its pending calls are likely to take.
+    fn outlay(&self) -> Outlay {
+        self.outlay_of(&self.ledger.workload())
+    }
+
+    /// What `workload` is likely to take, going by the job's replies so far.
+    fn outlay_of(&self, workload: &Workload) -> Outlay {
+        let costing = Costing {
+            habits: self.ledger.habits,
+            confirmation_share: self.ledger.readings.confirmation_share(),
+            ..self.account.costing()
+        };
+        costing.outlay(workload)
+    }
 }
 
 /// What one run of a script came to.
@@ -75,6 +129,7 @@ impl<T> Pass<T> {
                 .take()
                 .expect("a script with nothing pending has an output"),
             provenance: self.ledger.provenance(),
+            readings: self.ledger.readings,
             transcript: self.ledger.transcript.take().unwrap_or_default(),
         })
     }
@@ -85,7 +140,7 @@ impl Driver {
     pub fn new(
         journal: Journal,
         populations: Vec<String>,
-        consent: Consent,
+        permissions: Permissions,
         monitor: Monitor,
     ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -97,8 +152,8 @@ impl Driver {
             cache: Cache::new(journal),
             runtime,
             monitor,
-            consent,
-            spending: RefCell::new(Spending::new(populations)),
+            permissions,
+            spending: Spending::new(populations),
         })
     }
 
@@ -109,13 +164,47 @@ impl Driver {
 
     /// What `account` has cost so far, in US dollars.
     pub fn spent(&self, account: &Account) -> f64 {
-        self.spending.borrow().total(account, self.journal())
+        self.spending.of(account, self.journal()).total()
     }
 
-    /// The calls that completing `job` would take. It makes none.
-    pub fn forecast<S: Script>(&self, job: &Job<S>) -> Result<Workload> {
+    /// What completing each of `jobs` would take. It makes no call, and warns of what would be
+    /// bought again.
+    pub fn forecast<S: Script>(&self, jobs: &[Job<S>]) -> Result<Vec<Outlay>> {
         let halt = Halt::new(&self.monitor.cancel);
-        Ok(self.pass(job, Reach::Rehearsal, &halt)?.ledger.workload())
+        let mut used_keys = Vec::new();
+        let mut rehearsed = Vec::new();
+        for (index, job) in jobs.iter().enumerate() {
+            let mut ledger = self.pass(job, Reach::Rehearsal, &halt)?.ledger;
+            used_keys.append(&mut ledger.used_keys);
+            rehearsed.push(PendingJob::new(index, job, ledger));
+        }
+
+        Repeats::find(self.journal(), &rehearsed, &UsedKeys::new(used_keys))?;
+        Ok(rehearsed.iter().map(PendingJob::outlay).collect())
+    }
+
+    /// Replays `jobs`, to see how much of them the journal has.
+    pub fn rehearse<S: Script>(&self, jobs: &[Job<S>]) -> Result<Rehearsal> {
+        let halt = Halt::new(&self.monitor.cancel);
+        let mut rehearsal = Rehearsal {
+            replies_used: 0,
+            pending_calls: 0,
+        };
+        for job in jobs {
+            let ledger = self.pass(job, Reach::Journal, &halt)?.ledger;
+            rehearsal.replies_used += ledger.used_keys.len();
+            rehearsal.pending_calls += ledger.workload().calls();
+        }
+        Ok(rehearsal)
+    }
+
+    /// Fails if damage may have taken `what` from the journal, unless the run may buy again.
+    pub fn require_undamaged(&self, what: &str) -> Result<()> {
+        let may_rebuy = matches!(self.permissions.rebuy, RebuyPolicy::Allowed);
+        if self.journal().is_damaged() && !may_rebuy {
+            return Err(repeats::damage_stop(what, self.journal()));
+        }
+        Ok(())
     }
 
     /// Completes every job, in order. No call is made until all of them are authorised.
@@ -130,8 +219,10 @@ impl Driver {
             Calls::Forbidden => Reach::Journal,
         };
         let mut completed: Vec<_> = jobs.iter().map(|_| None).collect();
+        let mut is_first_round = true;
 
         loop {
+            let mut used_keys = Vec::new();
             let mut pending = Vec::new();
             for (index, job) in jobs.iter().enumerate() {
                 if completed[index].is_some() {
@@ -140,13 +231,9 @@ impl Driver {
 
                 let mut pass = self.pass(job, replay, &halt)?;
                 completed[index] = pass.take_completed();
+                used_keys.append(&mut pass.ledger.used_keys);
                 if completed[index].is_none() {
-                    pending.push(PendingJob {
-                        index,
-                        account: &job.account,
-                        workload: pass.ledger.workload(),
-                        first_miss: pass.ledger.first_miss,
-                    });
+                    pending.push(PendingJob::new(index, job, pass.ledger));
                 }
             }
 
@@ -157,10 +244,17 @@ impl Driver {
                 return Err(missing::explain(self.journal(), &pending)?);
             }
 
-            let backends = self.authorise(&pending)?;
+            let connections = self.connect(&pending)?;
+            if std::mem::take(&mut is_first_round) {
+                let repeats = Repeats::find(self.journal(), &pending, &UsedKeys::new(used_keys))?;
+                repeats.authorise(&self.permissions.rebuy, self.journal())?;
+            }
+            consent::obtain(&self.permissions.consent, &pending)?;
+            self.journal().prepare_to_write()?;
+
             let calling = self.monitor.cancel.start_calling();
-            for (job, backend) in pending.iter().zip(backends) {
-                completed[job.index] = self.dispatch(&jobs[job.index], backend, &halt)?;
+            for (PendingJob { index, .. }, connection) in pending.into_iter().zip(connections) {
+                completed[index] = self.dispatch(&jobs[index], connection, &halt)?;
             }
 
             // A cancel that saw the calling must not go unheeded.
@@ -169,33 +263,34 @@ impl Driver {
         }
     }
 
-    /// A backend for each pending job, once it is sure that they can all be called and journalled.
-    fn authorise(&self, pending: &[PendingJob]) -> Result<Vec<Arc<dyn Backend>>> {
-        let mut backends = Vec::new();
-        for job in pending {
-            backends.push((job.account.connect)()?);
-        }
-
-        consent::obtain(&self.consent, pending)?;
-        self.journal().prepare_to_write()?;
-        Ok(backends)
+    /// A connection for each pending job, so that a missing key shows before any call is made.
+    fn connect(&self, pending: &[PendingJob]) -> Result<Vec<Connection>> {
+        pending.iter().map(|job| (job.account.connect)()).collect()
     }
 
     fn dispatch<S: Script>(
         &self,
         job: &Job<S>,
-        backend: Arc<dyn Backend>,
+        connection: Connection,
         halt: &Halt,
     ) -> Result<Option<Completed<S::Output>>> {
         // An earlier job may have spent from the same budget, so this is counted only now.
         let account = &job.account;
-        let budget = Budget::new(account.budget_usd, self.spent(account));
-        let dispatcher = Dispatcher::new(backend, account.limits, account.price, budget, halt);
+        let earlier = self.spending.of(account, self.journal());
+        let budget = Budget::new(account.budget_usd, earlier.total(), earlier.dearest_usd);
+        let terms = Terms {
+            limits: account.limits,
+            price: account.price,
+            questions: job.questions,
+            reasons: account.reasons,
+            longest_output: earlier.longest_output,
+            only_tries_temperature: job.script.only_tries_temperature(),
+        };
+        let dispatcher = Dispatcher::new(connection, terms, budget, halt);
 
         let pass = self.pass(job, Reach::Live(&dispatcher), halt);
-        self.spending
-            .borrow_mut()
-            .settle(&account.population, &dispatcher);
+        let spent = self.spending.of(account, self.journal());
+        spent.report(&account.population, &dispatcher);
         Ok(pass?.take_completed())
     }
 
@@ -221,6 +316,7 @@ impl Driver {
         let client = Client {
             opener: Opener::new(&account.population, &account.source),
             reasks: account.reasks,
+            confirms_loose_readings: self.permissions.confirms_loose_readings,
             cache: &self.cache,
             reach,
             halt,

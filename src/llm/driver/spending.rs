@@ -1,7 +1,5 @@
 //! What each population has cost, over all runs in a folder.
 
-use std::collections::BTreeMap;
-
 use super::Account;
 use crate::llm::backend::Usage;
 use crate::llm::client::{Dispatcher, dollars};
@@ -10,22 +8,47 @@ use crate::llm::journal::{Journal, Tally};
 pub(super) struct Spending {
     /// The names that are in use. Calls under any other name were made before a rename.
     populations: Vec<String>,
-    /// What each population's lost replies may have cost in this run, which no journal shows.
-    forfeited_usd: BTreeMap<String, f64>,
+}
+
+/// What an account has cost.
+#[derive(Default)]
+pub(super) struct Spent {
+    /// The cost of its replies.
+    replies_usd: f64,
+    /// What the tries that brought no reply may have cost.
+    lost_usd: f64,
+    /// The most that one reply from its present source has cost.
+    pub dearest_usd: f64,
+    /// The most output tokens that one of those has taken.
+    pub longest_output: u64,
+}
+
+impl Spent {
+    pub fn total(&self) -> f64 {
+        self.replies_usd + self.lost_usd
+    }
+
+    /// Says what was spent, once the calls of `dispatcher` are over.
+    pub fn report(&self, population: &str, dispatcher: &Dispatcher) {
+        if dispatcher.spent().is_some() && self.replies_usd > 0.0 {
+            let spent = dollars(Some(self.replies_usd));
+            tracing::info!("{population}: {spent} spent in all");
+        }
+        if dispatcher.budget.forfeited() > 0.0 {
+            let lost = dollars(Some(self.lost_usd));
+            tracing::info!("{population}: replies that were lost may have cost {lost} more");
+        }
+    }
 }
 
 impl Spending {
     pub fn new(populations: Vec<String>) -> Self {
-        Self {
-            populations,
-            forfeited_usd: BTreeMap::new(),
-        }
+        Self { populations }
     }
 
-    /// What `account` has cost: in the journal, under this name or a former one, and in lost
-    /// replies.
-    pub fn total(&self, account: &Account, journal: &Journal) -> f64 {
-        let mut total = 0.0;
+    /// What `account` has cost, under this name or a former one.
+    pub fn of(&self, account: &Account, journal: &Journal) -> Spent {
+        let mut spent = Spent::default();
         for tally in journal.tallies() {
             let is_renamed = *tally.source == account.source
                 && !self
@@ -33,27 +56,15 @@ impl Spending {
                     .iter()
                     .any(|name| *name == *tally.population);
             if *tally.population == account.population || is_renamed {
-                total += cost_of(&tally, account);
+                spent.replies_usd += cost_of(&tally, account);
+                spent.lost_usd += tally.lost_usd;
+            }
+            if *tally.source == account.source {
+                spent.dearest_usd = spent.dearest_usd.max(tally.dearest_usd);
+                spent.longest_output = spent.longest_output.max(tally.longest_output);
             }
         }
-        total + self.forfeited_usd.get(&account.population).unwrap_or(&0.0)
-    }
-
-    /// Takes over the losses of a dispatcher whose calls are over, and says what was spent.
-    pub fn settle(&mut self, population: &str, dispatcher: &Dispatcher) {
-        let forfeited = self.forfeited_usd.entry(population.to_owned()).or_default();
-        *forfeited += dispatcher.budget.forfeited();
-
-        if let Some(spent) = dispatcher.spent()
-            && spent > *forfeited
-        {
-            let spent = dollars(Some(spent - *forfeited));
-            tracing::info!("{population}: {spent} spent in all");
-        }
-        if dispatcher.budget.forfeited() > 0.0 {
-            let lost = dollars(Some(*forfeited));
-            tracing::info!("{population}: replies that were lost may have cost {lost} more");
-        }
+        spent
     }
 }
 

@@ -1,17 +1,17 @@
 //! The driver and the client together, on a backend that follows a plan and a clock that skips
 //! waits.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::*;
 use crate::ErrorKind;
-use crate::llm::backend::{Fault, Reply, Request, Sampling};
+use crate::llm::backend::{Backend, Fault, Reply, Request, Sampling};
 use crate::llm::client::{Limits, Question};
 use crate::llm::journal::Source;
-use crate::llm::{Gap, Outcome};
+use crate::llm::{Gap, Outcome, Speech};
 use crate::support::locked;
 
 type CallPlan = Box<dyn Fn(usize) -> Result<&'static str, Fault> + Send + Sync>;
@@ -76,9 +76,9 @@ impl TwoQuestions {
         client: &Client<'_>,
         respondent: usize,
     ) -> Result<Vec<Outcome<String>>> {
-        let read = |reply: &Reply| {
-            if self.readable.contains(&reply.text.as_str()) {
-                Ok(reply.text.clone())
+        let read = |speech: Speech| {
+            if self.readable.contains(&speech.text) {
+                Ok(speech.text.to_owned())
             } else {
                 Err(Gap::Unreadable)
             }
@@ -135,8 +135,9 @@ fn job(script: TwoQuestions, backend: &Arc<PlannedBackend>) -> Job<'_, TwoQuesti
         },
         billing: Billing::Free,
         price: None,
+        reasons: false,
         budget_usd: None,
-        connect: Box::new(|| Ok(backend.clone())),
+        connect: Box::new(|| Ok(Connection::InProcess(backend.clone()))),
     };
     Job {
         account,
@@ -157,7 +158,13 @@ impl Runs {
 
     fn driver(&self, consent: Consent) -> Driver {
         let journal = Journal::open(self.0.path()).unwrap();
-        let driver = Driver::new(journal, vec!["p".into()], consent, Monitor::default()).unwrap();
+        let permissions = Permissions {
+            consent,
+            rebuy: RebuyPolicy::default(),
+            confirms_loose_readings: false,
+        };
+        let driver =
+            Driver::new(journal, vec!["p".into()], permissions, Monitor::default()).unwrap();
         driver.runtime.block_on(async { tokio::time::pause() });
         driver
     }
@@ -198,11 +205,11 @@ fn a_question_that_was_never_asked_is_pending_and_not_a_gap() {
     let runs = Runs::new();
     let backend = PlannedBackend::new(|_| Ok("A"));
 
-    let workload = runs
+    let outlays = runs
         .driver(Arc::new(|_| true))
-        .forecast(&job(ONE_RESPONDENT, &backend))
+        .forecast(&[job(ONE_RESPONDENT, &backend)])
         .unwrap();
-    assert_eq!((workload.unasked, workload.retries), (2, 0));
+    assert_eq!(outlays[0].calls, 2);
 
     let error = runs.replay(ONE_RESPONDENT).unwrap_err().to_string();
     assert!(error.contains("2 answers are missing"), "{error}");
@@ -248,7 +255,7 @@ fn a_finished_conversation_replays_under_a_laxer_or_a_stricter_reader() {
         readable: &["odd", "A", "B"],
         ..ONE_RESPONDENT
     };
-    assert_eq!(runs.replay(laxer).unwrap(), [answer("odd"), answer("B")]);
+    assert_eq!(runs.replay(laxer).unwrap(), [answer("A"), answer("B")]);
 
     let stricter = TwoQuestions {
         readable: &["A"],

@@ -1,12 +1,12 @@
 //! From a key to its record, through an index that is rebuilt whenever it is in doubt.
 
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::format::{SealV1, TallyV1};
 use super::locations::{BrokenIndex, Location, Locations};
 use super::scanner::Scanner;
+use super::seeker::Seeker;
 use super::{Key, Record, StoredRecord, Tally, seal, segments};
 use crate::{Error, Result};
 
@@ -15,8 +15,7 @@ pub(super) struct Index {
     folder: PathBuf,
     /// The segments, oldest first.
     segments: Vec<PathBuf>,
-    /// The segment that was read last, which is the likeliest to be read next.
-    last_read: Option<OpenSegment>,
+    seeker: Seeker,
     locations: Locations,
     tallies: Vec<Tally>,
     damaged_lines: usize,
@@ -24,18 +23,14 @@ pub(super) struct Index {
     is_suspect: bool,
 }
 
-struct OpenSegment {
-    segment: usize,
-    file: File,
-}
-
 impl Index {
     /// Opens the index that is saved in `folder`, or else builds one from the segments.
     pub fn open(folder: &Path) -> Result<Self> {
+        let segments = segments::list(folder)?;
         let mut index = Self {
             folder: folder.to_owned(),
-            segments: segments::list(folder)?,
-            last_read: None,
+            seeker: Seeker::new(&segments)?,
+            segments,
             locations: Locations::default(),
             tallies: Vec::new(),
             damaged_lines: 0,
@@ -58,6 +53,11 @@ impl Index {
     /// The totals of all records, by population and source.
     pub fn tallies(&self) -> &[Tally] {
         &self.tallies
+    }
+
+    /// The number of lines that fail their checksum.
+    pub fn damaged_lines(&self) -> usize {
+        self.damaged_lines
     }
 
     /// Notes a new segment, to which later records are appended.
@@ -175,27 +175,11 @@ impl Index {
         let Some(location) = self.locations.find(key)? else {
             return Ok(None);
         };
-        let line = self.read_line(location).ok_or(BrokenIndex)?;
+        let line = self.seeker.read(&self.segments, location);
+        let line = line.ok_or(BrokenIndex)?;
         match StoredRecord::from_line(&line) {
             Ok(Some(stored)) if stored.record.key == key => Ok(Some(stored)),
             _ => Err(BrokenIndex),
         }
-    }
-
-    fn read_line(&mut self, location: Location) -> Option<Vec<u8>> {
-        let file = self.open_segment(location.segment)?;
-        let mut line = vec![0; location.length];
-        file.seek(SeekFrom::Start(location.offset)).ok()?;
-        file.read_exact(&mut line).ok()?;
-        Some(line)
-    }
-
-    fn open_segment(&mut self, segment: usize) -> Option<&mut File> {
-        let is_open = matches!(&self.last_read, Some(open) if open.segment == segment);
-        if !is_open {
-            let file = File::open(self.segments.get(segment)?).ok()?;
-            self.last_read = Some(OpenSegment { segment, file });
-        }
-        Some(&mut self.last_read.as_mut()?.file)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::scanner::{DamagedLine, Scanner};
-use super::{Record, Tally};
+use super::{Record, Source, Tally};
 use crate::support::error::suggest;
 use crate::support::words::listed;
 use crate::{Error, Result};
@@ -31,6 +31,18 @@ pub(crate) fn verify(journal: &Path) -> Result<Inventory> {
         return Err(no_journal(journal));
     }
     Ok(Inventory { tallies, damaged })
+}
+
+/// Every record of `source`, in the order in which they were made.
+pub(crate) fn records_of(journal: &Path, source: &Source) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    let mut scanner = Scanner::open(journal)?;
+    while let Some(scanned) = scanner.next_record()? {
+        if *scanned.stored.record.source == *source {
+            records.push(scanned.stored.record);
+        }
+    }
+    Ok(records)
 }
 
 /// One persona's records, in the order in which they were made.

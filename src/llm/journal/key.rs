@@ -8,7 +8,7 @@ use crate::support::files;
 pub(super) const KEY_BYTES: usize = 16;
 
 /// A cache key, or a partial one that [`Key::with`] extends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Key(pub(super) [u8; KEY_BYTES]);
 
 impl Key {

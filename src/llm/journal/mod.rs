@@ -12,9 +12,11 @@ mod inspect;
 mod key;
 mod locations;
 mod merge;
+mod near_matches;
 mod record;
 mod scanner;
 mod seal;
+mod seeker;
 mod segments;
 mod tally;
 #[cfg(test)]
@@ -27,10 +29,12 @@ use std::sync::Mutex;
 
 pub(crate) use difference::nearest_difference;
 use index::Index;
-pub(crate) use inspect::{Inventory, transcript, verify};
+pub(crate) use inspect::{Inventory, records_of, transcript, verify};
 pub(crate) use key::Key;
 pub(crate) use merge::merge;
-pub(crate) use record::{Record, Source, StoredRecord};
+pub(crate) use near_matches::{NearMatchSearch, UsedKeys};
+pub(crate) use record::{Record, RecordKind, Source, StoredRecord};
+pub(crate) use segments::is_segment;
 pub(crate) use tally::Tally;
 use writer::{PendingWrite, Writer};
 
@@ -79,9 +83,20 @@ impl Journal {
         locked(&self.state).index.get(key)
     }
 
+    /// Whether a reply is stored under `key`.
+    pub fn has_reply(&self, key: Key) -> Result<bool> {
+        let stored = self.get(key)?;
+        Ok(stored.is_some_and(|stored| stored.record.reply.is_some()))
+    }
+
     /// What has been asked of each source, in the order in which they first appear.
     pub fn tallies(&self) -> Vec<Tally> {
         locked(&self.state).index.tallies().to_vec()
+    }
+
+    /// Whether any line fails its checksum.
+    pub fn is_damaged(&self) -> bool {
+        locked(&self.state).index.damaged_lines() > 0
     }
 
     /// Starts a segment, so that a folder which cannot be written fails before anything is bought.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Key;
 use super::format::RecordV1;
+use crate::llm::Speech;
 use crate::llm::backend::{Reply, Sampling};
 use crate::support::files;
 use crate::{Error, Result};
@@ -16,6 +17,17 @@ pub(crate) struct Source {
     /// The model as the study names it, with its prefix.
     pub model: String,
     pub settings: Sampling,
+}
+
+/// What a record is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum RecordKind {
+    /// A question, or a re-ask of it.
+    Question,
+    /// A request for the label alone, after a reply that was not understood.
+    Confirmation,
+    /// A try that may have been billed, though it brought no reply.
+    Loss,
 }
 
 /// One call, with its reply or the reason that it had none.
@@ -32,6 +44,7 @@ pub(crate) struct Record {
     pub step: String,
     /// The number of the re-ask, or 0 for the first try.
     pub attempt: usize,
+    pub kind: RecordKind,
     pub source: Arc<Source>,
     /// The checksum of the record that this conversation continues.
     pub parent: Option<String>,
@@ -44,6 +57,10 @@ pub(crate) struct Record {
     pub error: Option<String>,
     /// Whether the reply was readable when it came, so that the conversation moved on from it.
     pub accepted: bool,
+    /// Whether it was the first release that read the reply, which it did more loosely.
+    pub is_first_release: bool,
+    /// What a value of our own comes from.
+    pub about: Option<String>,
     /// The cost of the call, if its price was known.
     pub cost_usd: Option<f64>,
     /// When the call ended, in milliseconds since 1970.
@@ -55,6 +72,15 @@ pub(crate) struct Record {
 impl Record {
     /// The only format that this version reads and writes.
     pub const FORMAT: u64 = 1;
+
+    /// What its reply says, as the release that bought it took that.
+    pub fn speech(&self) -> Option<Speech<'_>> {
+        let reply = self.reply.as_ref()?;
+        if self.is_first_release {
+            return Some(Speech::as_first_released(reply));
+        }
+        Some(Speech::of(reply))
+    }
 
     /// Writes the record as a line of a segment, with its checksum and line end.
     pub(super) fn to_line(&self) -> String {

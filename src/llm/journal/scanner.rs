@@ -1,12 +1,12 @@
 //! Reading segments from end to end, past any damage.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::{StoredRecord, segments};
+use crate::support::files;
 use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -25,6 +25,8 @@ pub(crate) struct DamagedLine {
     pub path: PathBuf,
     /// The line's number, counted from 1.
     pub number: usize,
+    /// Whether it ends its file without a line end, as a write that was cut short does.
+    pub is_torn: bool,
 }
 
 /// An intact record, and where it was found.
@@ -43,7 +45,7 @@ pub(super) struct Scanner {
     paths: Vec<PathBuf>,
     /// The position in `paths` of the segment that is being read.
     segment: usize,
-    reader: Option<BufReader<File>>,
+    reader: Option<BufReader<Box<dyn Read>>>,
     line: Vec<u8>,
     line_number: usize,
     line_offset: u64,
@@ -90,6 +92,7 @@ impl Scanner {
                 self.damaged.push(DamagedLine {
                     path: self.paths[self.segment].clone(),
                     number: self.line_number,
+                    is_torn: !self.line.ends_with(b"\n"),
                 });
                 self.fragments = possible_records(&self.line);
             }
@@ -104,24 +107,22 @@ impl Scanner {
     /// Moves to the next line, which may be in a later segment, and says whether there was one.
     fn advance(&mut self) -> Result<bool> {
         while self.segment < self.paths.len() {
-            match self.read_line() {
-                Ok(0) => self.leave_segment(),
-                Ok(_) => return Ok(true),
-                Err(error) => return Err(Error::unreadable(&self.paths[self.segment], error)),
+            if self.read_line()? > 0 {
+                return Ok(true);
             }
+            self.leave_segment();
         }
         Ok(false)
     }
 
     /// Reads a line of the current segment, and returns its length, which is 0 at the end.
-    fn read_line(&mut self) -> io::Result<usize> {
+    fn read_line(&mut self) -> Result<usize> {
+        let path = &self.paths[self.segment];
         let reader = match &mut self.reader {
             Some(reader) => reader,
-            None => {
-                let file = File::open(&self.paths[self.segment])?;
-                self.reader
-                    .insert(BufReader::with_capacity(BUFFER_BYTES, file))
-            }
+            None => self
+                .reader
+                .insert(BufReader::with_capacity(BUFFER_BYTES, files::open(path)?)),
         };
 
         self.line_offset += self.line.len() as u64;
@@ -130,6 +131,7 @@ impl Scanner {
         reader
             .take(MAX_LINE_BYTES)
             .read_until(b'\n', &mut self.line)
+            .map_err(|error| Error::unreadable(path, error))
     }
 
     fn leave_segment(&mut self) {

@@ -11,6 +11,24 @@ use crate::{Error, Result};
 /// The number of hex digits that follow the number in a segment's name.
 const TAG_DIGITS: usize = 8;
 
+/// The extensions of other ways to pack a file than gzip.
+const OTHER_PACKINGS: [&str; 7] = ["zst", "xz", "bz2", "lz4", "zip", "7z", "br"];
+
+/// Whether `path` has the name of a segment, gzipped or not.
+pub(crate) fn is_segment(path: &Path) -> bool {
+    let unpacked = path.with_extension("");
+    has_extension(path, "jsonl") || (is_gzipped(path) && has_extension(&unpacked, "jsonl"))
+}
+
+/// Whether the segment at `path` is gzipped.
+pub(super) fn is_gzipped(path: &Path) -> bool {
+    has_extension(path, "gz")
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension() == Some(extension.as_ref())
+}
+
 /// The segments in `folder`, oldest first. A folder that does not exist has none.
 pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
@@ -23,8 +41,23 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in entries {
         let entry = entry.map_err(|error| Error::unreadable(folder, error))?;
         let path = entry.path();
-        if path.extension() == Some("jsonl".as_ref()) && path.is_file() {
+        // A packed copy beside its original would count every cost twice.
+        let unpacked = path.with_extension("");
+        let is_copy = has_extension(&unpacked, "jsonl") && unpacked.is_file();
+        if is_copy || !path.is_file() {
+            continue;
+        }
+
+        if is_segment(&path) {
             paths.push(path);
+        } else if is_segment(&unpacked) && OTHER_PACKINGS.iter().any(|to| has_extension(&path, to))
+        {
+            // Passing over it would buy its answers again.
+            return Err(Error::input(
+                "this part of the journal is packed in a way that is not read",
+            )
+            .in_file(&path)
+            .remedy("unpack it; only gzip is read as it is"));
         }
     }
     paths.sort_by(|a, b| number(a).cmp(&number(b)).then_with(|| a.cmp(b)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Record, Source};
+use super::{Record, RecordKind, Source};
 
 /// What one population has asked of one source.
 #[derive(Clone, Debug)]
@@ -16,6 +16,16 @@ pub(crate) struct Tally {
     pub cost_usd: f64,
     /// The number of replies that had no known price when they came.
     pub unpriced: u64,
+    /// The number of replies that confirm another.
+    pub confirmations: u64,
+    /// The number of tries that may have been billed though they brought no reply.
+    pub losses: u64,
+    /// What those may have cost, which is no part of `cost_usd`.
+    pub lost_usd: f64,
+    /// The most that one reply has cost.
+    pub dearest_usd: f64,
+    /// The most output tokens that one reply has taken.
+    pub longest_output: u64,
 }
 
 impl Tally {
@@ -38,22 +48,35 @@ impl Tally {
             output_tokens: 0,
             cost_usd: 0.0,
             unpriced: 0,
+            confirmations: 0,
+            losses: 0,
+            lost_usd: 0.0,
+            dearest_usd: 0.0,
+            longest_output: 0,
         };
         tally.add(record);
         tallies.push(tally);
     }
 
     fn add(&mut self, record: &Record) {
+        if record.kind == RecordKind::Loss {
+            self.losses += 1;
+            self.lost_usd += record.cost_usd.unwrap_or(0.0);
+            return;
+        }
         let Some(reply) = &record.reply else {
             self.failures += 1;
             return;
         };
 
         self.replies += 1;
+        self.confirmations += u64::from(record.kind == RecordKind::Confirmation);
         if let Some(usage) = reply.usage {
             self.input_tokens = self.input_tokens.saturating_add(usage.input);
             self.output_tokens = self.output_tokens.saturating_add(usage.output);
+            self.longest_output = self.longest_output.max(usage.output);
         }
+        self.dearest_usd = self.dearest_usd.max(record.cost_usd.unwrap_or(0.0));
         match record.cost_usd {
             Some(cost) => self.cost_usd += cost,
             None => self.unpriced += 1,

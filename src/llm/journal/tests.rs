@@ -36,6 +36,7 @@ fn failure(task: usize) -> Record {
         repeat: 1,
         step: format!("task {task}"),
         attempt: 0,
+        kind: RecordKind::Question,
         source,
         parent: None,
         system: None,
@@ -43,6 +44,8 @@ fn failure(task: usize) -> Record {
         reply: None,
         error: None,
         accepted: true,
+        is_first_release: false,
+        about: None,
         cost_usd: Some(0.5),
         time: 0,
         duration: 0,
@@ -141,6 +144,7 @@ fn a_flipped_byte_costs_only_its_record_and_a_flipped_line_end_costs_nothing() {
     let first_line = DamagedLine {
         path: segment,
         number: 1,
+        is_torn: false,
     };
     assert_eq!(verify(folder.path()).unwrap().damaged, [first_line]);
 }

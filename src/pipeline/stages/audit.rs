@@ -10,18 +10,18 @@ use crate::audit::{
 use crate::conjoint::choices::Choices;
 use crate::estimate::Covariates;
 use crate::fitted::Fitted;
-use crate::llm::driver::Job;
+use crate::llm::driver::{Calls, Job};
 use crate::llm::journal::format::SamplingV1;
 use crate::pipeline::accounts::{account, add_server_facts};
 use crate::pipeline::context::Context;
-use crate::pipeline::fit;
+use crate::pipeline::{fit, reading_warnings};
 use crate::present::terminal::check::CallForecast;
 use crate::society::format::ConditionsV1;
 use crate::spread::network::Network;
 use crate::spread::sweep::format::DiffusionSettingsV1;
 use crate::store::format::FitRecordV1;
 use crate::store::{Defect, Facts, Inputs, Outputs, Saved};
-use crate::study::Study;
+use crate::study::{AskedModel, Study};
 use crate::support::files::{self, fingerprint};
 use crate::survey::prompt::Templates;
 
@@ -84,14 +84,15 @@ impl Stage for AuditStage {
         let plan = AuditPlan::new(study)?;
         let panel = plan.panel(study);
         let mut rows: Vec<CallForecast> = Vec::new();
-        for job in plan.jobs(context, panel.as_ref())? {
+        let judges: Vec<&AskedModel> = study.judges.iter().collect();
+        let jobs = plan.jobs(context, panel.as_ref(), &judges)?;
+        for (job, outlay) in jobs.iter().zip(context.driver()?.forecast(&jobs)?) {
             if job.script.is_control() {
                 continue;
             }
 
             let label = format!("audit: {}", job.account.population);
-            let workload = context.driver()?.forecast(&job)?;
-            let row = CallForecast::new(label, &job.account, job.questions, workload);
+            let row = CallForecast::new(label, &job.account, job.questions, outlay);
             match rows.iter_mut().find(|earlier| earlier.label == row.label) {
                 Some(earlier) => earlier.absorb(&row),
                 None => rows.push(row),
@@ -123,7 +124,33 @@ impl AuditPlan {
             &self.materials,
             &study.audit.hypothesis,
             templates,
+            study.judge_repeats(),
         ))
+    }
+
+    /// The judges who can vote.
+    ///
+    /// The first release asked only one of several judges who have the same model. Offline, the
+    /// others are left out if the journal lacks their replies.
+    fn available_judges<'a>(&self, context: &Context<'a>) -> Result<Vec<&'a AskedModel>> {
+        let study = context.study;
+        let repeats = study.judge_repeats();
+
+        let mut judges = Vec::new();
+        for judge in &study.judges {
+            if context.calls == Calls::Forbidden && repeats.contains_key(&judge.name) {
+                let panel = self.panel(study);
+                let mut jobs = self.jobs(context, panel.as_ref(), &[judge])?;
+                jobs.retain(|job| matches!(job.script, AuditScript::Examine(_)));
+                if context.driver()?.rehearse(&jobs)?.replies_used == 0 {
+                    let name = &judge.name;
+                    tracing::warn!("the judge `{name}` has no replies of its own, and is left out");
+                    continue;
+                }
+            }
+            judges.push(judge);
+        }
+        Ok(judges)
     }
 
     /// The arms that are worth asking, then each judge's examining, and then each judge's grading.
@@ -131,6 +158,7 @@ impl AuditPlan {
         &'a self,
         context: &'a Context,
         panel: Option<&'a JudgePanel<'a>>,
+        judges: &[&'a AskedModel],
     ) -> Result<Vec<Job<'a, AuditScript<'a>>>> {
         let study = context.study;
         let mut jobs = Vec::new();
@@ -154,16 +182,16 @@ impl AuditPlan {
 
         if let Some(panel) = panel {
             let survey = study.asked_survey();
-            for judge in &study.judges {
+            for judge in judges {
                 let account = account(context, judge, &judge.sampling, survey)?;
                 let label = format!("{}, probing", judge.name);
                 add(account, AuditScript::Examine(panel), label);
             }
-            for judge in &study.judges {
+            for judge in judges {
                 let account = account(context, judge, &judge.sampling, survey)?;
                 let script = AuditScript::Grade {
                     panel,
-                    judges: study.judges.len(),
+                    judges: judges.len(),
                 };
                 add(account, script, format!("{}, grading", judge.name));
             }
@@ -190,9 +218,14 @@ impl AuditPlan {
         for arm in self.arms.iter().flat_map(|population| &population.arms) {
             requests.push(arm.requests()?);
         }
+        let repeats = study.judge_repeats();
         let mut judges = Vec::new();
         for judge in &study.judges {
-            judges.push((&judge.name, &judge.model, SamplingV1::from(&judge.sampling)));
+            let name = match repeats.get(&judge.name) {
+                Some(repeat) => format!("{}, repeat {repeat}", judge.name),
+                None => judge.name.clone(),
+            };
+            judges.push((name, &judge.model, SamplingV1::from(&judge.sampling)));
         }
 
         let materials: Vec<MaterialV1> = self.materials.iter().map(MaterialV1::from).collect();
@@ -202,10 +235,14 @@ impl AuditPlan {
             .map(|survey| survey.templates.texts(&Templates::PROBES));
         let observed: Vec<String> = study.observed.iter().map(Observed::fingerprint).collect();
         let networks: Vec<String> = study.networks()?.iter().map(Network::fingerprint).collect();
-        let fits: Vec<FitRecordV1> = fitted
-            .iter()
-            .map(|fit| FitRecordV1::from(&fit.record))
-            .collect();
+        let mut fits = Vec::new();
+        for fit in fitted {
+            let mut record = fit.record.clone();
+            record
+                .answer_warnings
+                .retain(|warning| !reading_warnings::CODES.contains(&warning.code.as_str()));
+            fits.push(FitRecordV1::from(&record));
+        }
         let main_arm = study
             .society
             .as_ref()
@@ -229,17 +266,20 @@ impl AuditPlan {
     fn carry_out(&self, context: &Context, fitted: &[Fitted]) -> Result<Audit> {
         let study = context.study;
         let panel = self.panel(study);
-        let jobs = self.jobs(context, panel.as_ref())?;
+        let jobs = self.jobs(context, panel.as_ref(), &self.available_judges(context)?)?;
         let completed = context.driver()?.complete(&jobs, context.calls)?;
 
         let mut costs = Vec::new();
+        let mut unconfirmed = 0;
         let mut replies = Vec::new();
         for (job, completed) in jobs.iter().zip(completed) {
             if !job.script.is_control() {
                 costs.push(completed.provenance.cost_usd);
+                unconfirmed += completed.readings.unconfirmed();
             }
             replies.push(completed.output);
         }
+        reading_warnings::note_how_to_confirm(context, "the audit", unconfirmed);
         let answers = AuditAnswers::gather(&self.arms, replies);
 
         let inputs = self.inputs(context, fitted)?;

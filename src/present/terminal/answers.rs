@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::estimate::Warning;
 use crate::fitted::Collection;
 use crate::llm::client::dollars;
-use crate::llm::journal::Record;
+use crate::llm::journal::{Record, RecordKind};
 use crate::present::Text;
 use crate::support::error::clip;
 use crate::support::table::natural_order;
@@ -64,6 +64,9 @@ pub(crate) fn pilot(populations: &[PopulationAnswers]) -> Text {
 
     text.heading("Pilot");
     text.table(outcome_table(populations));
+    for population in populations {
+        text.warnings(population.name, population.warnings);
+    }
     text.blank_line();
     text.line(
         "Thresholds need none to be chosen sometimes, but not always. \
@@ -78,7 +81,9 @@ fn excerpt(record: &Record) -> String {
         return format!("[failed: {}]", clip(error, LONG_EXCERPT));
     };
 
-    if record.accepted {
+    if record.accepted && record.kind == RecordKind::Confirmation {
+        format!("[confirmed: \"{}\"]", clip(&reply.text, SHORT_EXCERPT))
+    } else if record.accepted {
         format!("\"{}\"", clip(&reply.text, SHORT_EXCERPT))
     } else {
         format!("[not read: \"{}\"]", clip(&reply.text, LONG_EXCERPT))
@@ -88,7 +93,7 @@ fn excerpt(record: &Record) -> String {
 fn outcome_table(populations: &[PopulationAnswers]) -> TextTable {
     let mut header = vec!["population", "source"];
     header.extend(OUTCOMES);
-    header.extend(["none share", "cost"]);
+    header.extend(["none share", "confirmations", "cost"]);
     TextTable::new(&header, 2, populations.iter().map(outcome_row).collect())
 }
 
@@ -96,6 +101,7 @@ fn outcome_row(population: &PopulationAnswers) -> Vec<String> {
     let Collection {
         model,
         outcomes,
+        confirmations,
         provenance,
     } = population.collection;
     let count_of = |outcome: &str| outcomes.get(outcome).copied().unwrap_or(0);
@@ -109,6 +115,7 @@ fn outcome_row(population: &PopulationAnswers) -> Vec<String> {
     let answered = count_of("chose") + count_of("none");
     let none_share = (answered > 0).then(|| count_of("none") as f64 / answered as f64);
     row.push(or_dash(none_share.map(per_cent)));
+    row.push(or_dash(model.is_some().then(|| count(*confirmations))));
     row.push(or_dash(
         model.is_some().then(|| dollars(provenance.cost_usd)),
     ));

@@ -1,7 +1,7 @@
 //! What `check` shows of a study: a prompt, the calls and their cost, the files and the networks.
 
 use crate::Result;
-use crate::llm::Workload;
+use crate::llm::Outlay;
 use crate::llm::client::dollars;
 use crate::llm::driver::Account;
 use crate::present::Text;
@@ -17,20 +17,18 @@ pub(crate) struct CallForecast {
     model: String,
     /// All of its questions, whether the journal has them or not.
     questions: usize,
-    pub workload: Workload,
-    pub cost_usd: Option<f64>,
+    pub outlay: Outlay,
     budget_usd: Option<f64>,
 }
 
 impl CallForecast {
-    pub fn new(label: String, account: &Account, questions: usize, workload: Workload) -> Self {
+    pub fn new(label: String, account: &Account, questions: usize, outlay: Outlay) -> Self {
         Self {
             label,
             population: account.population.clone(),
             model: account.source.model.clone(),
             questions,
-            workload,
-            cost_usd: account.cost_of(&workload),
+            outlay,
             budget_usd: account.budget_usd,
         }
     }
@@ -38,22 +36,17 @@ impl CallForecast {
     /// Counts the calls of `other` as part of these.
     pub fn absorb(&mut self, other: &Self) {
         self.questions += other.questions;
-        self.workload += other.workload;
-        self.cost_usd = self
-            .cost_usd
-            .zip(other.cost_usd)
-            .map(|(cost, more)| cost + more);
+        self.outlay += other.outlay;
     }
 
     fn row(&self) -> Vec<String> {
-        let tokens = self.workload.input_tokens + self.workload.output_tokens;
         vec![
             self.label.clone(),
             self.model.clone(),
             count(self.questions),
-            count(self.workload.calls()),
-            count(tokens as usize),
-            dollars(self.cost_usd),
+            count(self.outlay.calls),
+            count(self.outlay.tokens as usize),
+            dollars(self.outlay.cost_usd),
             or_dash(self.budget_usd.map(|budget| dollars(Some(budget)))),
         ]
     }
@@ -111,17 +104,29 @@ fn calls(text: &mut Text, forecasts: &[CallForecast], prices_date: &str) {
         forecasts.iter().map(CallForecast::row).collect(),
     ));
 
-    let calls = forecasts
-        .iter()
-        .map(|forecast| forecast.workload.calls())
-        .sum();
-    let cost_usd = forecasts.iter().map(|forecast| forecast.cost_usd).sum();
+    let mut total = Outlay::NOTHING;
+    for forecast in forecasts {
+        total += forecast.outlay;
+    }
     text.line(format!(
         "In all {} calls; likely cost: {}, at the prices of {prices_date}, \
          before re-asks and cache discounts.",
-        count(calls),
-        dollars(cost_usd)
+        count(total.calls),
+        dollars(total.cost_usd)
     ));
+
+    if total.confirmations > 0 {
+        text.paragraph(format!(
+            "Going by the replies so far, about {} will follow. The likely cost includes them.",
+            counted(total.confirmations, "confirmation")
+        ));
+    } else if total.cost_if_all_confirmed > total.cost_usd {
+        text.paragraph(format!(
+            "A reply that is not understood takes one more call to confirm it. If every reply \
+             did, the cost would be {}.",
+            dollars(total.cost_if_all_confirmed)
+        ));
+    }
 }
 
 fn files(text: &mut Text, study: &Study) {

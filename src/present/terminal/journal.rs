@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::llm::backend::{Finish, Reply, reasoning_in};
 use crate::llm::client::dollars;
-use crate::llm::journal::{Record, Tally};
+use crate::llm::journal::{Record, RecordKind, Tally};
 use crate::present::Text;
-use crate::support::words::{TextTable, count};
+use crate::support::words::{TextTable, count, counted};
 
 /// The replies, tokens and cost of each population and source.
 pub(crate) fn statistics(tallies: &[Tally], damaged_lines: usize) -> Text {
@@ -35,6 +36,21 @@ pub(crate) fn statistics(tallies: &[Tally], damaged_lines: usize) -> Text {
 
     let mut text = Text::default();
     text.table(TextTable::new(&header, 3, rows));
+    for tally in tallies.iter().filter(|tally| tally.confirmations > 0) {
+        let confirmations = counted(tally.confirmations as usize, "confirmation");
+        text.line(format!(
+            "{}: the replies include {confirmations}.",
+            tally.population
+        ));
+    }
+    for tally in tallies.iter().filter(|tally| tally.losses > 0) {
+        text.line(format!(
+            "{}: {} brought no reply, and may have cost {} more.",
+            tally.population,
+            counted(tally.losses as usize, "call"),
+            dollars(Some(tally.lost_usd))
+        ));
+    }
     if damaged_lines > 0 {
         text.line(format!("{damaged_lines} line(s) are damaged."));
     }
@@ -75,15 +91,41 @@ pub(crate) fn transcript(records: &[Record]) -> Text {
 
 fn exchange(text: &mut Text, record: &Record) {
     let mut role = format!("user, {}", record.step);
-    if record.attempt > 0 {
+    if record.kind == RecordKind::Confirmation {
+        role += ", asked to confirm";
+    } else if record.attempt > 0 {
         role += ", asked again";
     }
     message(text, &role, &record.prompt);
 
+    let error = record.error.as_deref().unwrap_or_default();
     match &record.reply {
         Some(reply) if record.accepted => message(text, "reply", &reply.text),
-        Some(reply) => message(text, "reply, not read", &reply.text),
-        None => message(text, "failed", record.error.as_deref().unwrap_or_default()),
+        Some(reply) => unread_reply(text, reply),
+        None if record.kind == RecordKind::Loss => message(text, "lost, and perhaps billed", error),
+        None => message(text, "failed", error),
+    }
+}
+
+fn unread_reply(text: &mut Text, reply: &Reply) {
+    let mut role = "reply, not read".to_owned();
+    match reply.finish {
+        Finish::Truncated => role += ", cut off at the limit of tokens",
+        Finish::Refused => role += ", refused",
+        Finish::Complete => {}
+    }
+
+    if !reply.text.trim().is_empty() {
+        message(text, &role, &reply.text);
+    } else if let Some(reasoning) = reasoning_in(reply) {
+        message(
+            text,
+            &role,
+            "It has no text. The server sent only reasoning, which is never read as an answer.",
+        );
+        message(text, "reasoning", &reasoning);
+    } else {
+        message(text, &role, "It has no text.");
     }
 }
 

@@ -1,6 +1,7 @@
 //! The first line of `posterior.bin`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +102,9 @@ pub(super) struct CollectionV1 {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     model: Option<String>,
     outcomes: BTreeMap<String, usize>,
+    /// It is left out at 0, so that results from before it keep their stamps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    confirmations: Option<NonZeroUsize>,
     #[serde(flatten)]
     provenance: ProvenanceV1,
 }
@@ -110,6 +114,7 @@ impl From<&Collection> for CollectionV1 {
         Self {
             model: collection.model.clone(),
             outcomes: collection.outcomes.clone(),
+            confirmations: NonZeroUsize::new(collection.confirmations),
             provenance: ProvenanceV1::from(&collection.provenance),
         }
     }
@@ -120,6 +125,7 @@ impl From<CollectionV1> for Collection {
         Self {
             model: stored.model,
             outcomes: stored.outcomes,
+            confirmations: stored.confirmations.map_or(0, NonZeroUsize::get),
             provenance: stored.provenance.into(),
         }
     }

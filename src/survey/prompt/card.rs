@@ -1,12 +1,8 @@
 //! A task as a persona sees it: options in a shuffled order, each under a label.
 
-use crate::conjoint::experiment::{Experiment, Order, Task, percent};
+use crate::conjoint::experiment::{Experiment, Order, Task};
+use crate::language::{Language, PEERS};
 use crate::support::seed::{Draw, Seed, Stream};
-
-/// Invented first names for the peers who speak when the social signal is given as messages.
-const PEER_NAMES: [&str; 10] = [
-    "Alex", "Sam", "Jo", "Kim", "Lee", "Pat", "Robin", "Chris", "Dana", "Max",
-];
 
 /// The ways of showing a survey that an audit varies. The default is the study as written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,6 +66,7 @@ impl Card {
         experiment: &Experiment,
         task: &Task,
         presentation: Presentation,
+        language: &Language,
         seed: Seed,
     ) -> Self {
         let mut stream = seed.stream();
@@ -84,8 +81,9 @@ impl Card {
             let profile = experiment.profiles(task).nth(option);
             let mut features = Vec::new();
             let text = if let Some(cells) = profile {
-                features = describe_profile(experiment, cells, presentation, &mut stream);
-                one_line(&join_features(&features))
+                features = describe_profile(experiment, cells, presentation, language, &mut stream);
+                let parts = features.iter().map(|part| (&*part.name, &*part.value));
+                one_line(&language.features(parts))
             } else {
                 one_line(experiment.none.as_deref().unwrap_or(""))
             };
@@ -139,13 +137,14 @@ fn describe_profile(
     experiment: &Experiment,
     cells: &[f64],
     presentation: Presentation,
+    language: &Language,
     stream: &mut Stream,
 ) -> Vec<Feature> {
     let mut features = Vec::with_capacity(cells.len());
     for (attribute, &cell) in experiment.attributes.iter().zip(cells) {
         features.push(Feature {
             name: attribute.label(),
-            value: attribute.text(cell),
+            value: language.level(attribute, cell),
         });
     }
 
@@ -153,12 +152,12 @@ fn describe_profile(
         && let Some(&share) = cells.last()
     {
         let value = match presentation.peers {
-            PeerWording::Percent => percent(share),
-            PeerWording::Count => format!("{} of 100", (share * 100.0).round()),
-            PeerWording::Messages => peer_messages(share, stream),
+            PeerWording::Percent => language.percent(share),
+            PeerWording::Count => language.count(share),
+            PeerWording::Messages => peer_messages(share, language, stream),
         };
         features.push(Feature {
-            name: social.label(),
+            name: language.social_label(social),
             value,
         });
     }
@@ -169,45 +168,32 @@ fn describe_profile(
     features
 }
 
-/// Returns text such as "colour: red; size: small".
-fn join_features(features: &[Feature]) -> String {
-    let mut text = String::new();
-    for feature in features {
-        if !text.is_empty() {
-            text.push_str("; ");
-        }
-        text.push_str(&feature.name);
-        text.push_str(": ");
-        text.push_str(&feature.value);
-    }
-    text
-}
-
 fn one_line(text: &str) -> String {
     text.trim().replace('\n', " ")
 }
 
 /// Returns the share nearest to `share` that the messages of ten peers can show.
 pub(crate) fn share_shown_by_messages(share: f64) -> f64 {
-    let peers = PEER_NAMES.len() as f64;
+    let peers = PEERS as f64;
     (share * peers).round() / peers
 }
 
 /// Has each peer say whether they have adopted. The adopters are drawn at random.
-fn peer_messages(share: f64, stream: &mut Stream) -> String {
-    let adopters = (share * PEER_NAMES.len() as f64).round() as usize;
-    let ranks = stream.permutation(PEER_NAMES.len());
+fn peer_messages(share: f64, language: &Language, stream: &mut Stream) -> String {
+    let words = &language.wording.survey;
+    let adopters = (share * PEERS as f64).round() as usize;
+    let ranks = stream.permutation(PEERS);
 
-    let mut messages = Vec::with_capacity(PEER_NAMES.len());
-    for (name, rank) in PEER_NAMES.iter().zip(ranks) {
-        let words = if rank < adopters {
-            "I am in"
+    let mut messages = Vec::with_capacity(PEERS);
+    for (name, rank) in words.peers.iter().zip(ranks) {
+        let message = if rank < adopters {
+            &words.peer_has_adopted
         } else {
-            "I am not in"
+            &words.peer_has_not_adopted
         };
-        messages.push(format!("{name} writes \"{words}\""));
+        messages.push(message.fill(&[("name", name)]));
     }
-    messages.join(", ")
+    messages.join(&words.between_peers)
 }
 
 #[cfg(test)]
@@ -221,7 +207,14 @@ mod tests {
     fn orders(experiment: &Experiment, task: &Task) -> BTreeSet<Vec<usize>> {
         let mut orders = BTreeSet::new();
         for seed in 0..400 {
-            let card = Card::new(experiment, task, Presentation::default(), Seed::new(seed));
+            let english = Language::english();
+            let card = Card::new(
+                experiment,
+                task,
+                Presentation::default(),
+                &english,
+                Seed::new(seed),
+            );
             orders.insert(card.options.iter().map(|shown| shown.option).collect());
         }
         orders

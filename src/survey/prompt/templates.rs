@@ -5,12 +5,14 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
 use crate::conjoint::persona::Persona;
+use crate::language::Language;
 use crate::support::error::suggest;
 use crate::support::files;
 use crate::survey::format;
@@ -35,6 +37,9 @@ pub(crate) struct Templates {
     environment: Environment<'static>,
     /// The file behind each template, so that an error can quote it.
     sources: BTreeMap<&'static str, TemplateSource>,
+    language: Arc<Language>,
+    /// Whether the personas are the bundled ones, whose words are ours to translate.
+    translates_personas: bool,
 }
 
 /// The file that a template came from.
@@ -51,6 +56,7 @@ impl Templates {
         "system",
         "task",
         "reask",
+        "confirm",
         "paraphrased-system",
         "paraphrased-task",
         "probe-guess",
@@ -62,7 +68,7 @@ impl Templates {
         "society-question",
     ];
 
-    /// The templates that a survey uses.
+    /// The templates in the stamp of a survey's settings.
     pub const SURVEY: [&str; 4] = ["persona", "system", "task", "reask"];
 
     /// The templates that an audit's judges are asked with.
@@ -76,20 +82,53 @@ impl Templates {
         "society-question",
     ];
 
-    /// Compiles the bundled templates.
-    pub fn bundled() -> Result<Self> {
+    /// Compiles the templates of `language`.
+    pub fn new(language: Arc<Language>) -> Result<Self> {
+        let mut environment = empty_environment()?;
+        environment.add_global("words", format::society_words(&language.wording.society));
         let mut templates = Self {
-            environment: empty_environment()?,
+            environment,
             sources: BTreeMap::new(),
+            language: language.clone(),
+            translates_personas: false,
         };
-        for &(name, text) in Self::BUNDLED {
-            let source = TemplateSource {
-                path: format!("the bundled {name}.jinja").into(),
-                text: text.to_owned(),
-            };
-            templates.set(name, source)?;
+
+        let names = || Self::BUNDLED.iter().map(|&(name, _)| name);
+        for name in language.wording.templates.keys() {
+            if !names().any(|known| known == name) {
+                let error = Error::input("no prompt has this name").remedy(suggest(name, names()));
+                return Err(language.file.blame(&format!("templates.{name}"), error));
+            }
+        }
+        for &(name, english) in Self::BUNDLED {
+            templates.set(name, source_in(&language, name, english)?)?;
         }
         Ok(templates)
+    }
+
+    /// Has the bundled personas described in the templates' language.
+    pub fn for_bundled_personas(mut self) -> Self {
+        self.translates_personas = !self.language.is_english;
+        self
+    }
+
+    /// The language of the templates, and of all else that a prompt shows.
+    pub fn language(&self) -> &Arc<Language> {
+        &self.language
+    }
+
+    /// The whole file of the bundled language with this `code`, for a user to start from.
+    pub fn language_file(code: &str) -> Result<String> {
+        let language = Language::bundled(code)?;
+        let mut file = language.file.text.clone();
+        if language.is_english {
+            file += "\n# The prompts, in MiniJinja. Translate what lies outside the braces.\n";
+            file += "[templates]\n";
+            for (name, text) in Self::BUNDLED {
+                file += &format!("{name} = '''\n{text}'''\n");
+            }
+        }
+        Ok(file)
     }
 
     /// Replaces each template for which `folder` has a file. The folder need not exist.
@@ -102,7 +141,12 @@ impl Templates {
                     .remedy(suggest(&stem, self.sources.keys())));
             };
             let text = files::read_settings(&path)?;
-            self.set(name, TemplateSource { path, text })?;
+
+            // A copy that `init` wrote and no one edited must not put English into another language.
+            let is_unedited = Self::BUNDLED.contains(&(name, &text));
+            if self.language.is_english || !is_unedited {
+                self.set(name, TemplateSource { path, text })?;
+            }
         }
         Ok(self)
     }
@@ -122,12 +166,16 @@ impl Templates {
         Ok(())
     }
 
-    /// Returns the text of these templates, for stamping results.
+    /// Returns the text of these templates and of any language but English, for stamping results.
     pub fn texts(&self, names: &[&str]) -> Vec<&str> {
-        names
-            .iter()
-            .map(|&name| self.sources[name].text.as_str())
-            .collect()
+        let mut texts = Vec::new();
+        for &name in names {
+            texts.push(self.sources[name].text.as_str());
+        }
+        if !self.language.is_english {
+            texts.push(&self.language.file.text);
+        }
+        texts
     }
 
     /// Renders the template `name`. Variables go in as data, so braces in them are never run.
@@ -155,13 +203,46 @@ impl Templates {
 
     /// Describes a persona in prose.
     pub fn persona(&self, persona: &Persona) -> Result<String> {
-        self.render("persona", format::persona_variables(persona))
+        let variables = if self.translates_personas {
+            format::persona_variables(&self.language.translated(persona))
+        } else {
+            format::persona_variables(persona)
+        };
+        self.render("persona", variables)
     }
 
     /// Words `prompt` for another attempt, after a reply that could not be read.
     pub fn reask(&self, prompt: &str) -> Result<String> {
         self.render("reask", format::reask_variables(prompt))
     }
+
+    /// Words the request for one of `labels` alone, after a reply that was not understood.
+    pub fn confirmation(&self, labels: &[char], wants_json: bool) -> Result<String> {
+        self.render(
+            "confirm",
+            format::confirmation_variables(labels, wants_json),
+        )
+    }
+}
+
+/// The template `name` as `language` words it.
+fn source_in(language: &Language, name: &str, english: &str) -> Result<TemplateSource> {
+    if language.is_english {
+        return Ok(TemplateSource {
+            path: format!("the bundled {name}.jinja").into(),
+            text: english.to_owned(),
+        });
+    }
+
+    let Some(text) = language.wording.templates.get(name) else {
+        let error = Error::input(format!("this language has no template `{name}`"))
+            .remedy("translate it from the file that `groundswell language en` prints");
+        return Err(language.file.blame("templates", error));
+    };
+    Ok(TemplateSource {
+        path: format!("{}, templates.{name}", language.file.path.display()).into(),
+        text: text.clone(),
+    })
 }
 
 /// Returns an environment for plain text, in which an unknown variable is an error.
@@ -208,8 +289,8 @@ fn template_error(source: &TemplateSource, error: &minijinja::Error) -> Error {
         Some(detail) => format!("{}: {detail}", error.kind()),
         None => error.kind().to_string(),
     };
-    let remedy = "correct the template; its first line lists what it may use, and a trait that can \
-                  be missing needs `is defined`";
+    let remedy = "correct the template; the first line of the bundled English one lists what it may \
+                  use, and a trait that can be missing needs `is defined`";
 
     Error::input(cause)
         .quoting(&source.path, &source.text, error.line().unwrap_or(1))
@@ -234,7 +315,10 @@ mod tests {
             text: None,
         };
 
-        let prose = Templates::bundled().unwrap().persona(&persona).unwrap();
+        let prose = Templates::new(Language::english())
+            .unwrap()
+            .persona(&persona)
+            .unwrap();
         assert_eq!(
             prose,
             "You are the following person. Your job is {{ 7 * 7 }} <b>."
@@ -246,7 +330,11 @@ mod tests {
     fn a_folder_of_prompts_may_be_missing_but_not_unreadable() {
         let folder = tempfile::tempdir().unwrap();
         let prompts = folder.path().join("prompts");
-        let load = || Templates::bundled().unwrap().overridden_from(&prompts);
+        let load = || {
+            Templates::new(Language::english())
+                .unwrap()
+                .overridden_from(&prompts)
+        };
         assert!(load().is_ok());
 
         // Unlike a lack of permission, a link to itself also stops the superuser.

@@ -131,8 +131,8 @@ fn what_is_not_a_choice_is_a_gap_of_its_own_kind() {
             }
         });
 
-        // Four of the five personas are asked everything twice.
-        assert_eq!(lab.calls_to_finish(), (4 * 2 + 1) * TASKS);
+        // Four of the five personas are asked everything twice, and p4 is also asked to confirm.
+        assert_eq!(lab.calls_to_finish(), (4 * 2 + 1 + 1) * TASKS);
 
         let refusers = [["p1"; TASKS], ["p2"; TASKS]].concat();
         assert_eq!(lab.with_outcome("refused"), refusers, "{vendor}");

@@ -207,7 +207,7 @@ fn a_pilot_shows_its_replies_and_the_full_run_reuses_them() {
 
     let printed = lab.elicit("--pilot 3").ok();
 
-    assert_eq!(lab.server.count(), 3 * TASKS);
+    assert_eq!(lab.server.count(), 4 * TASKS, "p2 is asked to confirm");
     assert_contains(&printed, r#""None of these.""#);
     assert_contains(&printed, r#"[not read: "Hard to say"]"#);
     assert_contains(&printed, "unreadable");

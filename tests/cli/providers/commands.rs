@@ -68,7 +68,7 @@ fn is_first_try(call: &Call) -> bool {
 fn show_prints_one_personas_conversation_in_order() {
     let lab = Lab::new("openai", 2, "");
     lab.server.behave(|call| {
-        if is_first_try(call) {
+        if is_first_try(call) || call.is_confirmation() {
             call.say("\u{1b}[2JHmm")
         } else {
             call.answer()
@@ -90,6 +90,7 @@ fn show_prints_one_personas_conversation_in_order() {
     assert_lacks(&shown, "p1");
     assert_lacks(&shown, "\u{1b}");
     assert_contains(&shown, "[reply, not read]");
+    assert_contains(&shown, "asked to confirm");
     assert_contains(&shown, "asked again");
 
     let misspelt = lab.scratch.run("journal show out p22");

@@ -21,13 +21,13 @@ fn paid_lab(settings: &str) -> Lab {
 
 /// What `check` prints.
 #[track_caller]
-fn forecast(lab: &Lab) -> String {
+pub fn forecast(lab: &Lab) -> String {
     lab.scratch.run("check study.toml").ok()
 }
 
 /// The likely cost in a forecast, in dollars.
 #[track_caller]
-fn likely_cost(forecast: &str) -> f64 {
+pub fn likely_cost(forecast: &str) -> f64 {
     let (_, rest) = forecast.split_once("likely cost: $").unwrap();
     let amount = rest.split(',').next().unwrap();
     amount.trim().parse().unwrap()

@@ -51,6 +51,11 @@ impl Call {
         PromptKind::Task
     }
 
+    /// Whether it asks for the label alone, after a reply that was not understood.
+    pub fn is_confirmation(&self) -> bool {
+        self.prompt().starts_with("Which option did you choose?")
+    }
+
     /// The round of the society in which the call is made, if it is an agent's.
     pub fn round(&self) -> Option<usize> {
         let (number, _) = self.prompt().strip_prefix("Round ")?.split_once('.')?;

@@ -47,17 +47,17 @@ fn each_call_has_a_line_with_its_stage_job_time_and_tokens_but_no_key() {
 }
 
 #[test]
-fn a_reask_is_traced_as_a_later_attempt() {
+fn a_confirmation_and_a_reask_are_traced_as_such() {
     let lab = Lab::new("openai", 1, "");
     lab.server.behave(|call| {
-        if call.number == 0 {
+        if call.number < 2 {
             return call.say("Let me think.");
         }
         call.answer()
     });
 
     let reask = r#"call{respondent="p1" step="task 1" attempt=1}"#;
-    elicit_with_key(&lab, "--verbose").ok_with_notes(&[reask]);
+    elicit_with_key(&lab, "--verbose").ok_with_notes(&["attempt=0 confirmation=true}", reask]);
 }
 
 #[test]

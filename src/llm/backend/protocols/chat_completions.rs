@@ -4,16 +4,19 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::{
-    Protocol, answer_schema, conversation, no_headers, text_message, text_of_blocks, token_count,
+    Protocol, Writing, answer_schema, conversation, largest_output, no_headers, text_message,
+    token_count, writing_in_blocks,
 };
 use crate::llm::backend::endpoint::Variables;
-use crate::llm::backend::{Finish, Reply, Request, Sampling, Usage, url};
+use crate::llm::backend::{Charge, Fault, Finish, Reply, Request, Sampling, Usage, url};
 
 /// The protocol, for a vendor's record.
 pub(crate) static PROTOCOL: Protocol = Protocol {
     headers: no_headers,
     body,
     reply,
+    charge,
+    writing,
 };
 
 /// The protocol's usual URL, which a user may have written out in full.
@@ -62,7 +65,7 @@ fn body(model: &str, sampling: &Sampling, request: &Request) -> Value {
     body
 }
 
-fn reply(response: &Value) -> Option<Reply> {
+fn reply(response: &Value) -> Option<Result<Reply, Fault>> {
     let choice = &response["choices"][0];
     let message = &choice["message"];
     let reason = choice["finish_reason"].as_str().unwrap_or("");
@@ -85,31 +88,88 @@ fn reply(response: &Value) -> Option<Reply> {
         return None;
     };
 
-    let text = match &message["content"] {
-        Value::Array(blocks) => text_of_blocks(blocks),
-        content => refusal.or(content.as_str()).unwrap_or("").to_owned(),
-    };
-    let cost = response["usage"]["cost"].as_f64();
-    Some(Reply {
-        text,
+    Some(Ok(Reply {
+        text: writing(response).text,
         finish,
         served_model: response["model"].as_str().map(str::to_owned),
-        usage: usage(&response["usage"]),
-        billed_usd: cost.filter(|cost| *cost >= 0.0),
-        raw: None,
-    })
+        ..Reply::default()
+    }))
 }
 
-fn usage(counts: &Value) -> Option<Usage> {
+fn writing(response: &Value) -> Writing {
+    let message = &response["choices"][0]["message"];
+    let mut writing = Writing::default();
+    if let Some(blocks) = message["content"].as_array() {
+        writing = writing_in_blocks(blocks);
+    } else {
+        let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
+        writing.text += refusal.or(message["content"].as_str()).unwrap_or("");
+    }
+
+    // A server may give the same reasoning in several of these ways.
+    let mut details = String::new();
+    for detail in message["reasoning_details"]
+        .as_array()
+        .unwrap_or(&Vec::new())
+    {
+        details += detail["text"].as_str().unwrap_or("");
+    }
+    let copies = [
+        message["reasoning_content"].as_str().unwrap_or(""),
+        message["reasoning"].as_str().unwrap_or(""),
+        &details,
+    ];
+    for copy in copies {
+        if copy.len() > writing.reasoning.len() {
+            writing.reasoning = copy.to_owned();
+        }
+    }
+    writing
+}
+
+fn charge(response: &Value) -> Charge {
+    let counts = &response["usage"];
+    let mut charge = Charge {
+        usage: usage(counts),
+        billed_usd: dollars(&counts["cost"]),
+        ..Charge::default()
+    };
+
+    // With the user's own key at the host, a router's `cost` is only its fee. Otherwise it already
+    // includes the host's.
+    if counts["is_byok"] == true {
+        let fee_usd = charge.billed_usd.take().unwrap_or(0.0);
+        match dollars(&counts["cost_details"]["upstream_inference_cost"]) {
+            Some(upstream) if upstream > 0.0 => charge.billed_usd = Some(fee_usd + upstream),
+            _ => charge.fee_usd = fee_usd,
+        }
+    }
+    charge
+}
+
+fn dollars(value: &Value) -> Option<f64> {
+    value.as_f64().filter(|amount| *amount >= 0.0)
+}
+
+fn usage(counts: &Value) -> Usage {
     let details = &counts["prompt_tokens_details"];
     let cached = match details["cached_tokens"].as_u64() {
         Some(cached) => cached,
         None => token_count(&counts["prompt_cache_hit_tokens"]),
     };
-    Some(Usage {
-        input: counts["prompt_tokens"].as_u64()?,
+
+    // Some servers use the names of other protocols.
+    let input = token_count(&counts["prompt_tokens"]).max(token_count(&counts["input_tokens"]));
+    let output =
+        token_count(&counts["completion_tokens"]).max(token_count(&counts["output_tokens"]));
+    let reasoning = token_count(&counts["completion_tokens_details"]["reasoning_tokens"])
+        .max(token_count(&counts["reasoning_tokens"]));
+
+    let total = token_count(&counts["total_tokens"]);
+    Usage {
+        input,
         cached,
         cache_written: token_count(&details["cache_write_tokens"]),
-        output: token_count(&counts["completion_tokens"]),
-    })
+        output: largest_output(input, output, reasoning, total),
+    }
 }

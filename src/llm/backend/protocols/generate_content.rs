@@ -2,14 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{Protocol, answer_schema, conversation, no_headers, token_count};
-use crate::llm::backend::{Finish, Reply, Request, Sampling, Usage};
+use super::{Protocol, Writing, answer_schema, conversation, no_headers, token_count};
+use crate::llm::backend::{Charge, Fault, Finish, Reply, Request, Sampling, Usage};
 
 /// The protocol, for a vendor's record.
 pub(crate) static PROTOCOL: Protocol = Protocol {
     headers: no_headers,
     body,
     reply,
+    charge,
+    writing,
 };
 
 fn body(_model: &str, sampling: &Sampling, request: &Request) -> Value {
@@ -42,55 +44,77 @@ fn generation_config(sampling: &Sampling, request: &Request) -> Value {
     config
 }
 
-fn reply(response: &Value) -> Option<Reply> {
+fn reply(response: &Value) -> Option<Result<Reply, Fault>> {
     let candidate = &response["candidates"][0];
     let finish = if response["promptFeedback"]["blockReason"].is_string() {
         Finish::Refused
     } else if candidate.is_object() {
-        finish(candidate)
+        match finish(candidate["finishReason"].as_str().unwrap_or("STOP")) {
+            Ok(finish) => finish,
+            Err(fault) => return Some(Err(fault)),
+        }
     } else {
         return None;
     };
 
-    Some(Reply {
-        text: text_without_thoughts(candidate),
+    Some(Ok(Reply {
+        text: writing(response).text,
         finish,
         served_model: response["modelVersion"].as_str().map(str::to_owned),
-        usage: usage(&response["usageMetadata"]),
         ..Reply::default()
-    })
+    }))
 }
 
-fn finish(candidate: &Value) -> Finish {
-    match candidate["finishReason"].as_str() {
-        Some("STOP") | None => Finish::Complete,
-        Some("MAX_TOKENS") => Finish::Truncated,
+fn finish(reason: &str) -> Result<Finish, Fault> {
+    match reason {
+        "STOP" => Ok(Finish::Complete),
+        "MAX_TOKENS" | "CONTINUATION" => Ok(Finish::Truncated),
+        "PUP_LIMITED_DISABLED" => Err(Fault::Stop(format!(
+            "the account is limited or disabled under the vendor's policy on use ({reason})"
+        ))),
+        "MALFORMED_RESPONSE"
+        | "MALFORMED_FUNCTION_CALL"
+        | "UNEXPECTED_TOOL_CALL"
+        | "TOO_MANY_TOOL_CALLS"
+        | "FINISH_REASON_UNSPECIFIED" => {
+            Err(Fault::Lost(format!("the server gave up ({reason})"), None))
+        }
         // The list of filters keeps growing, and text that one cut short is not to be trusted.
-        Some(_) => Finish::Refused,
+        _ => Ok(Finish::Refused),
     }
 }
 
-fn text_without_thoughts(candidate: &Value) -> String {
-    let Some(parts) = candidate["content"]["parts"].as_array() else {
-        return String::new();
+fn writing(response: &Value) -> Writing {
+    let mut writing = Writing::default();
+    let Some(parts) = response["candidates"][0]["content"]["parts"].as_array() else {
+        return writing;
     };
-    let mut text = String::new();
+
     for part in parts {
-        let is_thought = part["thought"].as_bool().unwrap_or(false);
-        if !is_thought {
-            text += part["text"].as_str().unwrap_or("");
+        let text = part["text"].as_str().unwrap_or("");
+        if part["thought"] == true {
+            writing.reasoning += text;
+        } else {
+            writing.text += text;
         }
     }
-    text
+    writing
 }
 
-fn usage(counts: &Value) -> Option<Usage> {
+fn charge(response: &Value) -> Charge {
+    let counts = &response["usageMetadata"];
+    let input = token_count(&counts["promptTokenCount"]);
     let answer = token_count(&counts["candidatesTokenCount"]);
     let thoughts = token_count(&counts["thoughtsTokenCount"]);
-    Some(Usage {
-        input: counts["promptTokenCount"].as_u64()?,
-        cached: token_count(&counts["cachedContentTokenCount"]),
-        cache_written: 0,
-        output: answer.saturating_add(thoughts),
-    })
+    let beyond_input = token_count(&counts["totalTokenCount"]).saturating_sub(input);
+
+    Charge {
+        usage: Usage {
+            input,
+            cached: token_count(&counts["cachedContentTokenCount"]),
+            cache_written: 0,
+            output: answer.saturating_add(thoughts).max(beyond_input),
+        },
+        ..Charge::default()
+    }
 }

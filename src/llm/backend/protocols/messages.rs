@@ -3,14 +3,19 @@
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 
-use super::{Protocol, answer_schema, conversation, text_message, text_of_blocks, token_count};
-use crate::llm::backend::{Finish, Reply, Request, Sampling, Usage};
+use super::{
+    Protocol, Writing, answer_schema, conversation, largest_output, text_message, token_count,
+    writing_in_blocks,
+};
+use crate::llm::backend::{Charge, Fault, Finish, Reply, Request, Sampling, Usage};
 
 /// The protocol, for a vendor's record.
 pub(crate) static PROTOCOL: Protocol = Protocol {
     headers,
     body,
     reply,
+    charge,
+    writing,
 };
 
 const NEWER_VERSION: &str = "2026-10-21";
@@ -65,8 +70,8 @@ fn body(model: &str, sampling: &Sampling, request: &Request) -> Value {
     body
 }
 
-fn reply(response: &Value) -> Option<Reply> {
-    let mut text = text_of_blocks(response["content"].as_array()?);
+fn reply(response: &Value) -> Option<Result<Reply, Fault>> {
+    let mut text = writing_in_blocks(response["content"].as_array()?).text;
     let reason = response["stop_reason"].as_str().unwrap_or("");
     if reason == "schema_enforcement_failed" {
         text.clear();
@@ -75,30 +80,49 @@ fn reply(response: &Value) -> Option<Reply> {
     let finish = match reason {
         "refusal" => Finish::Refused,
         "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Finish::Truncated,
+        "server_timeout" => {
+            return Some(Err(Fault::Lost(
+                format!("the server gave up ({reason})"),
+                None,
+            )));
+        }
         _ => Finish::Complete,
     };
-    Some(Reply {
+    Some(Ok(Reply {
         text,
         finish,
         served_model: response["model"].as_str().map(str::to_owned),
-        usage: usage(&response["usage"]),
         ..Reply::default()
-    })
+    }))
 }
 
-fn usage(counts: &Value) -> Option<Usage> {
-    // Unlike other protocols' counts of input, this one leaves out the cache.
-    let uncached = counts["input_tokens"].as_u64()?;
+fn writing(response: &Value) -> Writing {
+    match response["content"].as_array() {
+        Some(blocks) => writing_in_blocks(blocks),
+        None => Writing::default(),
+    }
+}
+
+fn charge(response: &Value) -> Charge {
+    let counts = &response["usage"];
     let cached = token_count(&counts["cache_read_input_tokens"]);
     let cache_written = token_count(&counts["cache_creation_input_tokens"]);
-    Some(Usage {
-        input: uncached
-            .saturating_add(cached)
-            .saturating_add(cache_written),
-        cached,
-        cache_written,
-        output: token_count(&counts["output_tokens"]),
-    })
+    // Unlike other protocols' counts of input, this one leaves out the cache.
+    let input = token_count(&counts["input_tokens"])
+        .saturating_add(cached)
+        .saturating_add(cache_written);
+
+    let output = token_count(&counts["output_tokens"]);
+    let thinking = token_count(&counts["output_tokens_details"]["thinking_tokens"]);
+    Charge {
+        usage: Usage {
+            input,
+            cached,
+            cache_written,
+            output: largest_output(input, output, thinking, 0),
+        },
+        ..Charge::default()
+    }
 }
 
 #[cfg(test)]

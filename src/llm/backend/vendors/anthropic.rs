@@ -51,6 +51,15 @@ mod tests {
     }
 
     #[test]
+    fn a_model_without_adaptive_thinking_gets_a_budget_below_its_limit() {
+        let body = testing::body_with_effort(&VENDOR, "claude-haiku-4-5", "low");
+        let thinking = json!({"type": "enabled", "budget_tokens": 1_024});
+        assert_eq!(body["thinking"], thinking);
+        assert_eq!(body["max_tokens"], 8_192);
+        assert_eq!(body.get("output_config"), None);
+    }
+
+    #[test]
     fn thinking_is_left_out_and_the_cache_counts_as_input() {
         let response = json!({
             "content": [{"type": "thinking", "thinking": "A"}, {"type": "text", "text": "B"}],

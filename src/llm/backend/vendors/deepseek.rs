@@ -16,7 +16,8 @@ pub(super) static VENDOR: Vendor = Vendor {
 
 fn adapt_body(body: &mut Value) {
     // DeepSeek thinks unless told not to, and then ignores the temperature without a word.
-    if matches!(body["reasoning_effort"].as_str(), None | Some("none")) {
+    let has_effort = !matches!(body["reasoning_effort"].as_str(), None | Some("none"));
+    if !has_effort && body.get("thinking").is_none() {
         remove_field(body, "reasoning_effort");
         body["thinking"] = json!({"type": "disabled"});
     }

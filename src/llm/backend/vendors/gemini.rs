@@ -18,14 +18,9 @@ pub(super) static VENDOR: Vendor = Vendor {
     ..Vendor::DEFAULT
 };
 
-/// A model with one of these in its name is asked through the beta version of the API.
-const PREVIEW_MARKS: [&str; 3] = ["latest", "preview", "-exp"];
-
 fn model_url(base: &Url, model: &str, _: Variables) -> Url {
-    let is_preview = PREVIEW_MARKS.iter().any(|mark| model.contains(mark));
-    let version = if is_preview { "v1beta" } else { "v1" };
     let method = format!("{}:generateContent", model.trim_start_matches("models/"));
-    url::join(&url::with_version(base, version), &["models", &method])
+    url::join(&url::with_version(base, "v1"), &["models", &method])
 }
 
 #[cfg(test)]
@@ -39,6 +34,18 @@ mod tests {
     fn a_preview_takes_the_beta_version() {
         let url = testing::url(&VENDOR, "x-latest", &[]);
         assert!(url.ends_with(".com/v1beta/models/x-latest:generateContent"));
+    }
+
+    #[test]
+    fn each_model_gets_its_own_fields_for_an_effort() {
+        let thinking = |model, effort| {
+            testing::body_with_effort(&VENDOR, model, effort)["generationConfig"]["thinkingConfig"]
+                .take()
+        };
+        let minimal = json!({"thinkingLevel": "MINIMAL"});
+        assert_eq!(thinking("gemini-3.5-flash-lite", "none"), minimal);
+        let budget = json!({"thinkingBudget": 1_024});
+        assert_eq!(thinking("gemini-2.5-flash-lite", "low"), budget);
     }
 
     #[test]

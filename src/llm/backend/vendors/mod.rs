@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 
 use super::endpoint::Variables;
 use super::protocols::{Protocol, chat_completions};
-use super::{Request, Sampling};
+use super::{ModelProfile, Request, Sampling};
 use crate::support::error::suggest;
 use crate::{Error, Result};
 
@@ -112,8 +112,27 @@ impl Vendor {
     }
 
     /// Writes the body of a request. The population's `extra` table has the last word.
-    pub(super) fn body(&self, model: &str, sampling: &Sampling, request: &Request) -> Value {
-        let mut body = (self.protocol.body)(model, sampling, request);
+    pub(super) fn body(
+        &self,
+        model: &str,
+        profile: &ModelProfile,
+        sampling: &Sampling,
+        request: &Request,
+    ) -> Value {
+        let mut body;
+        if let Some(fields) = profile.effort_fields(sampling) {
+            // The model's own fields take the place of the protocol's usual ones.
+            let without_effort = Sampling {
+                max_tokens: Some(sampling.token_limit()),
+                reasoning_effort: None,
+                ..sampling.clone()
+            };
+            body = (self.protocol.body)(model, &without_effort, request);
+            merge(&mut body, fields);
+        } else {
+            body = (self.protocol.body)(model, sampling, request);
+        }
+
         (self.adapt_body)(&mut body);
         merge(&mut body, &sampling.extra);
         body

@@ -30,6 +30,20 @@ pub(crate) struct TallyV1 {
     output_tokens: u64,
     cost_usd: f64,
     unpriced: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    confirmations: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    losses: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    lost_usd: f64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    dearest_usd: f64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    longest_output: u64,
+}
+
+fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }
 
 impl From<&Tally> for TallyV1 {
@@ -43,6 +57,11 @@ impl From<&Tally> for TallyV1 {
             output_tokens: tally.output_tokens,
             cost_usd: tally.cost_usd,
             unpriced: tally.unpriced,
+            confirmations: tally.confirmations,
+            losses: tally.losses,
+            lost_usd: tally.lost_usd,
+            dearest_usd: tally.dearest_usd,
+            longest_output: tally.longest_output,
         }
     }
 }
@@ -58,6 +77,11 @@ impl From<TallyV1> for Tally {
             output_tokens: tally.output_tokens,
             cost_usd: tally.cost_usd,
             unpriced: tally.unpriced,
+            confirmations: tally.confirmations,
+            losses: tally.losses,
+            lost_usd: tally.lost_usd,
+            dearest_usd: tally.dearest_usd,
+            longest_output: tally.longest_output,
         }
     }
 }

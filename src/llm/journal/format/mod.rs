@@ -1,4 +1,5 @@
-//! Format 1 of the journal, which `docs/journal.md` describes for users. It is frozen.
+//! Format 1 of the journal, which `docs/journal.md` describes for users. It is frozen, except
+//! that a record may gain optional members.
 //!
 //! Every journal that a user holds is written in these types. The JSON of [`SamplingV1`] is also
 //! hashed into every cache key and into the stamps of results, so a change to it would make users
@@ -18,8 +19,11 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::key::{KEY_BYTES, Key};
-use super::{Record, Source};
+use super::{Record, RecordKind, Source};
 use crate::llm::backend::{Finish, Reply, Sampling, Usage};
+
+/// The reader of replies that confirms what it does not understand. The first left no number.
+const STRICT_READER: u8 = 2;
 
 /// One line of the journal, without its checksum.
 ///
@@ -33,6 +37,8 @@ pub(crate) struct RecordV1<'a> {
     repeat: u16,
     step: Cow<'a, str>,
     attempt: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kind: Option<RecordKindV1>,
     source: SourceV1,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     parent: Option<Cow<'a, str>>,
@@ -44,6 +50,10 @@ pub(crate) struct RecordV1<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     error: Option<Cow<'a, str>>,
     accepted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reader: Option<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    about: Option<Cow<'a, str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cost_usd: Option<f64>,
     time: u64,
@@ -60,6 +70,13 @@ impl<'a> From<&'a Record> for RecordV1<'a> {
             repeat: record.repeat,
             step: Cow::Borrowed(&record.step),
             attempt: record.attempt,
+            kind: match record.kind {
+                RecordKind::Question => None,
+                RecordKind::Confirmation => Some(RecordKindV1::Confirmation),
+                RecordKind::Loss => Some(RecordKindV1::Loss),
+            },
+            reader: (!record.is_first_release).then_some(STRICT_READER),
+            about: record.about.as_deref().map(Cow::Borrowed),
             source: SourceV1::from(&*record.source),
             parent: record.parent.as_deref().map(Cow::Borrowed),
             system: record.system.clone(),
@@ -84,6 +101,13 @@ impl From<RecordV1<'_>> for Record {
             repeat: record.repeat,
             step: record.step.into_owned(),
             attempt: record.attempt,
+            kind: match record.kind {
+                None => RecordKind::Question,
+                Some(RecordKindV1::Confirmation) => RecordKind::Confirmation,
+                Some(RecordKindV1::Loss) => RecordKind::Loss,
+            },
+            is_first_release: record.reader.is_none(),
+            about: record.about.map(Cow::into_owned),
             source: Arc::new(record.source.into()),
             parent: record.parent.map(Cow::into_owned),
             system: record.system,
@@ -96,6 +120,14 @@ impl From<RecordV1<'_>> for Record {
             duration: record.duration,
         }
     }
+}
+
+/// The stored form of a [`RecordKind`]. A question has none.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum RecordKindV1 {
+    Confirmation,
+    Loss,
 }
 
 /// A cache key, written as 32 hex digits.
@@ -221,7 +253,6 @@ impl From<ReplyV1<'_>> for Reply {
             served_model: reply.served_model.map(Cow::into_owned),
             usage: reply.usage.map(Usage::from),
             raw: reply.raw.map(Cow::into_owned),
-            billed_usd: None,
         }
     }
 }

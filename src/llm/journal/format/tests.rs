@@ -55,7 +55,6 @@ fn full_record() -> Record {
             output: 9,
         }),
         raw: Some(RawValue::from_string(r#"{"id":7}"#.into()).unwrap()),
-        billed_usd: Some(0.75),
     };
     Record {
         format: Record::FORMAT,
@@ -65,6 +64,7 @@ fn full_record() -> Record {
         repeat: 2,
         step: "task 1".into(),
         attempt: 3,
+        kind: RecordKind::Question,
         source: Arc::new(source),
         parent: Some("0123456789abcdef".into()),
         system: Some("Persona".into()),
@@ -72,6 +72,8 @@ fn full_record() -> Record {
         reply: Some(reply),
         error: Some("HTTP 400".into()),
         accepted: true,
+        is_first_release: true,
+        about: None,
         cost_usd: Some(0.25),
         time: 1_000,
         duration: 20,
@@ -86,6 +88,21 @@ fn read(line: &str) -> Record {
 #[test]
 fn a_record_is_written_as_format_1() {
     assert_eq!(full_record().to_line(), FULL_LINE);
+}
+
+#[test]
+fn the_members_that_the_first_release_lacked_keep_their_names() {
+    let line = Record {
+        kind: RecordKind::Confirmation,
+        is_first_release: false,
+        about: Some("people".into()),
+        ..full_record()
+    }
+    .to_line();
+
+    assert!(line.contains(r#""attempt":3,"kind":"confirmation","source""#));
+    assert!(line.contains(r#""accepted":true,"reader":2,"about":"people","cost_usd""#));
+    assert_eq!(read(&line).to_line(), line);
 }
 
 #[test]

@@ -78,10 +78,18 @@ fn describe_source(report: &Report, record: &FitRecord) -> String {
 
     if let Some(surveyed) = surveyed {
         let settings = describe_settings(surveyed);
-        format!(
+        let mut description = format!(
             "{} answered as {respondents} personas, with {settings}.",
             surveyed.model
-        )
+        );
+        if record.collection.confirmations > 0 {
+            description += &format!(
+                " Replies that were not a plain choice took {}, in which the model was asked for \
+                 the label alone.",
+                counted(record.collection.confirmations, "confirmation")
+            );
+        }
+        description
     } else if record.summary.iterations.is_some() {
         format!("the answers of {respondents} respondents were read from a file.")
     } else {
@@ -128,8 +136,12 @@ fn describe_presentation(experiment: &Experiment) -> String {
     } else {
         "one task a conversation"
     };
+    let language = match &experiment.language {
+        Some(language) => format!(" The prompts were in the language \"{language}\"."),
+        None => String::new(),
+    };
     format!(
-        "Each persona saw {tasks}, with options {order}, {memory}. Refusals and unreadable \
+        "Each persona saw {tasks}, with options {order}, {memory}.{language} Refusals and unreadable \
          replies were counted as gaps, never as choices."
     )
 }

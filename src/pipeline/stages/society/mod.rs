@@ -1,10 +1,13 @@
 //! The live society: each arm is played through the journal, and then set beside its forecast.
 
+mod background;
+
+use background::BackgroundFinder;
+
 use super::{Results, Stage, parse_record};
 use crate::estimate::Measures;
-use crate::estimate::format::PriorV1;
 use crate::fitted::Fitted;
-use crate::llm::driver::{Calls, Job, Memo};
+use crate::llm::driver::{Calls, Job};
 use crate::pipeline::accounts::{account, add_server_facts};
 use crate::pipeline::context::Context;
 use crate::pipeline::fit::finished_fits;
@@ -90,22 +93,29 @@ impl Stage for SocietyStage {
                 let label = format!("{} (if all are new)", job.label);
                 let workload = society.expected_workload(job.script.arm);
                 let questions = job.questions.max(workload.calls());
-                rows.push(CallForecast::new(label, &job.account, questions, workload));
+                let outlay = job.account.costing().outlay(&workload);
+                rows.push(CallForecast::new(label, &job.account, questions, outlay));
             }
             return Ok(rows);
         };
 
         let measures = fit_of(&society.population, &fitted).measures();
         let fits = society_fits(society, &measures, &fitted)?;
-        let background = background(context, society, &fits, &fitted, Calls::Forbidden)?;
-        for job in jobs(context, society, background.as_ref())? {
-            let workload = context.driver()?.forecast(&job)?;
-            let questions = job.questions.max(workload.calls());
+        let finder = BackgroundFinder {
+            context,
+            society,
+            fits: &fits,
+            fitted: &fitted,
+        };
+        let background = finder.find(Calls::Forbidden)?;
+        let jobs = jobs(context, society, background.as_ref())?;
+        for (job, outlay) in jobs.iter().zip(context.driver()?.forecast(&jobs)?) {
+            let questions = job.questions.max(outlay.calls);
             rows.push(CallForecast::new(
-                job.label,
+                job.label.clone(),
                 &job.account,
                 questions,
-                workload,
+                outlay,
             ));
         }
         Ok(rows)
@@ -191,69 +201,6 @@ fn jobs<'a>(
     Ok(jobs)
 }
 
-/// The nodes that are not live, if there are any.
-///
-/// What they do shapes the agents' prompts, and a posterior draw differs between seeds and
-/// machines. So the first draw that is used in calls goes into the journal, and stands from then
-/// on.
-fn background<'a>(
-    context: &Context,
-    society: &Society,
-    fits: &'a SocietyFits,
-    fitted: &[Fitted],
-    calls: Calls,
-) -> Result<Option<Background<'a>>> {
-    let nodes = society.network.nodes();
-    let is_all_live = |arm| society.live_count(arm) == nodes;
-    if society.arms.iter().all(is_all_live) {
-        return Ok(None);
-    }
-
-    let driver = context.driver()?;
-    let memo = thresholds_memo(context.study, society, fit_of(&society.baseline, fitted));
-    let mut thresholds = fits.baseline_thresholds();
-    match driver.recall(&memo)? {
-        Some(text) => {
-            let recalled: Vec<f64> = files::parse_json(text.as_bytes()).unwrap_or_default();
-            if recalled.len() == thresholds.len() {
-                thresholds = recalled;
-            }
-        }
-        None if calls == Calls::Allowed => driver.remember(&memo, files::json(&thresholds))?,
-        None => {}
-    }
-    Ok(Some(Background { fits, thresholds }))
-}
-
-/// Where the journal keeps the draw. Every word and the order of the hashed parts are in its key.
-fn thresholds_memo(study: &Study, society: &Society, baseline: &Fitted) -> Memo {
-    let settings = &study.estimate;
-    let posterior = &baseline.posterior;
-
-    let mut covariate_values = Vec::new();
-    for persona in baseline.record.traits.iter().flatten() {
-        covariate_values.extend(settings.covariates.iter().map(|column| persona.get(column)));
-    }
-    let imported_partworths = posterior.diagnostics.is_none().then_some(&posterior.means);
-    let model = (
-        PriorV1::from(&settings.prior),
-        settings.holdout_tasks,
-        covariate_values,
-        imported_partworths,
-    );
-    let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
-
-    Memo {
-        population: "(society)",
-        kind: "thresholds",
-        subject: "baseline",
-        description: format!(
-            "Each respondent's threshold for {}, from the choices {inputs}",
-            society.product_text
-        ),
-    }
-}
-
 /// The name of the file of events of the arm with this index.
 fn events_file(arm: usize) -> String {
     let suffix = if arm == 0 {
@@ -270,7 +217,13 @@ fn play(context: &Context, fitted: &[Fitted]) -> Result<SocietyOutcome> {
     let live = fit_of(&society.population, fitted);
     let measures = live.measures();
     let fits = society_fits(society, &measures, fitted)?;
-    let background = background(context, society, &fits, fitted, context.calls)?;
+    let finder = BackgroundFinder {
+        context,
+        society,
+        fits: &fits,
+        fitted,
+    };
+    let background = finder.find(context.calls)?;
 
     let mut jobs = jobs(context, society, background.as_ref())?;
     for (index, job) in jobs.iter_mut().enumerate() {

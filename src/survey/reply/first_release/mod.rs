@@ -1,32 +1,35 @@
-//! Reading a choice from a reply, without ever guessing.
+//! The reader of the first release, which is kept so that its journals give the same choices.
 //!
-//! A wrong choice is far worse than an unreadable one, which is only asked again. So a reply counts
-//! only if it has one of a few plain shapes, and nothing in it pulls another way.
-//!
-//! Journals hold replies and not choices, so every replay reads them again. A change here can
-//! change the results of a finished study.
+//! It takes a label unless it meets an English word of doubt. It must never change, and it never
+//! reads a new reply.
 
 mod agreement;
 mod line;
+mod misreading;
 mod prose;
+mod signs;
 mod vocabulary;
 mod words;
 
 use serde_json::{Map, Value};
 
-use super::Card;
+pub(super) use misreading::is_misread;
+
+use super::{ANSWER_KEYS, json_object};
+use crate::language::fold;
 use crate::llm::backend::{Finish, Reply};
-use crate::llm::{Gap, spoken_text};
+use crate::llm::{Gap, Speech};
+use crate::survey::prompt::Card;
 use prose::read_prose;
-use vocabulary::{ANSWER_KEYS, DISCLAIMERS, REFUSALS, TASK_VERBS};
+use vocabulary::{DISCLAIMERS, REFUSALS, TASK_VERBS};
 
 /// Returns the position on the card of the option that `reply` chooses.
-pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
+pub(super) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
     if reply.finish == Finish::Refused {
         return Err(Gap::Refused);
     }
 
-    let text = spoken_text(reply);
+    let text = Speech::as_first_released(reply).text;
     let position = match json_object(text) {
         Some(object) => read_json(&object, card),
         None => read_prose(text, card, reply.finish),
@@ -47,29 +50,6 @@ pub(crate) fn read_choice(reply: &Reply, card: &Card) -> Result<usize, Gap> {
     } else {
         Err(Gap::Unreadable)
     }
-}
-
-/// Returns the JSON object that is the whole of `text`, bare or in a code fence.
-pub(crate) fn json_object(text: &str) -> Option<Map<String, Value>> {
-    let bare = text
-        .trim_matches('`')
-        .trim_start_matches("json")
-        .trim_start_matches("JSON");
-    let object: Map<String, Value> = serde_json::from_str(bare).ok()?;
-
-    // A doubled key would silently keep only its last value.
-    if object.keys().any(|key| count_key(bare, key) > 1) {
-        return None;
-    }
-    Some(object)
-}
-
-/// Counts the times that `key` stands in `json` in quotes and before a colon.
-fn count_key(json: &str, key: &str) -> usize {
-    json.split(&format!("\"{key}\""))
-        .skip(1)
-        .filter(|after| after.trim_start().starts_with(':'))
-        .count()
 }
 
 /// Reads the choice in an object, which must have exactly one key that can hold it.
@@ -105,11 +85,6 @@ fn declines_task(reply: &str, none_text: &str) -> bool {
         }
     }
     false
-}
-
-/// Puts `text` in lower case with straight apostrophes, which is how the vocabulary is written.
-fn fold(text: &str) -> String {
-    text.to_lowercase().replace('’', "'")
 }
 
 fn contains_any(text: &str, phrases: &[&str]) -> bool {

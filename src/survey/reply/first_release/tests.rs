@@ -3,25 +3,15 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::*;
-use crate::survey::prompt::ShownOption;
 
 /// Returns a card of three products and, under D, the none option.
 fn card() -> Card {
-    let option = |index: usize, label: char, text: &str| ShownOption {
-        label,
-        text: text.to_owned(),
-        is_none: label == 'D',
-        features: Vec::new(),
-        option: index,
-    };
-    Card {
-        options: vec![
-            option(0, 'A', "price: $4 a month; no ads"),
-            option(1, 'B', "price: $2 a month; web"),
-            option(2, 'C', "price: free; mobile"),
-            option(3, 'D', "I would not use any of these."),
-        ],
-    }
+    crate::survey::reply::tests::card(&[
+        "price: $4 a month; no ads",
+        "price: $2 a month; web",
+        "price: free; mobile",
+        "I would not use any of these.",
+    ])
 }
 
 /// Returns the label that `text` chooses on `card`.

@@ -1,8 +1,5 @@
 //! The English words and phrases that the reader of replies knows, all in lower case.
 
-/// The keys under which a JSON reply may hold its choice.
-pub(super) const ANSWER_KEYS: &[&str] = &["choice", "answer", "option"];
-
 /// Words that may stand before a label: "My final answer is option B", "I would go with B".
 #[rustfmt::skip]
 pub(super) const LEAD_IN: &[&str] = &[

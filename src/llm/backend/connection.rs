@@ -1,0 +1,42 @@
+//! What the client sends its calls to.
+
+use std::sync::Arc;
+
+use super::{Backend, Charge, Fault, HttpBackend, Reply, Request};
+
+/// A vendor's server, or a backend within this program.
+pub(crate) enum Connection {
+    Server(Box<HttpBackend>),
+    InProcess(Arc<dyn Backend>),
+}
+
+/// What came of one try. A server may bill a try that brought no reply.
+#[derive(Debug)]
+pub(crate) struct Delivery {
+    pub result: Result<Reply, Fault>,
+    /// It is missing if the model did no work that we know of.
+    pub charge: Option<Charge>,
+}
+
+impl From<Fault> for Delivery {
+    fn from(fault: Fault) -> Self {
+        Self {
+            result: Err(fault),
+            charge: None,
+        }
+    }
+}
+
+impl Connection {
+    /// Makes one try at `request`.
+    pub async fn send(&self, request: &Request) -> Delivery {
+        match self {
+            Self::Server(server) => server.send(request).await,
+            Self::InProcess(backend) => {
+                let result = backend.complete(request).await;
+                let charge = result.as_ref().ok().map(Charge::of_reply);
+                Delivery { result, charge }
+            }
+        }
+    }
+}

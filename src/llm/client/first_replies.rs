@@ -1,0 +1,85 @@
+//! Watching the first questions of a live pass, so that a model which cannot do the task is not
+//! paid for all of it.
+
+use std::collections::BTreeSet;
+
+use crate::Error;
+use crate::llm::Gap;
+use crate::support::error::clip;
+
+/// The number of questions by which a pass is judged.
+const QUESTIONS_WATCHED: usize = 20;
+/// The run stops if this many of them are gaps.
+const GAPS_TO_STOP: usize = 18;
+
+/// A job with fewer questions, such as a pilot, is cheap and is left to finish.
+const MIN_QUESTIONS_IN_JOB: usize = 100;
+
+const MAX_SAMPLES: usize = 3;
+const MAX_SAMPLE_LENGTH: usize = 160;
+
+/// What came of the first questions that a pass put to its model.
+#[derive(Default)]
+pub(super) struct FirstReplies {
+    may_stop: bool,
+    questions: usize,
+    gaps: usize,
+    cut_off: usize,
+    /// A few different replies that were of no use.
+    samples: BTreeSet<String>,
+}
+
+impl FirstReplies {
+    /// Starts to watch a job of this many questions.
+    pub fn new(questions_in_job: usize) -> Self {
+        Self {
+            may_stop: questions_in_job >= MIN_QUESTIONS_IN_JOB,
+            ..Self::default()
+        }
+    }
+
+    /// Keeps a reply that could not be read, to show it if the run stops.
+    pub fn add_sample(&mut self, text: &str) {
+        if self.questions >= QUESTIONS_WATCHED || self.samples.len() >= MAX_SAMPLES {
+            return;
+        }
+        self.samples.insert(match text.trim() {
+            "" => "(no text)".to_owned(),
+            text => format!("\"{}\"", clip(text, MAX_SAMPLE_LENGTH)),
+        });
+    }
+
+    /// Counts a question that has replies, and says whether that leaves nearly all of them gaps.
+    pub fn add_question(&mut self, gap: Option<Gap>) -> bool {
+        if self.questions >= QUESTIONS_WATCHED {
+            return false;
+        }
+
+        self.questions += 1;
+        self.gaps += usize::from(gap.is_some());
+        self.cut_off += usize::from(gap == Some(Gap::Truncated));
+        self.may_stop && self.gaps >= GAPS_TO_STOP
+    }
+
+    /// Why the run stops.
+    pub fn error(&self, population: &str) -> Error {
+        let mut cause = format!(
+            "`{population}` stops early, since {} of its first {} questions brought no usable \
+             reply. Among the replies:",
+            self.gaps, self.questions
+        );
+        for sample in &self.samples {
+            cause += &format!("\n  {sample}");
+        }
+
+        let remedy = if 2 * self.cut_off > self.gaps {
+            "most were cut off, so raise `max_tokens` or lower `reasoning_effort`"
+        } else {
+            "try `answer_format = \"json\"`, other wording or another model"
+        };
+        Error::failure(cause).remedy(format!(
+            "{remedy}. `groundswell journal show` prints them whole, and the same command goes on \
+             with the next questions"
+        ))
+    }
+}

@@ -1,0 +1,165 @@
+//! Saying what would be bought again, and why, before any call is made.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Billing, PendingJob};
+use crate::llm::client::dollars;
+use crate::llm::journal::{Journal, NearMatchSearch, Record, UsedKeys};
+use crate::llm::{Outlay, Workload};
+use crate::support::words::counted;
+use crate::{Error, Result};
+
+/// Calls that would ask again what the journal has answers to, because something has changed.
+///
+/// Its `Display` gives their number and cost in words.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rebuy {
+    /// About how many calls that is.
+    pub calls: usize,
+    /// Their likely cost in US dollars. It is missing if a model's price is unknown.
+    pub cost_usd: Option<f64>,
+    /// What has changed, with one example for each population or arm.
+    pub differences: Vec<String>,
+}
+
+impl fmt::Display for Rebuy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let calls = counted(self.calls, "call");
+        write!(f, "{calls}; likely cost: {}", dollars(self.cost_usd))
+    }
+}
+
+/// Whether answers may be bought again.
+#[derive(Clone)]
+pub(crate) enum RebuyPolicy {
+    /// They may, even where damage has taken a reply that a history builds on.
+    Allowed,
+    Forbidden,
+    /// This decides, unless only mocks are asked again.
+    Ask(Arc<dyn Fn(&Rebuy) -> bool + Send + Sync>),
+}
+
+impl Default for RebuyPolicy {
+    fn default() -> Self {
+        Self::Ask(Arc::new(|_| true))
+    }
+}
+
+/// What pending jobs would ask again.
+pub(super) struct Repeats {
+    outlay: Outlay,
+    differences: Vec<String>,
+    asks_real_model: bool,
+    /// The step whose reply was lost to damage, though later ones build on it.
+    lost_step: Option<String>,
+}
+
+impl Repeats {
+    /// Looks in `journal` for near matches of all that is `pending`, and warns of those it finds.
+    pub fn find(journal: &Journal, pending: &[PendingJob], used: &UsedKeys) -> Result<Self> {
+        let mut repeats = Self {
+            outlay: Outlay::NOTHING,
+            differences: Vec::new(),
+            asks_real_model: false,
+            lost_step: None,
+        };
+
+        let mut requests: Vec<&Record> = Vec::new();
+        for job in pending {
+            requests.extend(job.ledger.misses.iter().map(|miss| &miss.request));
+        }
+        let replies: u64 = journal.tallies().iter().map(|tally| tally.replies).sum();
+        if requests.is_empty() || replies <= used.len() as u64 {
+            return Ok(repeats);
+        }
+
+        let search = NearMatchSearch::run(journal.folder(), &requests, used)?;
+        let mut first_index = 0;
+        for job in pending {
+            repeats.add_job(job, &search, first_index);
+            first_index += job.ledger.misses.len();
+        }
+        Ok(repeats)
+    }
+
+    /// Adds the misses of `job`, which start at `first_index` among the requests of `search`.
+    fn add_job(&mut self, job: &PendingJob, search: &NearMatchSearch, first_index: usize) {
+        let mut workload = Workload::default();
+        let mut example = None;
+        for (index, miss) in (first_index..).zip(&job.ledger.misses) {
+            if search.has_near_match(index) {
+                workload += miss.workload;
+                example.get_or_insert(index);
+            } else if self.lost_step.is_none() && search.would_fork(index, &job.builds_on) {
+                self.lost_step = Some(miss.request.step.clone());
+            }
+        }
+
+        let Some(difference) = example.and_then(|at| search.difference(at, &job.describe_change))
+        else {
+            return;
+        };
+        workload += job.ledger.expected;
+        let outlay = job.outlay_of(&workload);
+        let extent = if job.ledger.has_more_misses {
+            "at least"
+        } else {
+            "about"
+        };
+        tracing::warn!(
+            "{}: {extent} {} would be asked again (likely cost: {}), because {difference}",
+            job.label,
+            counted(outlay.calls, "question"),
+            dollars(outlay.cost_usd)
+        );
+
+        self.outlay += outlay;
+        self.differences
+            .push(format!("{}: {difference}", job.label));
+        self.asks_real_model |= job.account.billing != Billing::Mock;
+    }
+
+    /// Fails unless `policy` lets all of it be asked again.
+    pub fn authorise(self, policy: &RebuyPolicy, journal: &Journal) -> Result<()> {
+        if let Some(step) = &self.lost_step
+            && !matches!(policy, RebuyPolicy::Allowed)
+        {
+            return Err(damage_stop(&format!("the reply for {step}"), journal));
+        }
+        if self.differences.is_empty() {
+            return Ok(());
+        }
+
+        let rebuy = Rebuy {
+            calls: self.outlay.calls,
+            cost_usd: self.outlay.cost_usd,
+            differences: self.differences,
+        };
+        let is_allowed = match policy {
+            RebuyPolicy::Allowed => true,
+            RebuyPolicy::Forbidden => false,
+            RebuyPolicy::Ask(decide) => !self.asks_real_model || decide(&rebuy),
+        };
+        if is_allowed {
+            return Ok(());
+        }
+
+        let cause = format!("answers would be bought again ({rebuy}), so no call was made");
+        Err(Error::input(cause).remedy("undo the change, or agree to it with --rebuy"))
+    }
+}
+
+/// The stop for a history whose later rounds would be bought again because `what` is lost.
+pub(super) fn damage_stop(what: &str, journal: &Journal) -> Error {
+    let cause = format!(
+        "the journal is damaged and lacks {what}, which later rounds build on. To go on would \
+         start another history and buy those rounds again, so no call was made"
+    );
+    let folder = journal.folder().display();
+    Error::failure(cause).remedy(format!(
+        "restore it from a copy with `groundswell journal merge {folder} COPY`; if there is no \
+         copy, go on with --rebuy"
+    ))
+}

@@ -1,0 +1,204 @@
+//! The thresholds of the nodes that are not live.
+//!
+//! What those nodes do shapes the agents' prompts, and a posterior draw differs between seeds,
+//! machines and fits. So the draw goes into the journal, and a society keeps the one that it was
+//! played with.
+
+use std::cmp::Reverse;
+
+use super::{fit_of, jobs};
+use crate::Result;
+use crate::estimate::format::PriorV1;
+use crate::fitted::Fitted;
+use crate::llm::driver::{Calls, Memo, Rehearsal};
+use crate::pipeline::context::Context;
+use crate::society::{Background, Society, SocietyFits};
+use crate::study::{Answerer, Study};
+use crate::support::files::{self, fingerprint};
+
+/// A draw that the journal keeps for this product and baseline.
+struct KeptDraw {
+    thresholds: Vec<f64>,
+    /// Whether it was drawn from the baseline's present choices and settings.
+    is_current: bool,
+}
+
+/// Finds or draws the thresholds for one society.
+pub(super) struct BackgroundFinder<'a> {
+    pub context: &'a Context<'a>,
+    pub society: &'a Society,
+    pub fits: &'a SocietyFits<'a>,
+    pub fitted: &'a [Fitted],
+}
+
+impl<'a> BackgroundFinder<'a> {
+    /// The nodes that are not live, if there are any. A new draw is kept if `calls` are allowed.
+    pub fn find(&self, calls: Calls) -> Result<Option<Background<'a>>> {
+        let society = self.society;
+        let is_all_live = |arm| society.live_count(arm) == society.network.nodes();
+        if society.arms.iter().all(is_all_live) {
+            return Ok(None);
+        }
+
+        let baseline = fit_of(&society.baseline, self.fitted);
+        let memo = thresholds_memo(self.context.study, society, baseline);
+        let mut kept = self.kept_draws(&memo, baseline)?;
+        if self.context.options.redraws {
+            kept.retain(|draw| draw.is_current);
+        }
+
+        let has_no_draw = kept.is_empty();
+        if let Some(draw) = self.played_draw(kept)? {
+            if !draw.is_current {
+                tracing::warn!(
+                    "the society keeps the thresholds that it was played with, though the fit of \
+                     `{}` has changed; --redraw plays it again with new ones",
+                    society.baseline
+                );
+            }
+            return Ok(Some(self.background(draw.thresholds)));
+        }
+
+        let thresholds = self.fits.baseline_thresholds();
+        if calls == Calls::Allowed {
+            if has_no_draw && !self.context.options.redraws {
+                self.require_no_lost_draw(&thresholds)?;
+            }
+            let driver = self.context.driver()?;
+            driver.remember(&memo, files::json(&thresholds))?;
+        }
+        Ok(Some(self.background(thresholds)))
+    }
+
+    fn background(&self, thresholds: Vec<f64>) -> Background<'a> {
+        let fits = self.fits;
+        Background { fits, thresholds }
+    }
+
+    /// The journal's draws that could stand for `baseline`, oldest first.
+    fn kept_draws(&self, memo: &Memo, baseline: &Fitted) -> Result<Vec<KeptDraw>> {
+        let society = self.society;
+
+        let respondents = baseline.posterior.respondents.len();
+        let is_fitted_here = baseline.posterior.diagnostics.is_some();
+
+        // The first release did not name the origin, but another's present draw is known.
+        let mut descriptions = Vec::new();
+        for fit in self.fitted {
+            descriptions.push(thresholds_memo(self.context.study, society, fit).description);
+        }
+
+        let mut draws = Vec::new();
+        for kept in self.context.driver()?.recall_all(memo)? {
+            let is_current = kept.description == memo.description;
+            let is_of_baseline = match &kept.about {
+                Some(origin) => *origin == memo.about,
+                None => is_fitted_here && !descriptions.contains(&kept.description),
+            };
+            let is_of_product = kept.description.starts_with(&description_opening(society));
+
+            let thresholds: Vec<f64> = files::parse_json(kept.text.as_bytes()).unwrap_or_default();
+            if (is_current || (is_of_baseline && is_of_product)) && thresholds.len() == respondents
+            {
+                draws.push(KeptDraw {
+                    thresholds,
+                    is_current,
+                });
+            }
+        }
+        Ok(draws)
+    }
+
+    /// The draw under which the society lacks the fewest replies. Of equals it is a current one, or
+    /// else the newest. An outdated draw counts only if the society has replies at all.
+    fn played_draw(&self, mut draws: Vec<KeptDraw>) -> Result<Option<KeptDraw>> {
+        if matches!(&draws[..], [only] if only.is_current) {
+            return Ok(draws.pop());
+        }
+
+        let mut played = Vec::new();
+        for draw in draws {
+            let rehearsal = self.rehearse(&draw.thresholds)?;
+            if draw.is_current || rehearsal.replies_used > 0 {
+                played.push((rehearsal.pending_calls, draw));
+            }
+        }
+
+        let best = played
+            .into_iter()
+            .max_by_key(|(pending, draw)| (Reverse(*pending), draw.is_current));
+        Ok(best.map(|(_, draw)| draw))
+    }
+
+    /// Fails if damage may have taken the draw, and new `thresholds` would fork the history.
+    fn require_no_lost_draw(&self, thresholds: &[f64]) -> Result<()> {
+        let driver = self.context.driver()?;
+        if !driver.journal().is_damaged() {
+            return Ok(());
+        }
+
+        let rehearsal = self.rehearse(thresholds)?;
+        if rehearsal.replies_used == 0 || rehearsal.pending_calls == 0 {
+            return Ok(());
+        }
+        driver.require_undamaged("the thresholds that the society was played with")
+    }
+
+    fn rehearse(&self, thresholds: &[f64]) -> Result<Rehearsal> {
+        let background = self.background(thresholds.to_vec());
+        let jobs = jobs(self.context, self.society, Some(&background))?;
+        self.context.driver()?.rehearse(&jobs)
+    }
+}
+
+fn description_opening(society: &Society) -> String {
+    let product = &society.product_text;
+    format!("Each respondent's threshold for {product}, from the choices ")
+}
+
+/// Names the population, and whatever would make it another under the same name: its model, or its
+/// part-worths if they were fitted elsewhere.
+fn origin_of(study: &Study, baseline: &Fitted) -> String {
+    let name = &baseline.record.name;
+    if let Some(asked) = study.asked().find(|asked| asked.name == *name) {
+        return match &asked.answerer {
+            Answerer::Mock(profile) => format!("{name}, {}", profile.endpoint()),
+            Answerer::Server(..) | Answerer::Custom => format!("{name}, {}", asked.model),
+        };
+    }
+
+    match baseline.posterior.diagnostics {
+        Some(_) => name.clone(),
+        None => format!(
+            "{name}, part-worths {}",
+            fingerprint(&baseline.posterior.means)
+        ),
+    }
+}
+
+/// Where the journal keeps the draw. Every word and the order of the hashed parts are in its key.
+fn thresholds_memo(study: &Study, society: &Society, baseline: &Fitted) -> Memo {
+    let settings = &study.estimate;
+    let posterior = &baseline.posterior;
+
+    let mut covariate_values = Vec::new();
+    for persona in baseline.record.traits.iter().flatten() {
+        covariate_values.extend(settings.covariates.iter().map(|column| persona.get(column)));
+    }
+    let imported_partworths = posterior.diagnostics.is_none().then_some(&posterior.means);
+    let model = (
+        PriorV1::from(&settings.prior),
+        settings.holdout_tasks,
+        covariate_values,
+        imported_partworths,
+    );
+    let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
+
+    Memo {
+        population: "(society)",
+        kind: "thresholds",
+        subject: "baseline",
+        description: description_opening(society) + &inputs,
+        about: origin_of(study, baseline),
+    }
+}
