@@ -147,11 +147,16 @@ impl Language {
     /// Joins the names and values of features, as in "colour: red; size: small".
     pub fn features<'f>(&self, features: impl Iterator<Item = (&'f str, &'f str)>) -> String {
         let words = &self.wording.survey;
-        let mut texts = Vec::new();
+        let mut text = String::new();
         for (name, value) in features {
-            texts.push(words.feature.fill(&[("name", &name), ("value", &value)]));
+            if !text.is_empty() {
+                text.push_str(&words.between_features);
+            }
+            words
+                .feature
+                .fill_into(&mut text, &[("name", &name), ("value", &value)]);
         }
-        texts.join(&words.between_features)
+        text
     }
 
     /// One of the bundled personas, with its traits in this language.

@@ -4,6 +4,9 @@ use std::fmt::{Display, Write};
 
 use serde::Deserialize;
 
+/// Most texts fit in this, and so need not grow as they are filled.
+const USUAL_BYTES: usize = 64;
+
 /// Text in which each name in braces stands for a value.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "String")]
@@ -41,7 +44,14 @@ impl From<String> for Pattern {
 impl Pattern {
     /// Puts each value in the place that has its name. Braces in a value stay as they are.
     pub fn fill(&self, values: &[(&str, &dyn Display)]) -> String {
-        let mut text = self.opening.clone();
+        let mut text = String::with_capacity(USUAL_BYTES);
+        self.fill_into(&mut text, values);
+        text
+    }
+
+    /// The same, at the end of `text`.
+    pub fn fill_into(&self, text: &mut String, values: &[(&str, &dyn Display)]) {
+        text.push_str(&self.opening);
         for place in &self.places {
             if let Some((_, value)) = values.iter().find(|(name, _)| *name == place.name) {
                 // Writing to a string cannot fail.
@@ -49,7 +59,6 @@ impl Pattern {
             }
             text.push_str(&place.sequel);
         }
-        text
     }
 
     /// The text before the first place, and the text after the last.

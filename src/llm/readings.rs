@@ -11,6 +11,8 @@ pub(crate) struct Readings {
     pub loose: usize,
     /// Replies that the first release plainly misread, and that are gaps until they are confirmed.
     pub misread: usize,
+    /// Choices of the first release that are gaps, because the model would not confirm them.
+    pub not_confirmed: usize,
     /// Choices that were gaps in the first release.
     pub overlooked: usize,
     /// Answers for which the server counted no more input than for the turn before, and so must

@@ -24,8 +24,8 @@ const CHANNEL_MARKS: [&str; 5] = [
     "<|message|>",
 ];
 
-/// What a server may leave at the end of a reply. The last stands for half of a character.
-const END_TOKENS: [&str; 13] = [
+/// What a server may leave at the end of a reply.
+const END_TOKENS: [&str; 12] = [
     "<|im_end|>",
     "<|eot_id|>",
     "<|eom_id|>",
@@ -38,7 +38,6 @@ const END_TOKENS: [&str; 13] = [
     "<end_of_turn>",
     "<eos>",
     "</s>",
-    "\u{fffd}",
 ];
 
 /// The part of a reply that is addressed to the user.
@@ -52,12 +51,15 @@ pub(crate) struct Speech<'a> {
 impl<'a> Speech<'a> {
     /// Takes reasoning and control tokens off `reply`.
     pub fn of(reply: &'a Reply) -> Self {
-        let mut text = after_reasoning(reply.text.trim());
-        for mark in CHANNEL_MARKS {
-            text = text.strip_prefix(mark).unwrap_or(text).trim_start();
-        }
-        while let Some(rest) = END_TOKENS.iter().find_map(|end| text.strip_suffix(end)) {
-            text = rest.trim_end();
+        // A reply that stops inside an emoji ends in one such mark. More would be garbled words.
+        let text = reply.text.trim();
+        let text = text
+            .strip_suffix(char::REPLACEMENT_CHARACTER)
+            .unwrap_or(text);
+
+        let mut text = text.trim_end();
+        if text.contains(['<', '[', '◁']) {
+            text = without_marks(text);
         }
 
         Self {
@@ -83,6 +85,17 @@ impl<'a> Speech<'a> {
             finish: reply.finish,
         }
     }
+}
+
+fn without_marks(text: &str) -> &str {
+    let mut text = after_reasoning(text);
+    for mark in CHANNEL_MARKS {
+        text = text.strip_prefix(mark).unwrap_or(text).trim_start();
+    }
+    while let Some(rest) = END_TOKENS.iter().find_map(|end| text.strip_suffix(end)) {
+        text = rest.trim_end();
+    }
+    text
 }
 
 /// What follows the reasoning with which `text` opens.
@@ -139,6 +152,7 @@ mod tests {
     #[test]
     fn endless_reasoning_says_nothing_and_words_before_reasoning_stay() {
         assert_eq!(spoken("<think>B"), "");
+        assert_eq!(spoken("A \u{fffd}\u{fffd}"), "A \u{fffd}");
         assert_eq!(spoken("A <think>No.</think> B"), "A <think>No.</think> B");
     }
 }

@@ -57,7 +57,7 @@ impl Habits {
     pub fn add_reply(&mut self, spoken_tokens: u64, usage: Option<Usage>) {
         self.replies += 1;
         self.spoken_tokens += spoken_tokens;
-        if let Some(usage) = usage
+        if let Some(usage) = usage.map(Usage::without_absurd_counts)
             && usage.output > 0
         {
             self.counted_replies += 1;

@@ -37,7 +37,7 @@ pub(super) fn warnings(readings: &Readings, wants_json: bool) -> Vec<Warning> {
         warnings.push(Warning::new(LOOSE_READING, message));
     }
 
-    if readings.misread + readings.overlooked > 0 {
+    if readings.misread + readings.not_confirmed + readings.overlooked > 0 {
         warnings.push(corrected_reading(readings));
     }
 
@@ -76,6 +76,12 @@ fn corrected_reading(readings: &Readings) -> Warning {
             "An earlier release read {} that the replies plainly do not make. Each is a gap until \
              `groundswell run STUDY --confirm` confirms it.",
             counted(readings.misread, "choice")
+        ));
+    }
+    if readings.not_confirmed > 0 {
+        sentences.push(format!(
+            "For {} of an earlier release, the confirmation brought no plain label. Each is a gap.",
+            counted(readings.not_confirmed, "choice")
         ));
     }
     if readings.overlooked > 0 {

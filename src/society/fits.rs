@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Society;
 use super::settings::{Conditions, Shock};
 use crate::Result;
+use crate::conjoint::persona::Persona;
 use crate::estimate::{Measures, clipped};
 use crate::spread::sweep::{Crowd, ThresholdKind};
 use crate::support::seed::Draw;
@@ -35,9 +36,16 @@ pub(super) struct SocietyDraw<'a> {
 
 /// The nodes that are not live.
 pub(crate) struct Background<'a> {
-    pub fits: &'a SocietyFits<'a>,
-    /// One for each respondent of the baseline.
-    pub thresholds: Vec<f64>,
+    /// The respondent of the baseline whom each node follows.
+    seats: Vec<u32>,
+    respondents: Vec<BackgroundRespondent<'a>>,
+}
+
+/// One of the respondents that a draw of thresholds was made for.
+#[derive(Clone, Copy)]
+pub(crate) struct BackgroundRespondent<'a> {
+    pub threshold: f64,
+    pub traits: Option<&'a Persona>,
 }
 
 impl<'a> SocietyFits<'a> {
@@ -49,12 +57,7 @@ impl<'a> SocietyFits<'a> {
         baseline: Crowd<'a>,
     ) -> Result<Self> {
         let pools = baseline.pools(measures, ThresholdKind::Draws, &society.network)?;
-        let mut stream = society.seed.named("seats").stream();
-        let mut baseline_respondents = Vec::with_capacity(society.network.nodes());
-        for node in 0..society.network.nodes() {
-            let pool = &pools[society.block_of(node)];
-            baseline_respondents.push(pool[stream.below(pool.len())]);
-        }
+        let baseline_respondents = seats(society, &pools);
 
         let mut index_of_id = HashMap::new();
         for (index, id) in live.posterior.respondents.iter().enumerate() {
@@ -122,6 +125,17 @@ impl<'a> SocietyFits<'a> {
     }
 }
 
+/// Gives each node a random member of its block's pool of respondents.
+fn seats(society: &Society, pools: &[Vec<u32>]) -> Vec<u32> {
+    let mut stream = society.seed.named("seats").stream();
+    let mut seats = Vec::with_capacity(society.network.nodes());
+    for node in 0..society.network.nodes() {
+        let pool = &pools[society.block_of(node)];
+        seats.push(pool[stream.below(pool.len())]);
+    }
+    seats
+}
+
 fn clipped_median(draws: &[Vec<f64>], respondent: usize) -> f64 {
     let thresholds: Vec<f64> = draws.iter().map(|draw| clipped(draw[respondent])).collect();
     stats::quantile(&stats::sorted(&thresholds), 0.5)
@@ -143,16 +157,45 @@ impl SocietyDraw<'_> {
     }
 }
 
-impl Background<'_> {
+impl<'a> Background<'a> {
+    /// Seats `respondents` as [`SocietyFits`] does, unless some block has none of them.
+    ///
+    /// They need not be those of the present fit, since a society keeps its first draw.
+    pub fn new(society: &Society, respondents: Vec<BackgroundRespondent<'a>>) -> Option<Self> {
+        let everyone: Vec<u32> = (0..respondents.len() as u32).collect();
+        let mut pools = Vec::new();
+        if let Some(groups) = &society.network.groups {
+            for value in &groups.values {
+                let mut pool = everyone.clone();
+                pool.retain(|&index| {
+                    let traits = respondents[index as usize].traits;
+                    traits.is_some_and(|persona| persona.get(&groups.column) == Some(value))
+                });
+                pools.push(pool);
+            }
+        } else {
+            pools.push(everyone);
+        }
+
+        if pools.iter().any(Vec::is_empty) {
+            return None;
+        }
+        let seats = seats(society, &pools);
+        Some(Self { seats, respondents })
+    }
+
+    fn respondent(&self, node: usize) -> BackgroundRespondent<'a> {
+        self.respondents[self.seats[node] as usize]
+    }
+
     /// A node's threshold before any news.
     pub(super) fn threshold(&self, node: usize) -> f64 {
-        self.thresholds[self.fits.baseline_respondent(node)]
+        self.respondent(node).threshold
     }
 
     /// A node's threshold once it has felt those of `shocks` that reach it by `round`.
     pub(super) fn shifted_threshold(&self, node: usize, shocks: &[Shock], round: usize) -> f64 {
-        let respondent = self.fits.baseline_respondent(node);
-        let persona = self.fits.baseline.traits[respondent].as_ref();
+        let persona = self.respondent(node).traits;
         let shift: f64 = shocks
             .iter()
             .filter(|shock| shock.round <= round && shock.reaches(persona))

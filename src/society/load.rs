@@ -71,6 +71,10 @@ impl Society {
         };
         society.check_decisions(file)?;
         society.check_prompt_tokens(file)?;
+        // An English study's own templates may rely on what its settings never show.
+        if !survey.templates.language().is_english {
+            society.try_templates()?;
+        }
         Ok(society)
     }
 

@@ -33,7 +33,7 @@ mod view;
 
 use std::sync::Arc;
 
-pub(crate) use fits::{Background, SocietyFits};
+pub(crate) use fits::{Background, BackgroundRespondent, SocietyFits};
 use format::SocietyV1;
 pub(crate) use load::SocietyPopulations;
 pub(crate) use outcome::{ArmOutcome, Opinions, SocietyOutcome};
@@ -87,6 +87,12 @@ impl Society {
     /// The number of nodes that are live agents in `arm`.
     pub fn live_count(&self, arm: &Conditions) -> usize {
         Mixing::agent_count(self.network.nodes(), arm.live_share)
+    }
+
+    /// Whether any news shifts the thresholds of only a subgroup.
+    pub fn has_shock_for_subgroup(&self) -> bool {
+        let mut shocks = self.arms.iter().flat_map(|arm| &arm.shocks);
+        shocks.any(|shock| shock.column.is_some() && shock.threshold_shift != 0.0)
     }
 
     /// A hash of all that the agents' history depends on, apart from the model and the thresholds

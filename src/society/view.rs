@@ -107,6 +107,32 @@ impl Society {
         Ok(longest)
     }
 
+    /// Renders each template with a view that has something of everything, so that a fault in a
+    /// translation shows before any call.
+    pub(super) fn try_templates(&self) -> Result<()> {
+        let line = || vec![String::new()];
+        let stranger = FeedLine {
+            name: String::new(),
+            is_labelled_as_agent: true,
+            has_adopted: true,
+            is_followed: false,
+            description: String::new(),
+        };
+        let view = View {
+            has_adopted: true,
+            plan: Some("-".to_owned()),
+            news: line(),
+            memories: line(),
+            feed: vec![stranger],
+            ..self.bare_view()
+        };
+
+        for template in [TURN_TEMPLATE, REFLECTION_TEMPLATE, QUESTION_TEMPLATE] {
+            self.render(template, &view)?;
+        }
+        Ok(())
+    }
+
     /// The longest view from which nothing can be cut.
     fn bare_view(&self) -> View {
         let questions = self.questions.iter().map(|question| question.text.clone());

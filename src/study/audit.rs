@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::file::PopulationTable;
 use super::population::Surroundings;
 use super::{AskedModel, Origin, Population, Study};
-use crate::audit::{Arm, Observed, PopulationArms};
+use crate::audit::{Arm, JudgePanel, Observed, PopulationArms};
 use crate::{Error, Result};
 
 const MAX_JUDGES: usize = 10;
@@ -104,6 +104,9 @@ impl Study {
             "add a population with a `model`, or remove the judges",
         )?;
 
+        if self.wants_audit && !self.judges.is_empty() {
+            JudgePanel::try_templates(&self.asked_survey().templates)?;
+        }
         if self.wants_audit {
             self.audit_arms()?;
         }

@@ -54,7 +54,9 @@ impl Study {
         let wants_json = false;
         let sample = survey.sample_messages(wants_json)?;
         survey.templates.reask(&sample.prompt)?;
-        survey.templates.confirmation(&['A', 'B'], wants_json)?;
+        for wants_json in [false, true] {
+            survey.templates.confirmation(&['A', 'B'], wants_json)?;
+        }
         Ok(survey)
     }
 

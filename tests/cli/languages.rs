@@ -170,6 +170,26 @@ fn another_language_takes_one_file() {
 }
 
 #[test]
+fn a_variable_that_was_translated_is_found_before_any_call() {
+    for variable in [
+        "{{ memory }}",
+        "{{ story }}",
+        "{{ hypothesis }}",
+        "{{ entry.did }}",
+    ] {
+        let scratch = Scratch::with_study(&EVERY_PROMPT.replace("LANGUAGE", "mine.toml"));
+        scratch.write("mocks/bot.toml", "");
+        scratch.write("mine.toml", scratch.run("language de").ok());
+        scratch.edit("mine.toml", variable, "{{ wort }}");
+
+        scratch
+            .run("run study.toml")
+            .fails(2, &["mine.toml, templates.", "wort"]);
+        assert!(!scratch.path("out/journal").exists(), "{variable}");
+    }
+}
+
+#[test]
 fn an_unknown_language_says_how_to_add_one() {
     let ended = survey_in("nl").run("check study.toml");
     ended.fails(

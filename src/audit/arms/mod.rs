@@ -90,17 +90,14 @@ impl Arm {
 
     /// Works out whether asking could show any difference from `control`.
     fn set_against(&mut self, control: &Self, model: &ModelProfile) -> Result<()> {
-        let temperature = self.sampling.temperature;
-        self.sampling.temperature = control.sampling.temperature;
-        let differs_otherwise = self.requests()? != control.requests()?;
+        let mut at_same_temperature = self.clone();
+        at_same_temperature.sampling.temperature = control.sampling.temperature;
+        let differs_otherwise = at_same_temperature.requests()? != control.requests()?;
 
         self.only_changes_temperature =
-            !differs_otherwise && temperature != self.sampling.temperature;
+            !differs_otherwise && self.sampling.temperature != control.sampling.temperature;
         self.is_worth_asking = differs_otherwise
             || (self.only_changes_temperature && model.heeds_temperature(&self.sampling));
-        if self.is_worth_asking {
-            self.sampling.temperature = temperature;
-        }
         Ok(())
     }
 

@@ -57,7 +57,7 @@ impl FittedArm {
         let answered = choices.filtered(|_, _| true);
         let respondents = answered.respondents.len();
         let posterior = if respondents == 0 && arm.only_changes_temperature {
-            Err("No call with this temperature brought a choice.".to_owned())
+            Err("The server rejected this temperature, or no reply was a choice.".to_owned())
         } else if respondents < MIN_RESPONDENTS {
             Err(format!(
                 "It needs {MIN_RESPONDENTS} respondents with a choice, and there are \

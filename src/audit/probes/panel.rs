@@ -93,6 +93,14 @@ impl<'a> JudgePanel<'a> {
         }
     }
 
+    /// Renders each probe, so that a faulty template fails before any call.
+    pub fn try_templates(templates: &Templates) -> Result<()> {
+        for template in Templates::PROBES {
+            templates.render(template, format::probe_variables("-", "-"))?;
+        }
+        Ok(())
+    }
+
     /// Returns the number of questions in [`Self::examine`], which asks two about each material.
     pub(in crate::audit) fn examining_questions(&self) -> usize {
         2 * self.materials.len()

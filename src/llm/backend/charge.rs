@@ -4,8 +4,9 @@ use super::{Price, Reply, Request, Usage};
 
 /// No call takes more tokens than this, so a larger count is a server's mistake.
 const MAX_CREDIBLE_TOKENS: u64 = 10_000_000;
-/// No tokeniser gets more bytes of a reply into the average token.
-const MAX_BYTES_PER_OUTPUT_TOKEN: u64 = 12;
+/// No tokeniser gets more bytes of prose into the average token, in ASCII and in other scripts.
+const MAX_ASCII_BYTES_PER_TOKEN: u64 = 6;
+const MAX_OTHER_BYTES_PER_TOKEN: u64 = 10;
 /// A count of input is believed unless our own estimate is this many times as large.
 const MAX_INPUT_OVERESTIMATE: u64 = 10;
 
@@ -20,31 +21,55 @@ pub(crate) struct Charge {
     pub(super) fee_usd: f64,
     /// The length of all that the model wrote, reasoning included.
     pub(super) written: TextSize,
-    /// Whether any of that is reasoning.
-    pub(super) shows_reasoning: bool,
 }
 
 /// The length of some text, as far as it tells its tokens.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct TextSize {
     ascii_bytes: u64,
+    /// Those of them that are digits.
+    digits: u64,
     other_bytes: u64,
 }
 
 impl TextSize {
     pub fn add(&mut self, text: &str) {
-        let ascii_bytes = text.bytes().filter(u8::is_ascii).count();
-        self.ascii_bytes += ascii_bytes as u64;
-        self.other_bytes += (text.len() - ascii_bytes) as u64;
+        for byte in text.bytes() {
+            self.ascii_bytes += u64::from(byte.is_ascii());
+            self.digits += u64::from(byte.is_ascii_digit());
+            self.other_bytes += u64::from(!byte.is_ascii());
+        }
     }
 
     /// An estimate on the high side. English takes about four bytes a token, and Chinese three.
+    /// A digit may be a token, and so may the space before it.
     fn most_tokens(self) -> u64 {
-        self.ascii_bytes.div_ceil(3) + self.other_bytes.div_ceil(2)
+        (self.ascii_bytes + 4 * self.digits).div_ceil(3) + self.other_bytes.div_ceil(2)
     }
 
     fn fewest_tokens(self) -> u64 {
-        (self.ascii_bytes + self.other_bytes) / MAX_BYTES_PER_OUTPUT_TOKEN
+        self.ascii_bytes / MAX_ASCII_BYTES_PER_TOKEN + self.other_bytes / MAX_OTHER_BYTES_PER_TOKEN
+    }
+}
+
+impl Usage {
+    /// These counts, with 0 for any that no call could reach. A journal keeps them for good, so one
+    /// would otherwise block a budget for good.
+    pub(crate) fn without_absurd_counts(self) -> Self {
+        let credible = |count| {
+            if count > MAX_CREDIBLE_TOKENS {
+                0
+            } else {
+                count
+            }
+        };
+        let input = credible(self.input);
+        Self {
+            input,
+            cached: credible(self.cached).min(input),
+            cache_written: credible(self.cache_written).min(input),
+            output: credible(self.output),
+        }
     }
 }
 
@@ -66,13 +91,13 @@ impl Charge {
 
     /// The server's counts where they are credible, and estimates where they are not.
     ///
-    /// If the model `reasons` and its reasoning is neither counted nor shown, it may have taken all
-    /// that the request allowed.
+    /// If the model `reasons` and that is not counted, it may have taken all that the request
+    /// allowed. What a server shows of reasoning is often only a summary.
     pub fn credible_usage(&self, request: &Request, reasons: bool) -> Usage {
-        let mut usage = self.usage;
+        let mut usage = self.usage.without_absurd_counts();
 
         let fewest_input = request.tokens() / MAX_INPUT_OVERESTIMATE;
-        if !(fewest_input.max(1)..=MAX_CREDIBLE_TOKENS).contains(&usage.input) {
+        if usage.input < fewest_input.max(1) {
             usage = Usage {
                 input: most_input_tokens(request),
                 output: usage.output,
@@ -81,9 +106,9 @@ impl Charge {
         }
 
         let fewest_output = self.written.fewest_tokens();
-        if !(fewest_output.max(1)..=MAX_CREDIBLE_TOKENS).contains(&usage.output) {
+        if usage.output < fewest_output.max(1) {
             usage.output = self.written.most_tokens() + 1;
-            if reasons && !self.shows_reasoning {
+            if reasons {
                 usage.output = usage.output.max(request.max_tokens);
             }
         }

@@ -81,7 +81,6 @@ impl<'a> ServerResponse<'a> {
         let writing = (vendor.protocol.writing)(&self.json);
         charge.written.add(&writing.text);
         charge.written.add(&writing.reasoning);
-        charge.shows_reasoning = !writing.reasoning.is_empty();
         charge
     }
 

@@ -2,7 +2,7 @@
 //! release.
 
 use super::conversation::Attempt;
-use super::{Client, Conversation, Question};
+use super::{Client, Conversation, Question, Reach};
 use crate::Result;
 use crate::llm::backend::{Finish, Reply};
 use crate::llm::journal::StoredRecord;
@@ -76,15 +76,18 @@ impl Client<'_> {
         };
 
         let first_attempt = conversation.pose(&question.step, &question.prompt);
-        let is_new = self.is_live() && !self.has_reply(&first_attempt)?;
+        let is_watched = self.is_watched(&first_attempt)?;
         let outcome = asker.ask(conversation, first_attempt).await?;
         if outcome != Outcome::Pending {
             let readings = &mut self.ledger.borrow_mut().readings;
             readings.questions += 1;
             readings.confirmations += usize::from(asker.has_asked_to_confirm);
+            if let Reach::Live(dispatcher) = self.reach {
+                dispatcher.note_readings(readings, self.population());
+            }
         }
 
-        if is_new {
+        if is_watched {
             self.watch_outcome(&outcome)?;
         }
         Ok(outcome)
@@ -160,10 +163,13 @@ impl ChoiceAsker<'_> {
         thread.add_exchange(&stored);
         let confirmation = attempt.confirmation(&reply.text, &self.interpreter.confirmation()?);
         let result = Box::pin(self.confirm(&mut thread, confirmation)).await?;
-        match result {
-            AttemptResult::Unusable(Gap::Unreadable) => return Ok(AttemptResult::Unusable(gap)),
-            AttemptResult::Settled(Outcome::Answer(_) | Outcome::Pending) => *conversation = thread,
-            _ => {}
+
+        if let AttemptResult::Settled(Outcome::Answer(_) | Outcome::Pending) = result {
+            *conversation = thread;
+        }
+        // "Truncated" or "refused" says more about the gap than an unreadable confirmation does.
+        if let AttemptResult::Unusable(Gap::Unreadable) = result {
+            return Ok(AttemptResult::Unusable(gap));
         }
         Ok(result)
     }
@@ -207,7 +213,7 @@ impl ChoiceAsker<'_> {
         stored: &StoredRecord,
         reading: FirstReading,
     ) -> Result<AttemptResult> {
-        let unconfirmed = match reading {
+        let loose_choice = match reading {
             FirstReading::Understood(position) => {
                 return Ok(self.settle(conversation, stored, Ok(position)));
             }
@@ -219,32 +225,50 @@ impl ChoiceAsker<'_> {
                 self.overlooked.get_or_insert(position);
                 return Ok(AttemptResult::Unusable(Gap::Unreadable));
             }
-            FirstReading::Loose(position) => Ok(position),
-            FirstReading::Misread => Err(Gap::Unreadable),
+            FirstReading::Loose(position) => Some(position),
+            FirstReading::Misread => None,
         };
+
+        if let Some(outcome) = self
+            .late_confirmation(conversation, attempt, stored)
+            .await?
+        {
+            conversation.add_exchange(stored);
+            return Ok(AttemptResult::Settled(outcome));
+        }
+
+        match loose_choice {
+            Some(_) => self.client.ledger.borrow_mut().readings.loose += 1,
+            None => self.client.ledger.borrow_mut().readings.misread += 1,
+        }
+        Ok(self.settle(conversation, stored, loose_choice.ok_or(Gap::Unreadable)))
+    }
+
+    /// What came of confirming the first release's reply in `stored`, if that was asked for and the
+    /// call did not fail.
+    async fn late_confirmation(
+        &mut self,
+        conversation: &Conversation,
+        attempt: &Attempt,
+        stored: &StoredRecord,
+    ) -> Result<Option<Outcome<usize>>> {
+        let text = stored.record.reply.as_ref().map_or("", |reply| &reply.text);
+        let confirmation = attempt.confirmation(text, &self.interpreter.confirmation()?);
+        if !self.client.confirms_loose_readings && !self.client.has_reply(&confirmation)? {
+            return Ok(None);
+        }
 
         // The later replies never saw this confirmation, so it stays out of their conversation.
         let mut thread = conversation.clone();
         thread.add_exchange(stored);
-        let text = stored.record.reply.as_ref().map_or("", |reply| &reply.text);
-        let confirmation = attempt.confirmation(text, &self.interpreter.confirmation()?);
-
-        if self.client.confirms_loose_readings || self.client.has_reply(&confirmation)? {
-            let outcome = match self.confirm(&mut thread, confirmation).await? {
-                AttemptResult::Settled(outcome) => outcome,
-                AttemptResult::Unusable(gap) => Outcome::Gap(gap),
-            };
-            if outcome != Outcome::Gap(Gap::Failed) {
-                conversation.add_exchange(stored);
-                return Ok(AttemptResult::Settled(outcome));
+        match self.confirm(&mut thread, confirmation).await? {
+            AttemptResult::Settled(Outcome::Gap(Gap::Failed)) => Ok(None),
+            AttemptResult::Settled(outcome) => Ok(Some(outcome)),
+            AttemptResult::Unusable(gap) => {
+                self.client.ledger.borrow_mut().readings.not_confirmed += 1;
+                Ok(Some(Outcome::Gap(gap)))
             }
         }
-
-        match unconfirmed {
-            Ok(_) => self.client.ledger.borrow_mut().readings.loose += 1,
-            Err(_) => self.client.ledger.borrow_mut().readings.misread += 1,
-        }
-        Ok(self.settle(conversation, stored, unconfirmed))
     }
 
     async fn fetch(

@@ -1,20 +1,20 @@
 //! Making one call: waiting for a turn, paying for it, trying again, and journalling what came of
 //! it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::time::SystemTime;
 
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::budget::Reservation;
 use super::first_replies::FirstReplies;
 use super::health::{Health, MIN_CONVERSATIONS};
 use super::limits::Gate;
+use super::meter::Meter;
 use super::retry::{FailedCall, NextStep, Retries};
 use super::{Budget, Halt, Limits};
-use crate::llm::backend::{Charge, Connection, Delivery, Fault, Price, Reply, Request, Usage};
+use crate::llm::backend::{Connection, Delivery, Fault, Price, Reply, Request};
 use crate::llm::journal::{Journal, Record, RecordKind, StoredRecord};
 use crate::llm::{Gap, Readings, Speech};
 use crate::{Error, Result};
@@ -67,8 +67,7 @@ pub(in crate::llm) struct Dispatcher<'a> {
     slots: Semaphore,
     gate: Gate,
     pub budget: Budget,
-    /// The most output that a call has taken.
-    longest_output: Cell<u64>,
+    meter: Meter,
     health: RefCell<Health>,
     first_replies: RefCell<FirstReplies>,
     halt: &'a Halt,
@@ -82,7 +81,7 @@ impl<'a> Dispatcher<'a> {
             slots: Semaphore::new(terms.limits.concurrency),
             gate: Gate::new(&terms.limits),
             budget,
-            longest_output: Cell::new(terms.longest_output),
+            meter: Meter::new(terms.price, terms.reasons, terms.longest_output),
             health: RefCell::default(),
             first_replies: RefCell::new(FirstReplies::new(terms.questions)),
             halt,
@@ -125,7 +124,7 @@ impl<'a> Dispatcher<'a> {
             Ok(PaidReply { reply, cost_usd }) => {
                 record.accepted = (call.is_readable)(Speech::of(&reply));
                 if !record.accepted && record.kind == RecordKind::Question {
-                    self.first_replies.borrow_mut().add_sample(&reply.text);
+                    self.first_replies.borrow_mut().add_sample(&reply);
                 }
                 record.cost_usd = cost_usd;
                 tracing::debug!(
@@ -159,22 +158,25 @@ impl<'a> Dispatcher<'a> {
         appended.inspect_err(|error| self.halt.overrule(error.clone()))
     }
 
-    /// Takes note of a new question that has replies, and stops the run if nearly all of the first
-    /// are gaps. `readings` are the job's so far.
-    pub(super) fn watch(
-        &self,
-        gap: Option<Gap>,
-        readings: &Readings,
-        population: &str,
-    ) -> Result<()> {
+    /// Whether the next new question is among those by which the pass is judged.
+    pub(super) fn is_watching(&self) -> bool {
+        self.first_replies.borrow().is_watching()
+    }
+
+    /// Counts a new question that has replies, and stops the run if nearly all of the first are gaps.
+    pub(super) fn watch(&self, gap: Option<Gap>, population: &str) -> Result<()> {
         let mut first_replies = self.first_replies.borrow_mut();
         if first_replies.add_question(gap) {
             return Err(self.halt.stop(first_replies.error(population)));
         }
+        Ok(())
+    }
 
+    /// Says once what the job's `readings` so far show to be amiss.
+    pub(super) fn note_readings(&self, readings: &Readings, population: &str) {
         // The results warn of both, but by then the money is spent.
         let mut health = self.health.borrow_mut();
-        if gap.is_none() && readings.has_many_confirmations() && !health.has_noted_confirmations {
+        if readings.has_many_confirmations() && !health.has_noted_confirmations {
             health.has_noted_confirmations = true;
             tracing::info!("{population}: many replies take a second call to confirm them");
         }
@@ -184,7 +186,6 @@ impl<'a> Dispatcher<'a> {
                 "{population}: the server's context seems to be full, so that it drops earlier turns"
             );
         }
-        Ok(())
     }
 
     /// Tries until there is a reply or a lasting fault. An error stops the run.
@@ -237,7 +238,7 @@ impl<'a> Dispatcher<'a> {
     /// Makes one try, within the budget and the limits.
     async fn send(&self, request: &Request) -> Result<Result<PaidReply, FailedTry>> {
         let input_tokens = request.tokens();
-        let highest_cost = self.highest_cost(input_tokens, request.max_tokens);
+        let highest_cost = self.meter.highest_cost(input_tokens, request.max_tokens);
         let reserving = self.budget.reserve(highest_cost);
         let reservation = self.halt.unless_stopped(reserving).await??;
 
@@ -246,84 +247,34 @@ impl<'a> Dispatcher<'a> {
 
         let timeout = self.terms.limits.timeout;
         let sending = self.connection.send(request);
-        let (fault, cost_usd) = match tokio::time::timeout(timeout, sending).await {
-            Ok(Delivery {
-                result: Ok(reply),
-                charge,
-            }) => {
-                let cost_usd = match charge {
-                    Some(charge) => self.cost_of(&charge, request),
-                    None => self.terms.price.map(|_| 0.0),
-                };
+        let Ok(Delivery { result, charge }) = tokio::time::timeout(timeout, sending).await else {
+            // A call that ran this long may have used every token.
+            let cost_usd = reservation.amount();
+            reservation.forfeit(cost_usd);
+            let fault = Fault::Lost(format!("no reply within {} s", timeout.as_secs_f64()), None);
+            return Ok(Err(FailedTry { fault, cost_usd }));
+        };
+
+        match result {
+            Ok(reply) => {
+                let cost_usd = self.meter.cost_of_reply(charge, request);
                 reservation.spend(cost_usd.unwrap_or(0.0));
-                return Ok(Ok(PaidReply { reply, cost_usd }));
+                Ok(Ok(PaidReply { reply, cost_usd }))
             }
-            Ok(Delivery {
-                result: Err(fault),
-                charge,
-            }) => {
-                let cost_usd = self.cost_of_fault(&fault, charge, request, &reservation);
-                (fault, cost_usd)
+            Err(fault) => {
+                let usual_cost = reservation.usual_cost();
+                let cost_usd = self
+                    .meter
+                    .cost_of_fault(&fault, charge, request, usual_cost);
+                reservation.forfeit(cost_usd);
+                Ok(Err(FailedTry { fault, cost_usd }))
             }
-            Err(_elapsed) => {
-                // A call that ran this long may have used every token.
-                let message = format!("no reply within {} s", timeout.as_secs_f64());
-                (Fault::Lost(message, None), reservation.amount())
-            }
-        };
-
-        reservation.forfeit(cost_usd);
-        Ok(Err(FailedTry { fault, cost_usd }))
-    }
-
-    /// The most that a call could cost, or 0 if the price is unknown.
-    fn highest_cost(&self, input_tokens: u64, token_limit: u64) -> f64 {
-        // A server that has gone past the limit once may go further.
-        let mut output = token_limit;
-        if self.longest_output.get() > token_limit {
-            output = 2 * self.longest_output.get();
         }
-
-        // Twice the guess allows for scripts that take more tokens than English does.
-        let usage = Usage {
-            input: 2 * input_tokens,
-            output,
-            ..Usage::default()
-        };
-        let price = self.terms.price.unwrap_or_default();
-        price.cost_of_call(usage)
-    }
-
-    fn cost_of(&self, charge: &Charge, request: &Request) -> Option<f64> {
-        let usage = charge.credible_usage(request, self.terms.reasons);
-        let longest_output = self.longest_output.get().max(usage.output);
-        self.longest_output.set(longest_output);
-        charge.cost_usd(usage, self.terms.price)
-    }
-
-    /// What the server states for a try that brought no reply, or else what it may have billed.
-    fn cost_of_fault(
-        &self,
-        fault: &Fault,
-        charge: Option<Charge>,
-        request: &Request,
-        reservation: &Reservation,
-    ) -> f64 {
-        if charge.is_none() && !matches!(fault, Fault::Lost(..)) {
-            return 0.0;
-        }
-
-        let charge = charge.unwrap_or_default();
-        let shown_cost = self.cost_of(&charge, request).unwrap_or(0.0);
-        if charge.is_stated() {
-            return shown_cost;
-        }
-        shown_cost.max(reservation.usual_cost())
     }
 
     /// Stops the run if a failure is not this respondent's alone, and says whether it did.
     fn stops_the_run(&self, record: &Record, failure: &FailedCall) -> bool {
-        if self.terms.only_tries_temperature && failure.message.contains("temperature") {
+        if self.terms.only_tries_temperature && is_about_temperature(&failure.message) {
             return false;
         }
 
@@ -362,6 +313,11 @@ fn loss_record(call: &Record, failed: &FailedTry) -> Record {
         time: milliseconds_since_1970(),
         ..call.clone()
     }
+}
+
+/// Whether a server's `error` is about the temperature that it was sent.
+pub(super) fn is_about_temperature(error: &str) -> bool {
+    error.contains("temperature")
 }
 
 fn cannot_go_on(population: &str, message: &str) -> Error {

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 
 use crate::Error;
 use crate::llm::Gap;
+use crate::llm::backend::{Reply, reasoning_in};
 use crate::support::error::clip;
 
 /// The number of questions by which a pass is judged.
-const QUESTIONS_WATCHED: usize = 20;
-/// The run stops if this many of them are gaps.
+const QUESTIONS_WATCHED: usize = 200;
+/// The run stops once this many of them are gaps, if that is also this share of them.
 const GAPS_TO_STOP: usize = 18;
+const SHARE_TO_STOP: f64 = 0.9;
 
 /// A job with fewer questions, such as a pilot, is cheap and is left to finish.
 const MIN_QUESTIONS_IN_JOB: usize = 100;
@@ -38,12 +40,17 @@ impl FirstReplies {
         }
     }
 
+    pub fn is_watching(&self) -> bool {
+        self.may_stop && self.questions < QUESTIONS_WATCHED
+    }
+
     /// Keeps a reply that could not be read, to show it if the run stops.
-    pub fn add_sample(&mut self, text: &str) {
-        if self.questions >= QUESTIONS_WATCHED || self.samples.len() >= MAX_SAMPLES {
+    pub fn add_sample(&mut self, reply: &Reply) {
+        if !self.is_watching() || self.samples.len() >= MAX_SAMPLES {
             return;
         }
-        self.samples.insert(match text.trim() {
+        self.samples.insert(match reply.text.trim() {
+            "" if reasoning_in(reply).is_some() => "(no text, only reasoning)".to_owned(),
             "" => "(no text)".to_owned(),
             text => format!("\"{}\"", clip(text, MAX_SAMPLE_LENGTH)),
         });
@@ -51,14 +58,14 @@ impl FirstReplies {
 
     /// Counts a question that has replies, and says whether that leaves nearly all of them gaps.
     pub fn add_question(&mut self, gap: Option<Gap>) -> bool {
-        if self.questions >= QUESTIONS_WATCHED {
+        if !self.is_watching() {
             return false;
         }
 
         self.questions += 1;
         self.gaps += usize::from(gap.is_some());
         self.cut_off += usize::from(gap == Some(Gap::Truncated));
-        self.may_stop && self.gaps >= GAPS_TO_STOP
+        self.gaps >= GAPS_TO_STOP && self.gaps as f64 >= SHARE_TO_STOP * self.questions as f64
     }
 
     /// Why the run stops.

@@ -29,8 +29,6 @@ pub(in crate::llm) struct Miss {
 #[derive(Default)]
 pub(in crate::llm) struct Ledger {
     pending: Workload,
-    /// The part of `pending` whose prompts cannot be written yet.
-    pub expected: Workload,
     pub misses: Vec<Miss>,
     /// The index of each respondent and repeat among the misses.
     miss_indices: HashMap<(Arc<str>, u16), usize>,
@@ -38,6 +36,8 @@ pub(in crate::llm) struct Ledger {
     pub has_more_misses: bool,
     /// The [`Key::number`] of each reply that was used.
     pub used_keys: Vec<u64>,
+    /// Whether the first release bought any of those.
+    pub has_first_release_reply: bool,
     /// The records that were used, if the job wants to show them.
     pub transcript: Option<Vec<Record>>,
 
@@ -46,6 +46,9 @@ pub(in crate::llm) struct Ledger {
     /// How many of those belong to rounds that are over.
     retryable_before_round: usize,
     pub(super) has_reply_in_round: bool,
+
+    /// Whether the server has rejected the temperature, where that is all that the job tests.
+    pub(super) is_temperature_rejected: bool,
 
     pub readings: Readings,
     pub habits: Habits,
@@ -75,11 +78,6 @@ impl Ledger {
         }
     }
 
-    pub(super) fn add_expected(&mut self, workload: Workload) {
-        self.pending += workload;
-        self.expected += workload;
-    }
-
     pub(super) fn add_pending(&mut self, workload: Workload) {
         self.pending += workload;
     }
@@ -102,6 +100,7 @@ impl Ledger {
         };
 
         self.has_reply_in_round = true;
+        self.has_first_release_reply |= record.is_first_release;
         self.used_keys.push(record.key.number());
         match record.cost_usd {
             Some(cost) => self.nanodollars += (cost * NANODOLLARS_PER_DOLLAR).round() as u128,

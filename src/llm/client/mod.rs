@@ -7,11 +7,14 @@ mod budget;
 mod choice;
 mod conversation;
 mod dispatcher;
+mod fetching;
 mod first_replies;
 mod halt;
 mod health;
 mod ledger;
 mod limits;
+mod meter;
+mod pending;
 mod retry;
 
 use std::cell::{Cell, RefCell};
@@ -30,9 +33,8 @@ pub(super) use halt::Halt;
 pub(super) use ledger::Ledger;
 pub(crate) use limits::Limits;
 
-use super::backend::message_tokens;
-use super::journal::{Journal, Key, Record, RecordKind, Source, StoredRecord};
-use super::{Gap, Outcome, Speech, Workload};
+use super::journal::{Journal, Key, Source, StoredRecord};
+use super::{Gap, Outcome, Speech};
 use crate::Result;
 use crate::support::progress::{Monitor, Tracker};
 
@@ -71,6 +73,8 @@ pub(crate) struct Client<'a> {
     pub(super) reasks: usize,
     /// Whether the choices that the first release read loosely are to be confirmed.
     pub(super) confirms_loose_readings: bool,
+    /// Whether a rejection of the temperature settles the whole job.
+    pub(super) only_tries_temperature: bool,
     pub(super) cache: &'a Cache,
     pub(super) reach: Reach<'a>,
     pub(super) halt: &'a Halt,
@@ -106,11 +110,11 @@ impl Client<'_> {
         read: ReplyReader<'_, T>,
     ) -> Result<Outcome<T>> {
         let first_attempt = conversation.pose(&question.step, &question.prompt);
-        let is_new = self.is_live() && !self.has_reply(&first_attempt)?;
+        let is_watched = self.is_watched(&first_attempt)?;
 
         let asking = self.ask_until_read(conversation, question, first_attempt, read);
         let outcome = asking.await?;
-        if is_new {
+        if is_watched {
             self.watch_outcome(&outcome)?;
         }
         Ok(outcome)
@@ -173,157 +177,6 @@ impl Client<'_> {
             }
             Err(gap) => Outcome::Gap(gap),
         }
-    }
-
-    fn is_live(&self) -> bool {
-        matches!(self.reach, Reach::Live(_))
-    }
-
-    fn has_reply(&self, attempt: &Attempt) -> Result<bool> {
-        self.cache.journal.has_reply(attempt.key)
-    }
-
-    /// Shows the dispatcher what came of a question that it has just sent.
-    fn watch_outcome<T>(&self, outcome: &Outcome<T>) -> Result<()> {
-        let Reach::Live(dispatcher) = self.reach else {
-            return Ok(());
-        };
-        let readings = self.ledger.borrow().readings;
-        match outcome {
-            Outcome::Pending | Outcome::Gap(Gap::Failed) => Ok(()),
-            Outcome::Gap(gap) => dispatcher.watch(Some(*gap), &readings, self.population()),
-            Outcome::Answer(_) => dispatcher.watch(None, &readings, self.population()),
-        }
-    }
-
-    /// The record of `attempt`, from the journal or from a call. It is missing if the attempt is
-    /// pending.
-    async fn fetch(
-        &self,
-        conversation: &Conversation,
-        question: &Question<'_>,
-        attempt: &Attempt,
-        is_readable: &dyn Fn(Speech<'_>) -> bool,
-    ) -> Result<Option<StoredRecord>> {
-        let finding = self.find_or_call(conversation, question, attempt, is_readable);
-        let stored = finding.await?;
-        if let Some(stored) = &stored {
-            self.ledger.borrow_mut().add_record(&stored.record);
-        }
-        Ok(stored)
-    }
-
-    async fn find_or_call(
-        &self,
-        conversation: &Conversation,
-        question: &Question<'_>,
-        attempt: &Attempt,
-        is_readable: &dyn Fn(Speech<'_>) -> bool,
-    ) -> Result<Option<StoredRecord>> {
-        self.halt.check()?;
-        let stored = self.cache.journal.get(attempt.key)?;
-        if let Some(StoredRecord { record, .. }) = &stored
-            && (record.reply.is_some()
-                || self.cache.standing_failures.borrow().contains(&attempt.key))
-        {
-            return Ok(stored);
-        }
-
-        let has_failed_before = stored.is_some();
-        match self.reach {
-            Reach::Journal => Ok(stored),
-            Reach::Rehearsal => {
-                if has_failed_before {
-                    self.count_retry(conversation, question, attempt);
-                }
-                Ok(stored)
-            }
-            Reach::Live(dispatcher) => {
-                let call = dispatcher::Call {
-                    request: conversation.request(attempt, &question.labels),
-                    record: conversation.blank_record(attempt, &question.step),
-                    has_failed_before,
-                    is_readable,
-                };
-                // Boxed, so that a replay does not carry the state of a call through every
-                // question.
-                let stored = Box::pin(dispatcher.dispatch(call, &self.cache.journal)).await?;
-                if stored.record.reply.is_none() {
-                    self.cache
-                        .standing_failures
-                        .borrow_mut()
-                        .insert(attempt.key);
-                }
-                Ok(Some(stored))
-            }
-        }
-    }
-
-    /// The tokens of one call for `attempt`.
-    fn tokens(
-        &self,
-        conversation: &Conversation,
-        question: &Question,
-        attempt: &Attempt,
-    ) -> Workload {
-        let may_need_confirming =
-            !question.labels.is_empty() && attempt.kind == RecordKind::Question;
-        Workload {
-            choices: usize::from(may_need_confirming),
-            input_tokens: conversation.request(attempt, &question.labels).tokens(),
-            output_tokens: message_tokens("") + question.reply_tokens,
-            unwritten_replies: conversation.unwritten_replies,
-            ..Workload::default()
-        }
-    }
-
-    fn count_unasked(
-        &self,
-        conversation: &mut Conversation,
-        question: &Question,
-        attempt: Attempt,
-    ) {
-        let workload = Workload {
-            unasked: 1,
-            ..self.tokens(conversation, question, &attempt)
-        };
-        let request = || Record {
-            system: Some(conversation.system.clone()),
-            ..conversation.blank_record(&attempt, &question.step)
-        };
-        self.ledger
-            .borrow_mut()
-            .add_miss(conversation.sitting(), workload, request);
-
-        conversation.add_unanswered(attempt);
-    }
-
-    fn count_retry(&self, conversation: &Conversation, question: &Question, attempt: &Attempt) {
-        let workload = Workload {
-            retries: 1,
-            ..self.tokens(conversation, question, attempt)
-        };
-
-        let mut ledger = self.ledger.borrow_mut();
-        if question.is_aside {
-            ledger.add_pending(workload);
-        } else {
-            ledger.add_retryable(attempt.key, workload);
-        }
-    }
-
-    /// Counts as pending some calls whose prompts cannot be written until others are answered.
-    pub fn expect(&self, later: Workload) {
-        self.ledger.borrow_mut().add_expected(later);
-    }
-
-    /// Counts as pending one question whose prompt can only be guessed at so far. It is never sent.
-    pub fn expect_question(&self, mut conversation: Conversation, question: &Question) {
-        let attempt = conversation.pose(&question.step, &question.prompt);
-        self.expect(Workload {
-            unasked: 1,
-            ..self.tokens(&conversation, question, &attempt)
-        });
     }
 
     /// Whether a live pass will follow and try failed calls again, so that such a gap may yet

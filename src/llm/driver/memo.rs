@@ -3,6 +3,8 @@
 //! Prompts may depend on a value that would come out otherwise on another machine, such as a
 //! posterior draw. Once it is in the journal, every replay uses the same one.
 
+use serde_json::Value;
+
 use super::Driver;
 use crate::Result;
 use crate::llm::backend::{Reply, Sampling};
@@ -20,14 +22,14 @@ pub(crate) struct Memo {
     /// All that the value depends on, in words.
     pub description: String,
     /// What it comes from, by which a later run can tell whether it may stand for another.
-    pub about: String,
+    pub about: Value,
 }
 
 /// A value that the journal keeps.
 pub(crate) struct Recollection {
     pub description: String,
     /// The first release did not say.
-    pub about: Option<String>,
+    pub about: Option<Value>,
     pub text: String,
 }
 
@@ -64,7 +66,7 @@ impl Driver {
             if let Some(reply) = record.reply {
                 recollections.push(Recollection {
                     description: record.prompt.to_string(),
-                    about: record.about,
+                    about: record.about.map(|about| *about),
                     text: reply.text,
                 });
             }
@@ -77,7 +79,7 @@ impl Driver {
         let record = Record {
             reply: Some(Reply::new(text)),
             accepted: true,
-            about: Some(memo.about.clone()),
+            about: Some(Box::new(memo.about.clone())),
             cost_usd: Some(0.0),
             time: milliseconds_since_1970(),
             ..memo.blank_record()

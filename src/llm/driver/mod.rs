@@ -54,6 +54,8 @@ pub(crate) struct Rehearsal {
     /// The number of replies in the journal that they use.
     pub replies_used: usize,
     pub pending_calls: usize,
+    /// Whether the first release bought any of those replies.
+    pub is_from_first_release: bool,
 }
 
 /// Runs jobs against one journal.
@@ -179,7 +181,7 @@ impl Driver {
             rehearsed.push(PendingJob::new(index, job, ledger));
         }
 
-        Repeats::find(self.journal(), &rehearsed, &UsedKeys::new(used_keys))?;
+        self.repeats(&rehearsed, used_keys)?.warn();
         Ok(rehearsed.iter().map(PendingJob::outlay).collect())
     }
 
@@ -189,19 +191,25 @@ impl Driver {
         let mut rehearsal = Rehearsal {
             replies_used: 0,
             pending_calls: 0,
+            is_from_first_release: false,
         };
         for job in jobs {
             let ledger = self.pass(job, Reach::Journal, &halt)?.ledger;
             rehearsal.replies_used += ledger.used_keys.len();
+            rehearsal.is_from_first_release |= ledger.has_first_release_reply;
             rehearsal.pending_calls += ledger.workload().calls();
         }
         Ok(rehearsal)
     }
 
+    /// Whether the run's owner has agreed beforehand to all buying again.
+    pub fn may_always_rebuy(&self) -> bool {
+        matches!(self.permissions.rebuy, RebuyPolicy::Allowed)
+    }
+
     /// Fails if damage may have taken `what` from the journal, unless the run may buy again.
     pub fn require_undamaged(&self, what: &str) -> Result<()> {
-        let may_rebuy = matches!(self.permissions.rebuy, RebuyPolicy::Allowed);
-        if self.journal().is_damaged() && !may_rebuy {
+        if !self.may_always_rebuy() && self.journal().has_lost_record()? {
             return Err(repeats::damage_stop(what, self.journal()));
         }
         Ok(())
@@ -246,7 +254,8 @@ impl Driver {
 
             let connections = self.connect(&pending)?;
             if std::mem::take(&mut is_first_round) {
-                let repeats = Repeats::find(self.journal(), &pending, &UsedKeys::new(used_keys))?;
+                let repeats = self.repeats(&pending, used_keys)?;
+                repeats.warn();
                 repeats.authorise(&self.permissions.rebuy, self.journal())?;
             }
             consent::obtain(&self.permissions.consent, &pending)?;
@@ -261,6 +270,12 @@ impl Driver {
             drop(calling);
             halt.check()?;
         }
+    }
+
+    /// What `pending` would ask again, given the keys of the replies that all jobs use.
+    fn repeats(&self, pending: &[PendingJob], used_keys: Vec<u64>) -> Result<Repeats> {
+        let used = UsedKeys::new(used_keys);
+        Repeats::find(self.journal(), pending, &used, &self.spending.populations)
     }
 
     /// A connection for each pending job, so that a missing key shows before any call is made.
@@ -317,6 +332,7 @@ impl Driver {
             opener: Opener::new(&account.population, &account.source),
             reasks: account.reasks,
             confirms_loose_readings: self.permissions.confirms_loose_readings,
+            only_tries_temperature: job.script.only_tries_temperature(),
             cache: &self.cache,
             reach,
             halt,

@@ -51,17 +51,25 @@ impl Default for RebuyPolicy {
 pub(super) struct Repeats {
     outlay: Outlay,
     differences: Vec<String>,
+    /// The same for users, with each job's calls and cost.
+    warnings: Vec<String>,
     asks_real_model: bool,
     /// The step whose reply was lost to damage, though later ones build on it.
     lost_step: Option<String>,
 }
 
 impl Repeats {
-    /// Looks in `journal` for near matches of all that is `pending`, and warns of those it finds.
-    pub fn find(journal: &Journal, pending: &[PendingJob], used: &UsedKeys) -> Result<Self> {
+    /// Looks in `journal` for near matches of all that is `pending`.
+    pub fn find(
+        journal: &Journal,
+        pending: &[PendingJob],
+        used: &UsedKeys,
+        populations: &[String],
+    ) -> Result<Self> {
         let mut repeats = Self {
             outlay: Outlay::NOTHING,
             differences: Vec::new(),
+            warnings: Vec::new(),
             asks_real_model: false,
             lost_step: None,
         };
@@ -75,7 +83,7 @@ impl Repeats {
             return Ok(repeats);
         }
 
-        let search = NearMatchSearch::run(journal.folder(), &requests, used)?;
+        let search = NearMatchSearch::run(journal.folder(), &requests, used, populations)?;
         let mut first_index = 0;
         for job in pending {
             repeats.add_job(job, &search, first_index);
@@ -86,39 +94,64 @@ impl Repeats {
 
     /// Adds the misses of `job`, which start at `first_index` among the requests of `search`.
     fn add_job(&mut self, job: &PendingJob, search: &NearMatchSearch, first_index: usize) {
-        let mut workload = Workload::default();
+        let mut near_matches = Workload::default();
         let mut example = None;
+        let mut departure = None;
         for (index, miss) in (first_index..).zip(&job.ledger.misses) {
-            if search.has_near_match(index) {
-                workload += miss.workload;
+            let has_near_match = search.has_near_match(index);
+            if has_near_match {
+                near_matches += miss.workload;
                 example.get_or_insert(index);
-            } else if self.lost_step.is_none() && search.would_fork(index, &job.builds_on) {
-                self.lost_step = Some(miss.request.step.clone());
+            }
+
+            if search.has_later_history(index, &job.builds_on) {
+                departure.get_or_insert(&miss.request.step);
+                if !has_near_match && search.has_lost_record() {
+                    self.lost_step.get_or_insert(miss.request.step.clone());
+                }
             }
         }
 
-        let Some(difference) = example.and_then(|at| search.difference(at, &job.describe_change))
-        else {
-            return;
-        };
-        workload += job.ledger.expected;
-        let outlay = job.outlay_of(&workload);
+        let named = example.and_then(|index| search.difference(index, &job.describe_change));
+        let everything = job.ledger.workload();
+        if let Some(step) = departure {
+            let difference = named.unwrap_or_else(|| {
+                format!("{step} is new, as after a change of personas, nodes or live agents")
+            });
+            self.add(job, &everything, &difference);
+        } else if let Some(difference) = named {
+            self.add(job, &near_matches, &difference);
+        } else if !job.ledger.misses.is_empty() && search.has_other_respondents(first_index) {
+            let difference = "none of the personas that were asked has the same id any more";
+            self.add(job, &everything, difference);
+        }
+    }
+
+    fn add(&mut self, job: &PendingJob, workload: &Workload, difference: &str) {
+        let outlay = job.outlay_of(workload);
         let extent = if job.ledger.has_more_misses {
             "at least"
         } else {
             "about"
         };
-        tracing::warn!(
+        self.warnings.push(format!(
             "{}: {extent} {} would be asked again (likely cost: {}), because {difference}",
             job.label,
             counted(outlay.calls, "question"),
             dollars(outlay.cost_usd)
-        );
+        ));
 
         self.outlay += outlay;
         self.differences
             .push(format!("{}: {difference}", job.label));
         self.asks_real_model |= job.account.billing != Billing::Mock;
+    }
+
+    /// Names what has changed in each job, and what that will cost.
+    pub fn warn(&self) {
+        for warning in &self.warnings {
+            tracing::warn!("{warning}");
+        }
     }
 
     /// Fails unless `policy` lets all of it be asked again.

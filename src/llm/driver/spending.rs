@@ -7,7 +7,7 @@ use crate::llm::journal::{Journal, Tally};
 
 pub(super) struct Spending {
     /// The names that are in use. Calls under any other name were made before a rename.
-    populations: Vec<String>,
+    pub populations: Vec<String>,
 }
 
 /// What an account has cost.

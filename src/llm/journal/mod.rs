@@ -99,6 +99,15 @@ impl Journal {
         locked(&self.state).index.damaged_lines() > 0
     }
 
+    /// Whether any line is damaged, other than by a write that was cut short.
+    pub fn has_lost_record(&self) -> Result<bool> {
+        Ok(self.is_damaged()
+            && verify(&self.folder)?
+                .damaged
+                .iter()
+                .any(|line| !line.is_torn))
+    }
+
     /// Starts a segment, so that a folder which cannot be written fails before anything is bought.
     pub fn prepare_to_write(&self) -> Result<()> {
         let mut state = locked(&self.state);

@@ -37,11 +37,14 @@ impl UsedKeys {
 pub(crate) struct NearMatchSearch<'a> {
     /// Each must hold its system message, even if it has a parent.
     wanted: &'a [&'a Record],
+    /// The names of the study's populations and judges.
+    populations: &'a [String],
     /// The reply that is nearest to each of them.
     nearest: Vec<Option<NearestReply>>,
     /// The steps of the replies that no job uses, by population.
     unused_steps: HashMap<Arc<str>, HashSet<String>>,
-    /// Whether a line is damaged, other than by a write that was cut short.
+    /// The populations that have a reply which some job uses.
+    populations_in_use: HashSet<Arc<str>>,
     has_lost_record: bool,
 }
 
@@ -53,11 +56,18 @@ struct NearestReply {
 
 impl<'a> NearMatchSearch<'a> {
     /// Reads the whole `journal` once.
-    pub fn run(journal: &Path, wanted: &'a [&'a Record], used: &UsedKeys) -> Result<Self> {
+    pub fn run(
+        journal: &Path,
+        wanted: &'a [&'a Record],
+        used: &UsedKeys,
+        populations: &'a [String],
+    ) -> Result<Self> {
         let mut search = Self {
             wanted,
+            populations,
             nearest: wanted.iter().map(|_| None).collect(),
             unused_steps: HashMap::new(),
+            populations_in_use: HashSet::new(),
             has_lost_record: false,
         };
 
@@ -76,6 +86,7 @@ impl<'a> NearMatchSearch<'a> {
             }
         }
 
+        let mut used_respondents = HashSet::new();
         let mut system_messages = SystemMessages::default();
         let mut scanner = Scanner::open(journal)?;
         while let Some(scanned) = scanner.next_record()? {
@@ -84,14 +95,17 @@ impl<'a> NearMatchSearch<'a> {
                 continue;
             }
             let is_used = used.contains(record.key);
-            if !is_used {
+            if is_used {
+                used_respondents.insert(record.respondent.clone());
+                search.populations_in_use.insert(record.population.clone());
+            } else {
                 search.note_unused_step(&record);
             }
 
             let mut candidates = by_respondent.get(&*record.respondent);
             if candidates.is_some() {
                 system_messages.complete(id, &mut record);
-            } else if !is_used && record.parent.is_none() {
+            } else if record.parent.is_none() && !used_respondents.contains(&record.respondent) {
                 // An id that is made up from a persona's traits changes with their spelling.
                 candidates = by_persona.get(&persona_hash(&record));
             }
@@ -124,9 +138,14 @@ impl<'a> NearMatchSearch<'a> {
             && record.repeat == request.repeat
             && record.attempt == request.attempt
             && record.kind == request.kind;
-        // A population may have been renamed, but one with other settings is another population.
-        let is_same_population =
-            record.population == request.population || record.source == request.source;
+        let is_renamed = record.source.model == request.source.model
+            && !self
+                .populations
+                .iter()
+                .any(|name| **name == *record.population);
+        let is_same_population = record.population == request.population
+            || record.source == request.source
+            || is_renamed;
         // A confirmation follows from a reply, so only its own wording can make it a repeat.
         let is_new_confirmation =
             request.kind == RecordKind::Confirmation && record.parent != request.parent;
@@ -136,10 +155,12 @@ impl<'a> NearMatchSearch<'a> {
 
         let distance = RequestDistance::between(record, request);
         let nearest = &mut self.nearest[index];
-        if nearest
-            .as_ref()
-            .is_none_or(|other| (distance, !is_used) < (other.distance, !other.is_used))
-        {
+        let is_nearer = match nearest {
+            // Of two that are equally near, one that is in use shows the request to be new.
+            Some(other) => distance < other.distance || (distance == other.distance && is_used),
+            None => true,
+        };
+        if is_nearer {
             *nearest = Some(NearestReply {
                 record: record.clone(),
                 distance,
@@ -157,13 +178,17 @@ impl<'a> NearMatchSearch<'a> {
 
     /// Says how the request with this index differs from its near match.
     pub fn difference(&self, index: usize, describer: ChangeDescriber) -> Option<String> {
-        let stored = &self.nearest[index].as_ref()?.record;
+        let mut stored = self.nearest[index].as_ref()?.record.clone();
         let request = self.wanted[index];
 
-        let mut clauses = differences(stored, request, describer);
-        if stored.respondent != request.respondent {
-            // Each id has tasks of its own, so that difference follows from this one.
-            clauses.retain(|clause| !clause.starts_with("the task prompt"));
+        // Each id has tasks of its own, so another prompt only follows from another id.
+        let has_other_id = stored.respondent != request.respondent;
+        if has_other_id {
+            stored.prompt = request.prompt.clone();
+        }
+
+        let mut clauses = differences(&stored, request, describer);
+        if has_other_id {
             clauses.push(format!("the persona's id was `{}`", stored.respondent));
         }
         if clauses.is_empty() {
@@ -177,16 +202,25 @@ impl<'a> NearMatchSearch<'a> {
         ))
     }
 
-    /// Whether the request with this index may have lost its reply to damage, while the journal
-    /// still has replies that build on that one.
-    pub fn would_fork(&self, index: usize, builds_on: &dyn Fn(&str, &str) -> bool) -> bool {
+    /// Whether the journal has unused replies that build on the step of the request with this index.
+    pub fn has_later_history(&self, index: usize, builds_on: &dyn Fn(&str, &str) -> bool) -> bool {
         let request = self.wanted[index];
-        let Some(steps) = self.unused_steps.get(&request.population) else {
-            return false;
-        };
+        let steps = self.unused_steps.get(&request.population);
+        steps.is_some_and(|steps| steps.iter().any(|step| builds_on(step, &request.step)))
+    }
+
+    /// Whether that request's step was asked of other respondents, and no reply of its population is
+    /// in use any more.
+    pub fn has_other_respondents(&self, index: usize) -> bool {
+        let request = self.wanted[index];
+        let steps = self.unused_steps.get(&request.population);
+        steps.is_some_and(|steps| steps.contains(&request.step))
+            && !self.populations_in_use.contains(&request.population)
+    }
+
+    /// Whether a line is damaged, other than by a write that was cut short.
+    pub fn has_lost_record(&self) -> bool {
         self.has_lost_record
-            && !self.has_near_match(index)
-            && steps.iter().any(|step| builds_on(step, &request.step))
     }
 }
 

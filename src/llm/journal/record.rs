@@ -60,7 +60,7 @@ pub(crate) struct Record {
     /// Whether it was the first release that read the reply, which it did more loosely.
     pub is_first_release: bool,
     /// What a value of our own comes from.
-    pub about: Option<String>,
+    pub about: Option<Box<serde_json::Value>>,
     /// The cost of the call, if its price was known.
     pub cost_usd: Option<f64>,
     /// When the call ended, in milliseconds since 1970.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Record, RecordKind, Source};
+use crate::llm::backend::Usage;
 
 /// What one population has asked of one source.
 #[derive(Clone, Debug)]
@@ -71,7 +72,7 @@ impl Tally {
 
         self.replies += 1;
         self.confirmations += u64::from(record.kind == RecordKind::Confirmation);
-        if let Some(usage) = reply.usage {
+        if let Some(usage) = reply.usage.map(Usage::without_absurd_counts) {
             self.input_tokens = self.input_tokens.saturating_add(usage.input);
             self.output_tokens = self.output_tokens.saturating_add(usage.output);
             self.longest_output = self.longest_output.max(usage.output);

@@ -10,7 +10,7 @@ use crate::audit::{
 use crate::conjoint::choices::Choices;
 use crate::estimate::Covariates;
 use crate::fitted::Fitted;
-use crate::llm::driver::{Calls, Job};
+use crate::llm::driver::{Calls, Job, Rehearsal};
 use crate::llm::journal::format::SamplingV1;
 use crate::pipeline::accounts::{account, add_server_facts};
 use crate::pipeline::context::Context;
@@ -84,7 +84,7 @@ impl Stage for AuditStage {
         let plan = AuditPlan::new(study)?;
         let panel = plan.panel(study);
         let mut rows: Vec<CallForecast> = Vec::new();
-        let judges: Vec<&AskedModel> = study.judges.iter().collect();
+        let judges = plan.available_judges(context)?;
         let jobs = plan.jobs(context, panel.as_ref(), &judges)?;
         for (job, outlay) in jobs.iter().zip(context.driver()?.forecast(&jobs)?) {
             if job.script.is_control() {
@@ -128,29 +128,39 @@ impl AuditPlan {
         ))
     }
 
-    /// The judges who can vote.
+    /// The judges who vote.
     ///
-    /// The first release asked only one of several judges who have the same model. Offline, the
-    /// others are left out if the journal lacks their replies.
+    /// The first release asked only one of several judges who have the same model and settings. A
+    /// study that it finished buys no more for the others, unless the user agrees to that.
     fn available_judges<'a>(&self, context: &Context<'a>) -> Result<Vec<&'a AskedModel>> {
-        let study = context.study;
-        let repeats = study.judge_repeats();
+        let may_buy = context.calls == Calls::Allowed && context.driver()?.may_always_rebuy();
 
-        let mut judges = Vec::new();
-        for judge in &study.judges {
-            if context.calls == Calls::Forbidden && repeats.contains_key(&judge.name) {
-                let panel = self.panel(study);
-                let mut jobs = self.jobs(context, panel.as_ref(), &[judge])?;
-                jobs.retain(|job| matches!(job.script, AuditScript::Examine(_)));
-                if context.driver()?.rehearse(&jobs)?.replies_used == 0 {
-                    let name = &judge.name;
-                    tracing::warn!("the judge `{name}` has no replies of its own, and is left out");
-                    continue;
-                }
+        let mut judges: Vec<&AskedModel> = Vec::new();
+        for judge in &context.study.judges {
+            if let Some(first) = judges.iter().find(|other| other.shares_replies_with(judge))
+                && !may_buy
+                && self.examining(context, first)?.is_from_first_release
+                && self.examining(context, judge)?.replies_used == 0
+            {
+                tracing::warn!(
+                    "the judge `{}` is left out, since an earlier release gave it the replies of \
+                     `{}`; --rebuy asks it for its own",
+                    judge.name,
+                    first.name
+                );
+                continue;
             }
             judges.push(judge);
         }
         Ok(judges)
+    }
+
+    /// What the journal has of the probes that `judge` starts with.
+    fn examining(&self, context: &Context, judge: &AskedModel) -> Result<Rehearsal> {
+        let panel = self.panel(context.study);
+        let mut jobs = self.jobs(context, panel.as_ref(), &[judge])?;
+        jobs.retain(|job| matches!(job.script, AuditScript::Examine(_)));
+        context.driver()?.rehearse(&jobs)
     }
 
     /// The arms that are worth asking, then each judge's examining, and then each judge's grading.
@@ -218,14 +228,9 @@ impl AuditPlan {
         for arm in self.arms.iter().flat_map(|population| &population.arms) {
             requests.push(arm.requests()?);
         }
-        let repeats = study.judge_repeats();
         let mut judges = Vec::new();
         for judge in &study.judges {
-            let name = match repeats.get(&judge.name) {
-                Some(repeat) => format!("{}, repeat {repeat}", judge.name),
-                None => judge.name.clone(),
-            };
-            judges.push((name, &judge.model, SamplingV1::from(&judge.sampling)));
+            judges.push((&judge.name, &judge.model, SamplingV1::from(&judge.sampling)));
         }
 
         let materials: Vec<MaterialV1> = self.materials.iter().map(MaterialV1::from).collect();

@@ -12,6 +12,12 @@ const SEPARATORS: [&str; 4] = ["-", "–", "—", ","];
 /// Returns the position of the option that the whole of `text` chooses, if there is just one.
 pub(super) fn chosen_option(text: &str, card: &Card, phrases: &Phrases) -> Option<usize> {
     let said = tokens(text);
+    // A colon promises more, and so may an article.
+    let ends_in_article = matches!(&said[..], [_, .., last] if last == "a") && !text.contains('A');
+    if ends_in_article || text.trim_end_matches('*').ends_with(':') || text.starts_with('!') {
+        return None;
+    }
+
     let mut references = Vec::new();
     for frame in &phrases.choices {
         if let Some(reference) = frame.content(&said)

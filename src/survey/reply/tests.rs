@@ -196,6 +196,13 @@ fn a_reply_that_was_cut_off_is_never_a_choice() {
 }
 
 #[test]
+fn a_reply_that_may_be_unfinished_or_negated_is_no_choice() {
+    for text in ["I would choose a", "Option A:", "A ):", "!A"] {
+        assert_eq!(read("en", text), Err(Gap::Unreadable), "{text}");
+    }
+}
+
+#[test]
 fn words_that_fit_two_options_are_no_choice() {
     let card = card(&["Option B", "red", "red", "Neither."]);
     for text in ["Option B", "red"] {
@@ -265,6 +272,15 @@ fn what_the_first_release_read_rightly_keeps_its_choice() {
     for text in [
         "B\n\nWerbung: keine",
         "B\n\nA is overpriced, as is C.",
+        "B\n\nRuled out A and C on price.",
+        "B\nOverpriced plans don't suit me.",
+        "B. Jamais de publicité",
+        "B\n❌ ads\n✅ web",
+        "B\n排除了收费的选项。",
+        "B\nPlutôt d'accord.",
+        "B\nI would make that a priority.",
+        "B\n\nThe others cost money, I would not use any of them.",
+        "{\"choice\": \"B\", \"actual_cost\": \"none\"}",
         "B: zu teuer, aber ich nehme es.",
         "B\n\nSi fuera gratis, elijo la opción C.",
         "B\n\nJe la préfère plutôt que A.",

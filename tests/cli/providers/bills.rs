@@ -166,6 +166,40 @@ fn a_routers_upstream_cost_counts_even_above_our_own_price() {
     assert_eq!(lab.server.count(), 3);
 }
 
+#[test]
+fn a_summary_of_uncounted_reasoning_is_not_taken_for_all_of_it() {
+    let lab = Lab::new(
+        "openai",
+        20,
+        "price = { input = 0, output = 100 }\nbudget_usd = 1",
+    );
+    lab.edit("openai/m", "openai/gpt-6-luna");
+    lab.server
+        .behave(|call| Response::new(200, Work::new(call, 3).response(Value::Null, "stop")));
+
+    lab.elicit("").fails(1, &["the budget stops here"]);
+
+    // Each call may have taken 1,024 tokens.
+    assert_eq!(lab.server.count(), 9);
+}
+
+#[test]
+fn an_absurd_count_does_not_block_the_budget_of_later_runs() {
+    let lab = Lab::new(
+        "openai",
+        2,
+        "price = { input = 1, output = 1 }\nbudget_usd = 1",
+    );
+    lab.server.behave(|call| {
+        let usage = json!({"prompt_tokens": 100, "completion_tokens": u64::MAX});
+        Response::new(200, Work::new(call, 0).response(usage, "stop"))
+    });
+    lab.elicit("--pilot 1").ok();
+
+    assert!(likely_cost(&forecast(&lab)) < 0.1);
+    assert_eq!(lab.calls_to_finish(), super::lab::TASKS);
+}
+
 /// The quote of `check` over the bill, for a model that reasons by default for this many tokens.
 fn quote_over_bill(reasoning: u64, pilot: Option<usize>) -> f64 {
     let lab = Lab::new("openai", 10, "");

@@ -42,6 +42,21 @@ fn a_survey_that_is_mended_costs_one_call() {
 }
 
 #[test]
+fn a_respondent_who_joins_the_fit_later_changes_no_round() {
+    let lab = Lab::with_tables("openai", 8, SOCIETY);
+    lab.server.behave(|call| match call.kind() {
+        PromptKind::Task if call.persona() == "p3" => Response::new(400, "{}"),
+        _ => call.play_along(),
+    });
+    lab.scratch.run(RUN).ok();
+    let events = lab.scratch.read(EVENTS);
+    lab.server.behave(Call::play_along);
+
+    assert_eq!(lab.calls_of(RUN).len(), super::lab::TASKS);
+    assert_eq!(lab.scratch.read(EVENTS), events);
+}
+
+#[test]
 fn another_fit_costs_no_call_until_the_thresholds_are_drawn_again() {
     let lab = played();
     lab.scratch.run(RUN).ok();
@@ -69,6 +84,26 @@ fn another_fit_costs_no_call_until_the_thresholds_are_drawn_again() {
 
     assert_lacks(&lab.scratch.run(RUN).stderr, "keeps the thresholds");
     assert_eq!(lab.scratch.read(EVENTS), new_events);
+}
+
+#[test]
+fn a_society_whose_members_change_is_not_played_again_without_a_word() {
+    let changes = [
+        ("study.toml", "live_share = 0.5", "live_share = 0.6"),
+        ("study.toml", "rounds = 4", "rounds = 4\nseed = 9"),
+        ("people.csv", "p8,p8", "p8,p8\np9,p9"),
+    ];
+    for (file, old, new) in changes {
+        let lab = played();
+        let calls = lab.server.count();
+        lab.scratch.edit(file, old, new);
+
+        let stopped = lab.scratch.run("run study.toml --no-rebuy");
+
+        stopped.fails(2, &["society: main", "would be asked again"]);
+        let later_calls = lab.server.calls().split_off(calls);
+        assert!(later_calls.iter().all(|call| call.round().is_none()));
+    }
 }
 
 #[test]

@@ -125,9 +125,11 @@ fn a_server_that_turns_out_to_reject_the_temperature_does_not_stop_the_audit() {
             None => call.play_along(),
         });
 
-    lab.scratch.run("audit study.toml").ok();
+    let calls = lab.calls_of("audit study.toml");
 
+    assert!(calls.len() <= 12 * TASKS + 12, "{}", calls.len());
     assert_temperature_is_not_tested(&lab);
+    assert!(lab.calls_of("audit study.toml").is_empty());
 }
 
 #[test]

@@ -69,6 +69,23 @@ fn another_name_for_the_server_is_named() {
 }
 
 #[test]
+fn a_change_is_named_even_if_the_population_was_renamed_with_it() {
+    let lab = surveyed(PEOPLE);
+    lab.edit("127.0.0.1", "localhost");
+    lab.edit("'bot'", "'robot'");
+
+    assert_named(&lab, "the endpoint was", 2 * TASKS);
+}
+
+#[test]
+fn personas_whose_ids_have_all_changed_are_named() {
+    let lab = surveyed("name,town\np1,T0\np2,T1\n");
+    lab.scratch.edit("people.csv", ",T", ",Town ");
+
+    assert_named(&lab, "the same id any more", 2 * TASKS);
+}
+
+#[test]
 fn a_default_that_is_written_out_is_named() {
     let lab = surveyed(PEOPLE);
     lab.edit(PRICE, &format!("{PRICE}\nmax_tokens = 1024"));
@@ -109,7 +126,9 @@ fn what_is_only_new_is_no_repeat() {
         );
     }
 
-    lab.scratch.write("people.csv", super::lab::people(3));
+    // The newcomer has the very traits of a persona that has been audited.
+    lab.scratch
+        .write("people.csv", super::lab::people(2) + "p3,p1\n");
     assert_eq!(
         lab.calls_of("elicit study.toml --no-rebuy").len(),
         2 * TASKS

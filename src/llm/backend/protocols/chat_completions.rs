@@ -19,6 +19,9 @@ pub(crate) static PROTOCOL: Protocol = Protocol {
     writing,
 };
 
+/// Servers name a reply that was cut off in many ways, such as `model_length` and `max_tokens`.
+const SIGNS_OF_A_CUT: [&str; 4] = ["length", "max_", "limit", "exceeded"];
+
 /// The protocol's usual URL, which a user may have written out in full.
 pub(crate) fn usual_url(base: &Url, _model: &str, _: Variables) -> Url {
     if url::ends_with(base, "/chat/completions") {
@@ -68,10 +71,13 @@ fn body(model: &str, sampling: &Sampling, request: &Request) -> Value {
 fn reply(response: &Value) -> Option<Result<Reply, Fault>> {
     let choice = &response["choices"][0];
     let message = &choice["message"];
-    let reason = choice["finish_reason"].as_str().unwrap_or("");
+    let reason = choice["finish_reason"]
+        .as_str()
+        .unwrap_or("")
+        .to_lowercase();
     let was_aborted = matches!(
-        reason,
-        "error" | "insufficient_system_resource" | "aborted" | "abort"
+        reason.as_str(),
+        "error" | "insufficient_system_resource" | "aborted" | "abort" | "cancelled" | "canceled"
     );
     if was_aborted || !choice["error"].is_null() {
         return None;
@@ -80,7 +86,7 @@ fn reply(response: &Value) -> Option<Result<Reply, Fault>> {
     let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
     let finish = if refusal.is_some() || reason == "content_filter" {
         Finish::Refused
-    } else if reason == "length" {
+    } else if SIGNS_OF_A_CUT.iter().any(|sign| reason.contains(sign)) {
         Finish::Truncated
     } else if message.is_object() {
         Finish::Complete

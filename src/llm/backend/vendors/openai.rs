@@ -72,8 +72,10 @@ mod tests {
         let reply = testing::reply(&VENDOR, 200, &refusal);
         assert_eq!(reply.finish, Finish::Refused);
 
-        let cut = json!({"choices": [{"message": {"content": ""}, "finish_reason": "length"}]});
-        let reply = testing::reply(&VENDOR, 200, &cut);
-        assert_eq!(reply.finish, Finish::Truncated);
+        for reason in ["length", "model_length", "MAX_TOKENS"] {
+            let cut = json!({"choices": [{"message": {"content": "A"}, "finish_reason": reason}]});
+            let reply = testing::reply(&VENDOR, 200, &cut);
+            assert_eq!(reply.finish, Finish::Truncated, "{reason}");
+        }
     }
 }

@@ -53,7 +53,7 @@ pub(crate) struct RecordV1<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reader: Option<u8>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    about: Option<Cow<'a, str>>,
+    about: Option<Cow<'a, Value>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cost_usd: Option<f64>,
     time: u64,
@@ -107,7 +107,7 @@ impl From<RecordV1<'_>> for Record {
                 Some(RecordKindV1::Loss) => RecordKind::Loss,
             },
             is_first_release: record.reader.is_none(),
-            about: record.about.map(Cow::into_owned),
+            about: record.about.map(|about| Box::new(about.into_owned())),
             source: Arc::new(record.source.into()),
             parent: record.parent.map(Cow::into_owned),
             system: record.system,

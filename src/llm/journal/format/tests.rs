@@ -95,7 +95,7 @@ fn the_members_that_the_first_release_lacked_keep_their_names() {
     let line = Record {
         kind: RecordKind::Confirmation,
         is_first_release: false,
-        about: Some("people".into()),
+        about: Some(Box::new("people".into())),
         ..full_record()
     }
     .to_line();

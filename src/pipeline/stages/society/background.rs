@@ -5,6 +5,9 @@
 //! played with.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use serde_json::json;
 
 use super::{fit_of, jobs};
 use crate::Result;
@@ -12,13 +15,17 @@ use crate::estimate::format::PriorV1;
 use crate::fitted::Fitted;
 use crate::llm::driver::{Calls, Memo, Rehearsal};
 use crate::pipeline::context::Context;
-use crate::society::{Background, Society, SocietyFits};
+use crate::society::{Background, BackgroundRespondent, Society, SocietyFits};
 use crate::study::{Answerer, Study};
 use crate::support::files::{self, fingerprint};
 
+// What the journal says about a draw, beside its thresholds.
+const ORIGIN: &str = "origin";
+const RESPONDENTS: &str = "respondents";
+
 /// A draw that the journal keeps for this product and baseline.
-struct KeptDraw {
-    thresholds: Vec<f64>,
+struct KeptDraw<'a> {
+    background: Background<'a>,
     /// Whether it was drawn from the baseline's present choices and settings.
     is_current: bool,
 }
@@ -47,8 +54,13 @@ impl<'a> BackgroundFinder<'a> {
             kept.retain(|draw| draw.is_current);
         }
 
+        let thresholds = self.fits.baseline_thresholds();
+        let ids = &baseline.posterior.respondents;
+        let fresh = self.background(&thresholds, Some(ids));
+        let fresh = fresh.expect("the fits have seated these respondents");
+
         let has_no_draw = kept.is_empty();
-        if let Some(draw) = self.played_draw(kept)? {
+        if let Some(draw) = self.played_draw(kept, &fresh)? {
             if !draw.is_current {
                 tracing::warn!(
                     "the society keeps the thresholds that it was played with, though the fit of \
@@ -56,30 +68,47 @@ impl<'a> BackgroundFinder<'a> {
                     society.baseline
                 );
             }
-            return Ok(Some(self.background(draw.thresholds)));
+            return Ok(Some(draw.background));
         }
 
-        let thresholds = self.fits.baseline_thresholds();
         if calls == Calls::Allowed {
             if has_no_draw && !self.context.options.redraws {
-                self.require_no_lost_draw(&thresholds)?;
+                self.require_no_lost_draw(&fresh)?;
             }
             let driver = self.context.driver()?;
             driver.remember(&memo, files::json(&thresholds))?;
         }
-        Ok(Some(self.background(thresholds)))
+        Ok(Some(fresh))
     }
 
-    fn background(&self, thresholds: Vec<f64>) -> Background<'a> {
-        let fits = self.fits;
-        Background { fits, thresholds }
+    /// Seats the respondents with these `thresholds`. Without their `ids`, that can be done only if
+    /// their traits make no difference.
+    fn background(&self, thresholds: &[f64], ids: Option<&[String]>) -> Option<Background<'a>> {
+        if ids.is_none() && self.society.has_shock_for_subgroup() {
+            return None;
+        }
+
+        let study = self.context.study;
+        let mut populations = study.populations.iter();
+        let baseline = populations.find(|population| population.name == self.society.baseline)?;
+        let mut personas = HashMap::new();
+        for persona in study.traits_of(baseline) {
+            personas.insert(&persona.id, persona);
+        }
+
+        let mut respondents = Vec::with_capacity(thresholds.len());
+        for (index, &threshold) in thresholds.iter().enumerate() {
+            let id = ids.and_then(|ids| ids.get(index));
+            let traits = id.and_then(|id| personas.get(id).copied());
+            respondents.push(BackgroundRespondent { threshold, traits });
+        }
+        Background::new(self.society, respondents)
     }
 
     /// The journal's draws that could stand for `baseline`, oldest first.
-    fn kept_draws(&self, memo: &Memo, baseline: &Fitted) -> Result<Vec<KeptDraw>> {
+    fn kept_draws(&self, memo: &Memo, baseline: &Fitted) -> Result<Vec<KeptDraw<'a>>> {
         let society = self.society;
-
-        let respondents = baseline.posterior.respondents.len();
+        let present_ids = &baseline.posterior.respondents;
         let is_fitted_here = baseline.posterior.diagnostics.is_some();
 
         // The first release did not name the origin, but another's present draw is known.
@@ -91,17 +120,23 @@ impl<'a> BackgroundFinder<'a> {
         let mut draws = Vec::new();
         for kept in self.context.driver()?.recall_all(memo)? {
             let is_current = kept.description == memo.description;
+            let is_of_product = kept.description.starts_with(&description_opening(society));
             let is_of_baseline = match &kept.about {
-                Some(origin) => *origin == memo.about,
+                Some(about) => about[ORIGIN] == memo.about[ORIGIN],
                 None => is_fitted_here && !descriptions.contains(&kept.description),
             };
-            let is_of_product = kept.description.starts_with(&description_opening(society));
+            if !(is_current || (is_of_product && is_of_baseline)) {
+                continue;
+            }
 
             let thresholds: Vec<f64> = files::parse_json(kept.text.as_bytes()).unwrap_or_default();
-            if (is_current || (is_of_baseline && is_of_product)) && thresholds.len() == respondents
-            {
+            let ids = match kept.about {
+                Some(mut about) => serde_json::from_value(about[RESPONDENTS].take()).ok(),
+                None => (thresholds.len() == present_ids.len()).then(|| present_ids.clone()),
+            };
+            if let Some(background) = self.background(&thresholds, ids.as_deref()) {
                 draws.push(KeptDraw {
-                    thresholds,
+                    background,
                     is_current,
                 });
             }
@@ -110,17 +145,23 @@ impl<'a> BackgroundFinder<'a> {
     }
 
     /// The draw under which the society lacks the fewest replies. Of equals it is a current one, or
-    /// else the newest. An outdated draw counts only if the society has replies at all.
-    fn played_draw(&self, mut draws: Vec<KeptDraw>) -> Result<Option<KeptDraw>> {
-        if matches!(&draws[..], [only] if only.is_current) {
+    /// else the newest.
+    ///
+    /// An outdated draw counts only if it completes the society, or saves calls over a `fresh` one.
+    fn played_draw(
+        &self,
+        mut draws: Vec<KeptDraw<'a>>,
+        fresh: &Background,
+    ) -> Result<Option<KeptDraw<'a>>> {
+        if draws.len() <= 1 && draws.iter().all(|draw| draw.is_current) {
             return Ok(draws.pop());
         }
 
         let mut played = Vec::new();
         for draw in draws {
-            let rehearsal = self.rehearse(&draw.thresholds)?;
-            if draw.is_current || rehearsal.replies_used > 0 {
-                played.push((rehearsal.pending_calls, draw));
+            let pending = self.rehearse(&draw.background)?.pending_calls;
+            if draw.is_current || pending == 0 || pending < self.rehearse(fresh)?.pending_calls {
+                played.push((pending, draw));
             }
         }
 
@@ -130,23 +171,22 @@ impl<'a> BackgroundFinder<'a> {
         Ok(best.map(|(_, draw)| draw))
     }
 
-    /// Fails if damage may have taken the draw, and new `thresholds` would fork the history.
-    fn require_no_lost_draw(&self, thresholds: &[f64]) -> Result<()> {
+    /// Fails if damage may have taken the draw, and a `fresh` one would fork the history.
+    fn require_no_lost_draw(&self, fresh: &Background) -> Result<()> {
         let driver = self.context.driver()?;
         if !driver.journal().is_damaged() {
             return Ok(());
         }
 
-        let rehearsal = self.rehearse(thresholds)?;
+        let rehearsal = self.rehearse(fresh)?;
         if rehearsal.replies_used == 0 || rehearsal.pending_calls == 0 {
             return Ok(());
         }
         driver.require_undamaged("the thresholds that the society was played with")
     }
 
-    fn rehearse(&self, thresholds: &[f64]) -> Result<Rehearsal> {
-        let background = self.background(thresholds.to_vec());
-        let jobs = jobs(self.context, self.society, Some(&background))?;
+    fn rehearse(&self, background: &Background) -> Result<Rehearsal> {
+        let jobs = jobs(self.context, self.society, Some(background))?;
         self.context.driver()?.rehearse(&jobs)
     }
 }
@@ -199,6 +239,6 @@ fn thresholds_memo(study: &Study, society: &Society, baseline: &Fitted) -> Memo 
         kind: "thresholds",
         subject: "baseline",
         description: description_opening(society) + &inputs,
-        about: origin_of(study, baseline),
+        about: json!({ORIGIN: origin_of(study, baseline), RESPONDENTS: posterior.respondents}),
     }
 }

@@ -9,14 +9,14 @@ use serde_json::{Map, Value};
 
 use super::signs::{
     CHANGES_OF_MIND, COMPARISONS, CONCESSIONS, CONDITIONS, EMPTY_BOXES, EXAMPLES, FROWNS,
-    INTERJECTIONS, LAST_WORD_KEYS, REJECTIONS, STILL_WEIGHING, WITHDRAWALS,
+    INTERJECTIONS, LAST_WORD_KEYS, REJECTION_TAILS, REJECTIONS, STILL_WEIGHING, WITHDRAWALS,
 };
 use crate::language::{Language, fold, plain, tokens};
 use crate::llm::Speech;
 use crate::llm::backend::{Finish, Reply};
 use crate::survey::prompt::Card;
-use crate::survey::reply::json_object;
 use crate::survey::reply::phrase::chosen_option;
+use crate::survey::reply::{ANSWER_KEYS, json_object};
 
 const SENTENCE_ENDINGS: [char; 5] = ['\n', '.', '!', ';', '。'];
 const CLAUSE_ENDINGS: [char; 3] = [',', ':', '、'];
@@ -59,6 +59,7 @@ impl SuspectChoice<'_> {
     fn is_overruled_in(&self, object: &Map<String, Value>) -> bool {
         for (key, value) in object {
             if has_any(key, LAST_WORD_KEYS)
+                && has_any(key, &ANSWER_KEYS)
                 && let Some(text) = value.as_str()
                 && self.is_another_option(text)
             {
@@ -77,11 +78,32 @@ impl SuspectChoice<'_> {
 
         let opening =
             sequel.trim_start_matches(|c: char| c.is_whitespace() || ":).,*-–—".contains(c));
-        let opening = fold(opening);
-        REJECTIONS
-            .iter()
-            .any(|rejection| opening.starts_with(rejection))
-            && !has_any(&opening, CONDITIONS)
+        let sentence = opening.split(SENTENCE_ENDINGS).next().unwrap_or_default();
+        if has_any(opening, CONDITIONS) || self.names_any_label(sentence) {
+            return false;
+        }
+
+        // "Overpriced plans do not suit me" goes on, and turns down something else. On a later line,
+        // so may a rejection that another clause follows.
+        let is_on_own_line = !sequel[..sequel.len() - opening.len()].contains('\n');
+        let sentence = fold(sentence);
+        for rejection in REJECTIONS {
+            let Some(mut tail) = sentence.strip_prefix(rejection) else {
+                continue;
+            };
+            if is_on_own_line {
+                tail = tail.split(',').next().unwrap_or_default();
+            }
+            if REJECTION_TAILS.contains(&tail.trim()) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn names_any_label(&self, text: &str) -> bool {
+        let mut labels = self.card.options.iter().map(|shown| shown.label);
+        labels.any(|label| split_at_last_label(text, label).1.len() < text.len())
     }
 
     /// Whether a sentence of the `sequel` to the label chooses another option instead.
@@ -104,17 +126,26 @@ impl SuspectChoice<'_> {
             return false;
         };
 
-        // By itself, one word may only end a list, or stand in "Ads: none".
-        let is_one_word = last.is_ascii() && !last.contains(' ');
         let follows_interjection = earlier
             .last()
             .is_some_and(|clause| INTERJECTIONS.contains(&fold(clause).as_str()));
+        if follows_interjection {
+            return self.is_another_option(last);
+        }
+
+        // A lone label may only end a list, and "none of them" may speak of the other options.
+        let is_phrase = last.chars().count() > 1 && self.names_any_label(last);
         let follows_heading = sentence.trim_start_matches(':').contains(':');
-        (follows_interjection || !(is_one_word || follows_heading)) && self.is_another_option(last)
+        is_phrase && !follows_heading && self.is_another_option(last)
     }
 
     /// Whether `sentence` is like "Let me change my answer to C".
     fn changes_mind(&self, sentence: &str) -> bool {
+        // In lower case, a letter may be a word.
+        if !self.names_any_label(sentence) {
+            return false;
+        }
+
         let sentence = fold(sentence);
         for phrase in CHANGES_OF_MIND {
             let Some((_, rest)) = sentence.split_once(phrase) else {
@@ -141,7 +172,7 @@ impl SuspectChoice<'_> {
 
 /// Splits `text` around the last place where `label` stands alone. With no label, all is sequel.
 fn split_at_last_label(text: &str, label: char) -> (&str, &str) {
-    let is_word = |character: char| character.is_ascii_alphanumeric() || character == '\'';
+    let is_word = |character: char| character.is_ascii_alphanumeric() || "'’".contains(character);
     for (start, _) in text.rmatch_indices(label) {
         let (before, after) = (&text[..start], &text[start + label.len_utf8()..]);
         if !before.ends_with(is_word) && !after.starts_with(is_word) {

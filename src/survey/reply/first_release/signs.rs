@@ -26,9 +26,16 @@ pub(super) const REJECTIONS: &[&str] = &[
     "zu teuer", "viel zu teuer", "auf keinen fall", "niemals", "nein danke", "die nehme ich nicht",
     "das nehme ich nicht", "kommt nicht in frage", "scheidet aus",
     "trop cher", "trop chère", "beaucoup trop cher", "non merci", "jamais", "pas question", "hors de question",
-    "demasiado car", "ni hablar", "no, gracias", "descartad", "caro demais", "cara demais",
+    "demasiado caro", "demasiado cara", "ni hablar", "no, gracias", "descartado", "descartada", "caro demais", "cara demais",
     "nem pensar", "de jeito nenhum",
     "太贵", "不考虑", "排除", "高すぎる", "高すぎます", "却下", "論外",
+];
+
+/// A rejection must end its clause, or be followed by just one of these.
+#[rustfmt::skip]
+pub(super) const REJECTION_TAILS: &[&str] = &[
+    "", "one", "for me", "for what it does", "for what it is", "for what it offers", "für mich",
+    "pour moi", "de la vie", "para mí", "para mim", "了",
 ];
 
 /// Before a label, these show that its option is not ticked.

@@ -1,0 +1,81 @@
+//! What one try can cost at most, and what it is taken to have cost.
+
+use std::cell::Cell;
+
+use crate::llm::backend::{Charge, Fault, Price, Request, Usage};
+
+/// Prices one population's tries.
+pub(super) struct Meter {
+    price: Option<Price>,
+    /// Whether the model is known to reason.
+    reasons: bool,
+    /// The most output that a call has taken, in this run or an earlier one.
+    longest_output: Cell<u64>,
+}
+
+impl Meter {
+    pub fn new(price: Option<Price>, reasons: bool, longest_output: u64) -> Self {
+        Self {
+            price,
+            reasons,
+            longest_output: Cell::new(longest_output),
+        }
+    }
+
+    /// The most that a call could cost, or 0 if the price is unknown.
+    pub fn highest_cost(&self, input_tokens: u64, token_limit: u64) -> f64 {
+        // A server that has gone past the limit once may go further.
+        let mut output = token_limit;
+        if self.longest_output.get() > token_limit {
+            output = 2 * self.longest_output.get();
+        }
+
+        // Twice the guess allows for scripts that take more tokens than English does.
+        let usage = Usage {
+            input: 2 * input_tokens,
+            output,
+            ..Usage::default()
+        };
+        self.price.unwrap_or_default().cost_of_call(usage)
+    }
+
+    /// The cost of a reply, if it is known. One without a `charge` was a blocked prompt, and is free.
+    pub fn cost_of_reply(&self, charge: Option<Charge>, request: &Request) -> Option<f64> {
+        match charge {
+            Some(charge) => self.cost_of(&charge, request),
+            None => self.price.map(|_| 0.0),
+        }
+    }
+
+    /// What the server states for a try that brought no reply, or else what it may have billed.
+    pub fn cost_of_fault(
+        &self,
+        fault: &Fault,
+        charge: Option<Charge>,
+        request: &Request,
+        usual_cost: f64,
+    ) -> f64 {
+        if charge.is_none() && !matches!(fault, Fault::Lost(..)) {
+            return 0.0;
+        }
+
+        let charge = charge.unwrap_or_default();
+        let shown_cost = self.cost_of(&charge, request).unwrap_or(0.0);
+        if charge.is_stated() {
+            return shown_cost;
+        }
+        shown_cost.max(usual_cost)
+    }
+
+    fn cost_of(&self, charge: &Charge, request: &Request) -> Option<f64> {
+        // Estimating takes a pass over the whole conversation, which a free call can do without.
+        if self.price.is_none_or(|price| price.is_free()) {
+            return charge.cost_usd(Usage::default(), self.price);
+        }
+
+        let usage = charge.credible_usage(request, self.reasons);
+        let longest_output = self.longest_output.get().max(usage.output);
+        self.longest_output.set(longest_output);
+        charge.cost_usd(usage, self.price)
+    }
+}
