@@ -1,4 +1,5 @@
-//! What a reply says, apart from the reasoning and the control tokens that some servers leave in it.
+//! What a reply says, apart from the reasoning and the control tokens that some servers leave in
+//! it.
 
 use super::backend::{Finish, Reply};
 

@@ -153,7 +153,8 @@ impl Costing {
             None => 0.0,
         };
 
-        // Each reply, and its confirmation, is sent again with every later turn of its conversation.
+        // Each reply, and its confirmation, is sent again with every later turn of its
+        // conversation.
         let framing = message_tokens("") as f64;
         let resent = (spoken - framing).max(0.0) + confirmation_share * CONFIRMATION_TOKENS;
         let input = workload.input_tokens as f64 + workload.unwritten_replies as f64 * resent;

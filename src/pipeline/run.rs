@@ -126,7 +126,8 @@ impl Run<'_> {
 
     /// Allows or forbids asking again what the journal has answers to, after a change to the study.
     ///
-    /// Without this, a run warns and goes on, but stops where damage would fork a society's history.
+    /// Without this, a run warns and goes on, but stops where damage would fork a society's
+    /// history.
     pub fn allow_rebuying(mut self, allow: bool) -> Self {
         self.options.permissions.rebuy = if allow {
             RebuyPolicy::Allowed

@@ -74,7 +74,8 @@ impl AgentPrototype {
     }
 }
 
-/// Joins the `pieces` of an interview into passages that are short enough to be recalled one by one.
+/// Joins the `pieces` of an interview into passages that are short enough to be recalled one by
+/// one.
 fn split_into_passages<'t>(pieces: impl Iterator<Item = &'t str>, separator: &str) -> Vec<String> {
     let mut passages: Vec<String> = Vec::new();
     for piece in pieces {

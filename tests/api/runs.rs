@@ -88,6 +88,26 @@ fn run(study: &Study, model: &Model) -> Run<'static> {
 }
 
 #[test]
+fn a_program_is_told_what_would_be_bought_again_and_can_refuse() {
+    let (folder, first) = study("");
+    run(&first, &Model::new()).elicit().unwrap();
+    let (_other_folder, changed) = study("temperature = 0.5");
+    let model = Model::new();
+    let rerun = run(&changed, &model).out(folder.path().join("out"));
+
+    let refusing = rerun.clone().on_rebuy(|rebuy| {
+        assert_eq!(rebuy.calls, QUESTIONS);
+        assert!(rebuy.differences[0].contains("temperature was `unset`"));
+        false
+    });
+    assert_eq!(refusing.elicit().unwrap_err().kind(), ErrorKind::Input);
+    assert_eq!(model.calls(), 0);
+
+    rerun.elicit().unwrap();
+    assert_eq!(model.calls(), QUESTIONS);
+}
+
+#[test]
 fn a_custom_backend_is_told_the_sampling_settings() {
     let keys = "temperature = 0.3\nmax_tokens = 7\nreasoning_effort = 'low'\n\
                 answer_format = 'json'\nextra = { top_k = 4 }";

@@ -26,7 +26,8 @@ pub(crate) struct JudgePanel<'a> {
     materials: &'a [Material],
     hypothesis: &'a str,
     templates: &'a Templates,
-    /// The repeat under which a judge is asked, if an earlier judge has the same model and settings.
+    /// The repeat under which a judge is asked, if an earlier judge has the same model and
+    /// settings.
     repeats: BTreeMap<String, u16>,
     /// What examining has brought so far. Guesses are graded in the order of this map.
     guesses: RefCell<BTreeMap<GuessKey, Guess>>,

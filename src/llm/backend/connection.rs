@@ -31,7 +31,8 @@ impl Connection {
     /// Makes one try at `request`.
     pub async fn send(&self, request: &Request) -> Delivery {
         match self {
-            Self::Server(server) => server.send(request).await,
+            // Boxed, so that a mock's calls do not carry the state of an HTTP request.
+            Self::Server(server) => Box::pin(server.send(request)).await,
             Self::InProcess(backend) => {
                 let result = backend.complete(request).await;
                 let charge = result.as_ref().ok().map(Charge::of_reply);

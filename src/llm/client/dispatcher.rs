@@ -163,7 +163,8 @@ impl<'a> Dispatcher<'a> {
         self.first_replies.borrow().is_watching()
     }
 
-    /// Counts a new question that has replies, and stops the run if nearly all of the first are gaps.
+    /// Counts a new question that has replies, and stops the run if nearly all of the first are
+    /// gaps.
     pub(super) fn watch(&self, gap: Option<Gap>, population: &str) -> Result<()> {
         let mut first_replies = self.first_replies.borrow_mut();
         if first_replies.add_question(gap) {
@@ -209,7 +210,7 @@ impl<'a> Dispatcher<'a> {
             };
             // Later runs must count it against the budget too.
             if failed.cost_usd > 0.0 {
-                self.append(loss_record(record, &failed), journal).await?;
+                Box::pin(self.append(loss_record(record, &failed), journal)).await?;
             }
             let fault = failed.fault;
 

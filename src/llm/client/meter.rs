@@ -39,7 +39,8 @@ impl Meter {
         self.price.unwrap_or_default().cost_of_call(usage)
     }
 
-    /// The cost of a reply, if it is known. One without a `charge` was a blocked prompt, and is free.
+    /// The cost of a reply, if it is known. One without a `charge` was a blocked prompt, and is
+    /// free.
     pub fn cost_of_reply(&self, charge: Option<Charge>, request: &Request) -> Option<f64> {
         match charge {
             Some(charge) => self.cost_of(&charge, request),

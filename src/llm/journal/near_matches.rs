@@ -202,15 +202,16 @@ impl<'a> NearMatchSearch<'a> {
         ))
     }
 
-    /// Whether the journal has unused replies that build on the step of the request with this index.
+    /// Whether the journal has unused replies that build on the step of the request with this
+    /// index.
     pub fn has_later_history(&self, index: usize, builds_on: &dyn Fn(&str, &str) -> bool) -> bool {
         let request = self.wanted[index];
         let steps = self.unused_steps.get(&request.population);
         steps.is_some_and(|steps| steps.iter().any(|step| builds_on(step, &request.step)))
     }
 
-    /// Whether that request's step was asked of other respondents, and no reply of its population is
-    /// in use any more.
+    /// Whether that request's step was asked of other respondents, and no reply of its population
+    /// is in use any more.
     pub fn has_other_respondents(&self, index: usize) -> bool {
         let request = self.wanted[index];
         let steps = self.unused_steps.get(&request.population);

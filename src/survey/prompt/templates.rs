@@ -142,7 +142,8 @@ impl Templates {
             };
             let text = files::read_settings(&path)?;
 
-            // A copy that `init` wrote and no one edited must not put English into another language.
+            // A copy that `init` wrote and no one edited must not put English into another
+            // language.
             let is_unedited = Self::BUNDLED.contains(&(name, &text));
             if self.language.is_english || !is_unedited {
                 self.set(name, TemplateSource { path, text })?;

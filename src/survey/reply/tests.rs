@@ -275,6 +275,7 @@ fn what_the_first_release_read_rightly_keeps_its_choice() {
         "B\n\nRuled out A and C on price.",
         "B\nOverpriced plans don't suit me.",
         "B. Jamais de publicité",
+        "B\n\nI take that back about prices; privacy is key.",
         "B\n❌ ads\n✅ web",
         "B\n排除了收费的选项。",
         "B\nPlutôt d'accord.",

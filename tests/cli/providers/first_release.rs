@@ -113,3 +113,46 @@ fn a_stored_journal_with_confirmations_and_a_loss_replays() {
         "1 call brought no reply",
     );
 }
+
+/// A copy of a study that the first release audited and played. Nothing listens at its address.
+fn finished_study() -> Scratch {
+    let scratch = Scratch::from_fixture("results-1");
+    scratch.copy_journal("stored", "out");
+    scratch
+}
+
+#[test]
+fn a_society_of_the_first_release_keeps_its_history_under_another_prior() {
+    let scratch = finished_study();
+    scratch.edit(
+        "study.toml",
+        "estimate = {",
+        "estimate = { prior = 'bayesm',",
+    );
+
+    let ended = scratch.run("run study.toml --offline");
+
+    ended.ok_with_notes(&["keeps the thresholds"]);
+    let events = scratch.read("out/society/events.jsonl");
+    assert_eq!(events, scratch.read("stored/society/events.jsonl"));
+}
+
+#[test]
+fn a_judge_who_shared_anothers_replies_is_left_out_and_nothing_is_bought() {
+    let scratch = finished_study();
+    let twin = "
+        [[judges]]
+        name = 'twin'
+        model = 'openai-compatible/m'
+        base_url = 'http://127.0.0.1:18432/v1'
+        temperature = 0.0
+    ";
+    scratch.write("study.toml", scratch.read("study.toml") + twin);
+
+    let ended = scratch.run("audit study.toml --offline");
+
+    ended.ok_with_notes(&["`twin` is left out", "--rebuy"]);
+    let probes = &scratch.json("out/audit.json")["probes"];
+    assert_eq!(probes, &scratch.json("stored/audit.json")["probes"]);
+    assert_contains(&scratch.run("check study.toml").ok(), "In all 0 calls");
+}

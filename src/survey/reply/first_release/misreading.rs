@@ -39,7 +39,7 @@ pub(in crate::survey::reply) fn is_misread(reply: &Reply, card: &Card, position:
     if has_any(lead_in, EXAMPLES) || EMPTY_BOXES.contains(&lead_in.trim()) {
         return true;
     }
-    if has_any(sequel, WITHDRAWALS) || FROWNS.contains(&sequel.trim()) {
+    if is_withdrawn_in(sequel) || FROWNS.contains(&sequel.trim()) {
         return true;
     }
     if speech.finish == Finish::Truncated && has_any(sequel, STILL_WEIGHING) {
@@ -83,8 +83,8 @@ impl SuspectChoice<'_> {
             return false;
         }
 
-        // "Overpriced plans do not suit me" goes on, and turns down something else. On a later line,
-        // so may a rejection that another clause follows.
+        // "Overpriced plans do not suit me" goes on, and turns down something else. On a later
+        // line, so may a rejection that another clause follows.
         let is_on_own_line = !sequel[..sequel.len() - opening.len()].contains('\n');
         let sentence = fold(sentence);
         for rejection in REJECTIONS {
@@ -168,6 +168,21 @@ impl SuspectChoice<'_> {
             && chosen_option(text, self.card, Language::every_bundled_phrase())
                 .is_some_and(|position| position != self.position)
     }
+}
+
+/// Whether a clause of the `sequel` to a label ends by taking the choice back.
+fn is_withdrawn_in(sequel: &str) -> bool {
+    let sequel = fold(sequel);
+    for withdrawal in WITHDRAWALS {
+        if let Some((_, rest)) = sequel.split_once(withdrawal)
+            && !rest
+                .trim_start_matches(' ')
+                .starts_with(char::is_alphanumeric)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// Splits `text` around the last place where `label` stands alone. With no label, all is sequel.

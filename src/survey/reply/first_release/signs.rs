@@ -11,7 +11,7 @@ pub(super) const EXAMPLES: &[&str] = &[
 /// After the label in a reply that was cut off, these show that no choice was made yet.
 #[rustfmt::skip]
 pub(super) const STILL_WEIGHING: &[&str] = &[
-    "let me compare", "let's compare", "let me look", "let's look", "let me think", "let me check",
+    "let me compare", "let's compare", "let me look", "let's look", "let me check",
     "let me consider", "let's consider", "let me weigh", " hmm", " wait,", "vergleichen wir", "comparons",
     "comparemos", "vamos comparar", "再比较", "比べてみ",
 ];
