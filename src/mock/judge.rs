@@ -25,7 +25,7 @@ pub(super) fn answer(prompt: &str, material: &str) -> String {
     let material = material.to_lowercase();
     let found = cues.into_iter().find(|cue| material.contains(cue));
 
-    // A vote is asked for in these words in every language.
+    // Every language asks for a vote with the word YES, but only English has "YES or NO".
     let instruction = prompt.rsplit("</material>").next().unwrap_or(prompt);
     if prompt.contains("YES or NO") || instruction.contains("YES") {
         return match found {

@@ -52,7 +52,7 @@ pub(crate) fn default_folder(study_folder: &Path) -> PathBuf {
 /// The journal that a user means by a study, a study's folder, an output folder or the journal
 /// itself.
 pub(crate) fn locate_journal(path: &Path) -> PathBuf {
-    if has_extension(path, "toml") {
+    if files::has_extension(path, "toml") {
         return path.with_file_name(DEFAULT_FOLDER).join(JOURNAL);
     }
 
@@ -69,10 +69,6 @@ pub(crate) fn locate_journal(path: &Path) -> PathBuf {
         return path.to_owned();
     }
     path.join(JOURNAL)
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found == extension)
 }
 
 /// The sorted names in a folder. A folder that cannot be read has none.

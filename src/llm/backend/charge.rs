@@ -84,9 +84,9 @@ impl Charge {
         charge
     }
 
-    /// Whether the server says anything of the cost.
+    /// Whether the server says anything of the cost. Zeros say nothing.
     pub fn is_stated(&self) -> bool {
-        self.usage != Usage::default() || self.billed_usd.is_some()
+        self.usage != Usage::default() || self.billed_usd.is_some_and(|billed| billed > 0.0)
     }
 
     /// The server's counts where they are credible, and estimates where they are not.

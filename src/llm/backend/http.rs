@@ -74,7 +74,7 @@ impl HttpBackend {
         };
         let text = match self.read_body(&mut response).await {
             Ok(text) => text,
-            // A response that is too long to read was written all the same.
+            // A response that breaks off, or is too long to read, was written all the same.
             Err(fault) => {
                 return Delivery {
                     result: Err(fault),

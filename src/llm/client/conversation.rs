@@ -140,8 +140,8 @@ impl Conversation {
         self.last_input_tokens = counted_input(record);
     }
 
-    /// Whether the server must have dropped earlier turns to answer `record`, which continues this
-    /// conversation. Ollama does that without a word once its context is full.
+    /// Whether the server seems to have dropped earlier turns to answer `record`, which continues
+    /// this conversation. Ollama does that without a word once its context is full.
     pub(super) fn is_forgotten_in(&self, record: &Record) -> bool {
         /// No context is so small that a full one holds fewer tokens than this.
         const SMALLEST_FULL_CONTEXT: u64 = 1_500;

@@ -18,7 +18,7 @@ impl Client<'_> {
     ) -> Result<Option<StoredRecord>> {
         self.halt.check()?;
         let mut stored = self.cache.journal.get(attempt.key)?;
-        if stored.is_none() && self.ledger.borrow().is_temperature_rejected {
+        if stored.is_none() && self.ledger.borrow().has_only_rejections() {
             // The call would fail as the others did, so it is not made.
             let record = conversation.blank_record(attempt, &question.step);
             let id = String::new();

@@ -90,6 +90,12 @@ impl Ledger {
         !self.retryable.is_empty()
     }
 
+    /// Whether the server has rejected the temperature and has never answered at it. Otherwise,
+    /// giving up would leave gaps that depend on the order in which the calls ended.
+    pub(super) fn has_only_rejections(&self) -> bool {
+        self.is_temperature_rejected && self.used_keys.is_empty()
+    }
+
     /// Counts a record that a question was led to, whatever is then made of it.
     pub(super) fn add_record(&mut self, record: &Record) {
         if let Some(transcript) = &mut self.transcript {

@@ -37,10 +37,10 @@ impl UsedKeys {
 pub(crate) struct NearMatchSearch<'a> {
     /// Each must hold its system message, even if it has a parent.
     wanted: &'a [&'a Record],
-    /// The names of the study's populations and judges.
-    populations: &'a [String],
     /// The reply that is nearest to each of them.
     nearest: Vec<Option<NearestReply>>,
+    /// The names of the study's populations and judges.
+    populations: &'a [String],
     /// The steps of the replies that no job uses, by population.
     unused_steps: HashMap<Arc<str>, HashSet<String>>,
     /// The populations that have a reply which some job uses.
@@ -64,8 +64,8 @@ impl<'a> NearMatchSearch<'a> {
     ) -> Result<Self> {
         let mut search = Self {
             wanted,
-            populations,
             nearest: wanted.iter().map(|_| None).collect(),
+            populations,
             unused_steps: HashMap::new(),
             populations_in_use: HashSet::new(),
             has_lost_record: false,

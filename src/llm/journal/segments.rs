@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::support::files;
+use crate::support::files::{self, has_extension};
 use crate::{Error, Result};
 
 /// The number of hex digits that follow the number in a segment's name.
@@ -25,10 +26,6 @@ pub(super) fn is_gzipped(path: &Path) -> bool {
     has_extension(path, "gz")
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension() == Some(extension.as_ref())
-}
-
 /// The segments in `folder`, oldest first. A folder that does not exist has none.
 pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
@@ -41,10 +38,16 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in entries {
         let entry = entry.map_err(|error| Error::unreadable(folder, error))?;
         let path = entry.path();
+        if !path.is_file() {
+            continue;
+        }
+
         // A packed copy beside its original would count every cost twice.
         let unpacked = path.with_extension("");
-        let is_copy = has_extension(&unpacked, "jsonl") && unpacked.is_file();
-        if is_copy || !path.is_file() {
+        if has_extension(&unpacked, "jsonl") && unpacked.is_file() {
+            if is_gzipped(&path) {
+                require_no_more_in(&path, &unpacked)?;
+            }
             continue;
         }
 
@@ -62,6 +65,23 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     paths.sort_by(|a, b| number(a).cmp(&number(b)).then_with(|| a.cmp(b)));
     Ok(paths)
+}
+
+/// Fails if a gzipped `copy` is longer than its `original`, as it is when unpacking was broken off.
+fn require_no_more_in(copy: &Path, original: &Path) -> Result<()> {
+    let metadata = fs::metadata(original).map_err(|error| Error::unreadable(original, error))?;
+    let mut opening = files::open(copy)?.take(metadata.len() + 1);
+
+    // A copy that breaks off before that point has nothing more to give.
+    let length = io::copy(&mut opening, &mut io::sink()).unwrap_or(0);
+    if length <= metadata.len() {
+        return Ok(());
+    }
+
+    let cause = format!("this holds more than {} beside it", original.display());
+    Err(Error::input(cause)
+        .in_file(copy)
+        .remedy("move that shorter file out of the journal's folder, or unpack this one again"))
 }
 
 /// A name that sorts after all the others, and that no other journal is likely to have.

@@ -13,7 +13,7 @@ pub(crate) fn find_shards(sweep: &Sweep, folder: &Path) -> Result<Vec<PathBuf>> 
     // The first file says how many shards there are, and each then fills its own slot.
     let mut slots: Vec<Option<PathBuf>> = Vec::new();
     for path in list_folder(folder) {
-        if path.extension() != Some("jsonl".as_ref()) {
+        if !files::has_extension(&path, "jsonl") {
             continue;
         }
 

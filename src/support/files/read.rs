@@ -15,6 +15,11 @@ use crate::{Error, Result};
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
+/// Whether the name of `path` ends in a dot and this `extension`.
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension() == Some(extension.as_ref())
+}
+
 /// Opens a file, and unzips it if it is gzipped.
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
     let mut file = File::open(path).map_err(|error| Error::unreadable(path, error))?;

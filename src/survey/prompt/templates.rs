@@ -276,7 +276,7 @@ fn template_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in entries {
         let path = entry.map_err(unreadable)?.path();
-        if path.extension().unwrap_or_default() == "jinja" {
+        if files::has_extension(&path, "jinja") {
             paths.push(path);
         }
     }

@@ -133,6 +133,22 @@ fn a_server_that_turns_out_to_reject_the_temperature_does_not_stop_the_audit() {
 }
 
 #[test]
+fn one_error_about_the_temperature_does_not_end_an_arm_that_has_replies() {
+    let lab = Lab::with_tables("openai", 12, TEMPERATURE_ARM);
+    let halfway_through_arm = 18 * TASKS;
+    lab.server.behave(move |call| {
+        if call.number == halfway_through_arm {
+            error(400, json!({"message": "This host takes no temperature."}))
+        } else {
+            call.play_along()
+        }
+    });
+
+    assert_eq!(lab.calls_of("audit study.toml").len(), 24 * TASKS);
+    assert!(lab.calls_of("audit study.toml").is_empty());
+}
+
+#[test]
 fn judges_with_one_model_are_asked_apart() {
     let lab = Lab::with_tables("openai", 2, "[audit]\narms = []");
     let mut study = lab.scratch.read("study.toml");

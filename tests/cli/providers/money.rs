@@ -159,7 +159,12 @@ fn a_budget_counts_replies_from_before_there_was_a_price() {
 #[test]
 fn a_budget_counts_replies_that_were_billed_and_lost() {
     let unfinished = r#"{"choices": [{"message": {"content": ""}, "finish_reason": "error"}]}"#;
-    for fault in [Response::CutShort, Response::new(200, unfinished)] {
+    let at_no_price = unfinished.replace("]}", r#"], "usage": {"cost": 0}}"#);
+    for fault in [
+        Response::CutShort,
+        Response::new(200, unfinished),
+        Response::new(200, at_no_price),
+    ] {
         let lab = Lab::new("openai", 20, &format!("{PRICE}budget_usd = 1.3"));
         lab.server.behave(move |call| {
             if call.number % 2 == 0 {

@@ -165,6 +165,26 @@ fn a_gzipped_journal_replays_and_grows() {
 }
 
 #[test]
+fn a_half_unpacked_segment_does_not_hide_the_whole_one() {
+    let lab = surveyed(PEOPLE);
+    let segment = &lab.segments()[0];
+    let whole = fs::read(segment).unwrap();
+    let packed = gzipped(&whole);
+    let copy = segment.with_extension("jsonl.gz");
+
+    fs::write(&copy, &packed[..packed.len() / 2]).unwrap();
+    assert_eq!(lab.calls_to_finish(), 0);
+
+    fs::write(&copy, packed).unwrap();
+    fs::write(segment, &whole[..whole.len() / 2]).unwrap();
+    lab.elicit("").fails(2, &["jsonl.gz", "holds more than"]);
+
+    fs::remove_file(segment).unwrap();
+    assert_eq!(lab.calls_to_finish(), 0);
+    assert_eq!(lab.server.count(), 2 * TASKS);
+}
+
+#[test]
 fn a_journal_that_cannot_be_unpacked_is_never_bought_again() {
     let lab = surveyed(PEOPLE);
     let segment = &lab.segments()[0];
