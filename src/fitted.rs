@@ -88,6 +88,7 @@ impl Fitted {
             name: &self.record.name,
             posterior: &self.posterior,
             traits: &self.record.traits,
+            rounding: None,
         }
     }
 

@@ -192,6 +192,7 @@ impl AuditInputs<'_> {
                     name: &arm.name,
                     posterior,
                     traits: &[],
+                    rounding: None,
                 });
             }
         }

@@ -2,7 +2,7 @@
 
 use super::paired::Paired;
 use super::respondents::SideMembers;
-use crate::estimate::{Measures, Posterior, clipped};
+use crate::estimate::{LINE, Measures, Posterior, SocialCurve, clipped};
 use crate::fitted::Fitted;
 use crate::support::seed::{Draw, Seed};
 use crate::support::stats::{self, Interval};
@@ -139,11 +139,11 @@ impl<'a> ThresholdSource<'a> {
             let mut resample = vec![0; members.len()];
             for _ in 0..RESAMPLES {
                 resample.fill_with(|| members[stream.below(members.len())]);
-                draws.push(self.describe(&self.posterior.draws, &resample));
+                draws.push(self.describe(&self.posterior.draws, &LINE, &resample));
             }
         } else {
-            for coefficients in self.posterior.joint_draws() {
-                draws.push(self.describe(coefficients, members));
+            for (coefficients, curve) in self.posterior.curved_draws() {
+                draws.push(self.describe(coefficients, curve, members));
             }
         }
         seed.stream().shuffle(&mut draws);
@@ -151,7 +151,12 @@ impl<'a> ThresholdSource<'a> {
     }
 
     /// Describes the thresholds of `members`, given everyone's coefficients.
-    fn describe(&self, coefficients: &[f32], members: &[usize]) -> ThresholdDraw {
+    fn describe(
+        &self,
+        coefficients: &[f32],
+        curve: &SocialCurve,
+        members: &[usize],
+    ) -> ThresholdDraw {
         let size = self.posterior.size;
         let products = self.measures.product_count;
 
@@ -162,7 +167,8 @@ impl<'a> ThresholdSource<'a> {
         let mut thresholds = vec![0.0; products];
         for &respondent in members {
             let coefficients = &coefficients[respondent * size..][..size];
-            self.measures.thresholds(coefficients, &mut thresholds);
+            self.measures
+                .thresholds(coefficients, curve, &mut thresholds);
 
             let mut sum = 0.0;
             for &threshold in &thresholds {

@@ -1,11 +1,12 @@
 //! Self-checks on a fit, as coded warnings with a remedy.
 
 use super::format::summary::NoneShare;
+use super::heterogeneity::Misfit;
 use super::posterior::ChainDiagnostics;
 use super::{PopulationSummary, Prediction, Warning};
 use crate::conjoint::choices::{Choices, design_faults};
 use crate::conjoint::experiment::Experiment;
-use crate::support::stats;
+use crate::support::stats::{self, Z_90};
 
 /// With fewer none choices than this share, the prior decides where none stands.
 const RARE_NONE_SHARE: f64 = 0.01;
@@ -21,8 +22,14 @@ const NONE_MISFIT_FRACTION: f64 = 0.3;
 const CHANCE_ERRORS: f64 = 2.0;
 /// The social effect is weak when it may be negative for this share of respondents.
 const PUT_OFF_SHARE: f64 = 0.25;
-/// Repeats are too alike when they agree this much more often than independent answers would.
-const EXCESS_AGREEMENT: f64 = 0.1;
+/// Repeats are poor value when they leave more than this share of the noise unchanged.
+const MOSTLY_FIXED_NOISE: f64 = 0.5;
+/// The response to peers is not a line if it is this far from one, on a scale from 0 to 1.
+const OFF_LINE: f64 = 0.08;
+/// It must also be this many of its own sds away.
+const OFF_LINE_SDS: f64 = 3.0;
+/// These warnings say that the fit does not describe the answers at all.
+const FAILED_CHECKS: [&str; 2] = ["poor-fit", "not-converged"];
 
 /// Everything that the self-checks look at.
 pub(super) struct CheckInputs<'a> {
@@ -35,6 +42,21 @@ pub(super) struct CheckInputs<'a> {
     pub in_sample: &'a [Prediction],
     /// The predictions of the held-out choices.
     pub out_of_sample: &'a [Prediction],
+    /// What the check on each respondent's count of none found.
+    pub misfit: Option<Misfit>,
+}
+
+impl PopulationSummary {
+    /// The warning that forbids any verdict on this population, if there is one.
+    pub(crate) fn failed_check(&self) -> Option<&Warning> {
+        let mut warnings = self.warnings.iter();
+        warnings.find(|warning| FAILED_CHECKS.contains(&warning.code.as_str()))
+    }
+
+    /// Tells whether a warning has this `code`.
+    pub(crate) fn has_warning(&self, code: &str) -> bool {
+        self.warnings.iter().any(|warning| warning.code == code)
+    }
 }
 
 /// Runs every check. Each gives a message if it finds its fault.
@@ -44,6 +66,8 @@ pub(super) fn warnings(inputs: &CheckInputs) -> Vec<Warning> {
         ("not-converged", not_converged(inputs)),
         ("poor-fit", poor_fit(inputs)),
         ("weak-social-effect", weak_social_effect(inputs.summary)),
+        ("non-linear-social", non_linear_social(inputs.summary)),
+        ("heterogeneity-misfit", heterogeneity_misfit(inputs)),
         ("many-gaps", many_gaps(inputs.summary)),
         ("collinear", collinear(inputs)),
         ("repeats-alike", repeats_alike(inputs)),
@@ -199,23 +223,59 @@ fn collinear(inputs: &CheckInputs) -> Option<String> {
 }
 
 fn repeats_alike(inputs: &CheckInputs) -> Option<String> {
-    // Only a fit that was made here counts repeats as evidence.
-    inputs.diagnostics?;
+    let repeats = inputs.summary.repeat_weight?;
     let agreement = inputs.fitted.agreement_between_repeats()?;
-
-    // An independent repeat makes the same choice with the chance that the fit gives that choice.
-    let tasks = inputs.in_sample.iter();
-    let expected = stats::average(tasks.map(|task| libm::exp(task.log_density)))?;
-    let are_alike = agreement > expected + EXCESS_AGREEMENT;
-    if !are_alike {
+    if repeats.fixed_noise <= MOSTLY_FIXED_NOISE {
         return None;
     }
     Some(format!(
-        "Repeats made the same choice in {:.0}% of tasks, where the fit expects {:.0}%. It counts \
-         each as fresh evidence, so its intervals are too narrow. Take them from a run with \
-         `repeats = 1`, which buys nothing again.",
+        "Repeats made the same choice in {:.0}% of tasks, far more often than independent answers \
+         would, so each counts as {:.2} of an answer. More personas or tasks would add more \
+         evidence for the money than repeats do.",
         100.0 * agreement,
-        100.0 * expected
+        repeats.weight
+    ))
+}
+
+fn non_linear_social(summary: &PopulationSummary) -> Option<String> {
+    let curve = summary.social_curve.as_ref()?;
+    if curve.is_fitted {
+        return None;
+    }
+
+    let line = curve.line();
+    let departure = |knot: usize| (curve.response[knot].mean - line[knot]).abs();
+    let is_off_line = |&knot: &usize| {
+        let response = curve.response[knot];
+        let sd = (response.high - response.low) / (2.0 * Z_90);
+        departure(knot) >= OFF_LINE && departure(knot) >= OFF_LINE_SDS * sd
+    };
+    let furthest = (0..line.len())
+        .filter(is_off_line)
+        .max_by(|&a, &b| departure(a).total_cmp(&departure(b)))?;
+
+    let response = curve.response[furthest];
+    Some(format!(
+        "The response to peers is not a straight line. At a share of {:.0}% it has made {:.0}% of \
+         its rise ({:.0} to {:.0}%), where a line makes {:.0}%. Thresholds follow the line, so \
+         cascades may start too late or too soon. Set `social_response = \"monotone\"` under \
+         [estimate], which buys no survey answer again.",
+        100.0 * curve.shares[furthest],
+        100.0 * response.mean,
+        100.0 * response.low,
+        100.0 * response.high,
+        100.0 * line[furthest]
+    ))
+}
+
+fn heterogeneity_misfit(inputs: &CheckInputs) -> Option<String> {
+    let misfit = inputs.misfit.as_ref()?;
+    Some(format!(
+        "{} respondents chose none {}, where the fit predicts {:.0} to {:.0}, so they may be of \
+         several kinds. That puts in doubt how thresholds are distributed, the shares at first \
+         exposure and never, and the spread; the mean suffers less. If a trait tells the kinds \
+         apart, add it to `covariates` under [estimate].",
+        misfit.observed, misfit.habit, misfit.predicted.low, misfit.predicted.high
     ))
 }
 

@@ -28,6 +28,8 @@ pub(super) struct WhitenedCovariates {
     pub basis: Matrix,
     /// How to recover the effect of each predictor that was not left out as collinear.
     pub effects: Vec<CovariateEffect>,
+    /// The names of the covariates that add nothing to those before them.
+    pub left_out: Vec<String>,
 }
 
 /// How one predictor's effect follows from the effects of the whitened columns.
@@ -104,6 +106,7 @@ impl Covariates {
         let mut basis = vec![intercept.clone()];
         let mut kept_columns = vec![&intercept];
         let mut kept_names = Vec::new();
+        let mut left_out = Vec::new();
 
         for (name, column) in self.names.iter().zip(&self.columns) {
             if let Some(direction) = new_direction(column, &basis) {
@@ -111,9 +114,7 @@ impl Covariates {
                 kept_columns.push(column);
                 kept_names.push(name);
             } else {
-                tracing::warn!(
-                    "the covariate `{name}` adds nothing to those before it, and is left out"
-                );
+                left_out.push(name.clone());
             }
         }
 
@@ -136,6 +137,7 @@ impl Covariates {
         WhitenedCovariates {
             basis: Matrix::from_fn(respondents, size, |row, column| basis[column][row]),
             effects,
+            left_out,
         }
     }
 }

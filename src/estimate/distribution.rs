@@ -1,7 +1,7 @@
 //! How thresholds are distributed over respondents and products.
 
 use super::format::summary::ThresholdDistribution;
-use super::{Measures, Posterior, clipped};
+use super::{Measures, Posterior, SocialCurve, clipped};
 use crate::support::stats::{self, Interval};
 
 /// Thresholds are counted in this many bins between the masses at 0 and 1.
@@ -17,8 +17,8 @@ impl ThresholdDistribution {
         let mut put_off_by_peers = Vec::new();
         let mut spread = Vec::new();
 
-        for draw in posterior.joint_draws() {
-            let counts = DrawCounts::of(draw, measures, &mut bin_counts);
+        for (draw, curve) in posterior.curved_draws() {
+            let counts = DrawCounts::of(draw, curve, measures, &mut bin_counts);
             first_exposure.push(counts.first_exposure / thresholds_per_draw);
             never.push(counts.never / thresholds_per_draw);
             put_off_by_peers.push(counts.put_off_by_peers / posterior.respondents.len() as f64);
@@ -70,11 +70,16 @@ struct DrawCounts {
 
 impl DrawCounts {
     /// Counts one draw, and adds its thresholds between 0 and 1 to `bin_counts`.
-    fn of(draw: &[f32], measures: &Measures, bin_counts: &mut [f64; BINS]) -> Self {
+    fn of(
+        draw: &[f32],
+        curve: &SocialCurve,
+        measures: &Measures,
+        bin_counts: &mut [f64; BINS],
+    ) -> Self {
         let mut counts = Self::default();
         let mut thresholds = vec![0.0; measures.product_count];
         for coefficients in draw.chunks(measures.coding.size) {
-            measures.thresholds(coefficients, &mut thresholds);
+            measures.thresholds(coefficients, curve, &mut thresholds);
             for &threshold in &thresholds {
                 if threshold <= 0.0 {
                     counts.first_exposure += 1.0;

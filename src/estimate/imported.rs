@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Measures, Posterior};
+use super::{LINE, Measures, Posterior};
 use crate::Result;
 use crate::conjoint::experiment::{Coding, Factor};
 use crate::conjoint::persona::ID_COLUMNS;
@@ -134,7 +134,7 @@ pub(crate) fn from_partworths(
     }
 
     let mean_thresholds = if measures.has_thresholds() {
-        bootstrap_means(&measures.respondent_thresholds(&means), seed)
+        bootstrap_means(&measures.respondent_thresholds(&means, &LINE), seed)
     } else {
         Vec::new()
     };
@@ -152,6 +152,8 @@ pub(crate) fn from_partworths(
         parameters: Vec::new(),
         diagnostics: None,
         draws,
+        curves: Vec::new(),
+        fixed_noise: None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Thresholds and importances from respondents' coefficients.
 
+use super::SocialCurve;
 use crate::conjoint::choices::{Choices, value_ranges};
 use crate::conjoint::experiment::{Coding, Experiment, Factor, Product};
 use crate::support::stats;
@@ -85,16 +86,26 @@ impl Measures {
 
     /// Finds the unclipped threshold of each product.
     #[inline]
-    pub fn thresholds<T: Copy + Into<f64>>(&self, coefficients: &[T], thresholds: &mut [f64]) {
+    pub fn thresholds<T: Copy + Into<f64>>(
+        &self,
+        coefficients: &[T],
+        curve: &SocialCurve,
+        thresholds: &mut [f64],
+    ) {
         self.shortfalls(coefficients, thresholds);
         let social = self.social(coefficients);
-        for value in thresholds {
+        for value in &mut *thresholds {
             *value = Self::threshold(*value, social);
+        }
+        if !curve.is_line() {
+            for value in thresholds {
+                *value = curve.share_at(*value);
+            }
         }
     }
 
-    /// The share of peers that makes up for a shortfall. Where peers do not help, a product is
-    /// adopted at once if it beats none alone, and otherwise never.
+    /// The share of peers that makes up for a shortfall, on the straight line. Where peers do not
+    /// help, a product is adopted at once if it beats none alone, and otherwise never.
     #[inline]
     pub fn threshold(shortfall: f64, social: f64) -> f64 {
         if social > 0.0 {
@@ -107,11 +118,15 @@ impl Measures {
     }
 
     /// Each respondent's clipped threshold, averaged over the products.
-    pub fn respondent_thresholds<T: Copy + Into<f64>>(&self, everyone: &[T]) -> Vec<f64> {
+    pub fn respondent_thresholds<T: Copy + Into<f64>>(
+        &self,
+        everyone: &[T],
+        curve: &SocialCurve,
+    ) -> Vec<f64> {
         let mut thresholds = vec![0.0; self.product_count];
         let mut means = Vec::with_capacity(everyone.len() / self.coding.size);
         for coefficients in everyone.chunks(self.coding.size) {
-            self.thresholds(coefficients, &mut thresholds);
+            self.thresholds(coefficients, curve, &mut thresholds);
             let total: f64 = thresholds.iter().copied().map(clipped).sum();
             means.push(total / self.product_count as f64);
         }

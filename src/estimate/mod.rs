@@ -6,31 +6,38 @@
 
 mod checks;
 mod covariates;
+mod curve;
 mod distribution;
 mod evidence;
 mod fit;
 pub(crate) mod format;
+mod heterogeneity;
 mod holdout;
 mod imported;
+mod line_test;
 mod measures;
 mod posterior;
 mod predict;
+mod repeats;
 mod sampler;
+mod sampling;
 mod settings;
 mod summary;
 mod tables;
 
 pub(crate) use covariates::Covariates;
+pub(crate) use curve::{LINE, SocialCurve};
 pub(crate) use evidence::Evidence;
 pub(crate) use fit::{FitInputs, fit};
-pub(crate) use format::summary::Score;
+pub(crate) use format::summary::{CurveEstimate, Score};
 pub use format::summary::{Estimate, PopulationSummary, Warning};
 pub(crate) use holdout::split_holdout;
 pub(crate) use imported::{ImportedPartworths, from_partworths, read_partworths};
 pub(crate) use measures::{Measures, clipped};
 pub(crate) use posterior::Posterior;
 pub(crate) use predict::{Prediction, predict};
-pub(crate) use settings::{EstimateSettings, Prior};
+pub(crate) use sampling::{SamplingWeights, mean_threshold_with_sampling, persona_count};
+pub(crate) use settings::{EstimateSettings, Prior, SocialResponse};
 pub(crate) use summary::{SplitChoices, summarise};
 pub(crate) use tables::{write_parameters, write_partworths, write_thresholds};
 

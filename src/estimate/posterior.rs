@@ -2,6 +2,8 @@
 
 use std::slice::ChunksExact;
 
+use super::{LINE, SocialCurve};
+
 /// What is known of a population's coefficients after its choices.
 #[derive(Clone, Debug)]
 pub(crate) struct Posterior {
@@ -22,6 +24,10 @@ pub(crate) struct Posterior {
     pub diagnostics: Option<ChainDiagnostics>,
     /// Joint draws of everyone's coefficients, each laid out like `means`, in random order.
     pub draws: Vec<f32>,
+    /// The response to peers in each joint draw. It is empty if that response is the line.
+    pub curves: Vec<SocialCurve>,
+    /// The share of the noise that a repeat leaves unchanged, if any task was repeated.
+    pub fixed_noise: Option<f64>,
 }
 
 /// The posterior of one population-level parameter, with its convergence diagnostics.
@@ -67,6 +73,23 @@ impl Posterior {
     #[inline]
     pub fn joint_draws(&self) -> ChunksExact<'_, f32> {
         self.draws.chunks_exact(self.means.len())
+    }
+
+    /// The response to peers in the joint draw with this index.
+    #[inline]
+    pub fn curve(&self, draw: usize) -> &SocialCurve {
+        self.curves.get(draw).unwrap_or(&LINE)
+    }
+
+    /// The response to peers that goes with the posterior means.
+    pub fn mean_curve(&self) -> SocialCurve {
+        SocialCurve::mean_of(&self.curves)
+    }
+
+    /// Everyone's coefficients and the response to peers, in each joint draw.
+    pub fn curved_draws(&self) -> impl ExactSizeIterator<Item = (&[f32], &SocialCurve)> {
+        let draws = self.joint_draws().enumerate();
+        draws.map(|(index, draw)| (draw, self.curve(index)))
     }
 
     /// One respondent's coefficients in each joint draw.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::sampler::lanes::{LANES, Lanes, vectorised};
-use super::{Posterior, Score};
-use crate::conjoint::choices::{Choice, Choices};
+use super::{Posterior, Score, SocialCurve, repeats};
+use crate::conjoint::choices::{Choice, Choices, Respondent};
 use crate::conjoint::experiment::Coding;
+use crate::conjoint::experiment::Task;
 use crate::support::stats;
 
 /// The floor on a probability whose logarithm is taken, which keeps that logarithm finite.
@@ -58,7 +59,7 @@ pub(crate) fn predict(
         .respondents
         .par_iter()
         .map(|respondent| match indices.get(respondent.id.as_str()) {
-            Some(&index) => predict_respondent(posterior, coding, index, &respondent.choices),
+            Some(&index) => predict_respondent(posterior, coding, index, respondent),
             None => Vec::new(),
         })
         .collect();
@@ -68,10 +69,12 @@ pub(crate) fn predict(
 fn predict_respondent(
     posterior: &Posterior,
     coding: &Coding,
-    respondent: usize,
-    choices: &[Choice],
+    index: usize,
+    respondent: &Respondent,
 ) -> Vec<Prediction> {
-    let draws = RespondentDraws::new(posterior, respondent);
+    let choices = &respondent.choices;
+    let weight = repeats::weight_of(respondent, posterior.fixed_noise);
+    let draws = RespondentDraws::new(posterior, index);
     let probabilities: Vec<OptionProbabilities> = choices
         .iter()
         .map(|choice| draws.probabilities(coding, choice))
@@ -83,7 +86,7 @@ fn predict_respondent(
         let sums = log_likelihoods.entry(&choice.task.id).or_default();
         sums.resize(draws.count, 0.0);
         for (sum, probability) in sums.iter_mut().zip(&options.chosen_by_draw) {
-            *sum += libm::log(probability.max(SMALLEST_PROBABILITY));
+            *sum += weight * libm::log(probability.max(SMALLEST_PROBABILITY));
         }
     }
 
@@ -92,7 +95,7 @@ fn predict_respondent(
         let chosen = usize::from(choice.chosen);
         let option_count = options.totals.len();
         let mut prediction = Prediction {
-            respondent,
+            respondent: index,
             is_hit: options.is_likeliest(chosen),
             log_density: libm::log(stats::mean(&options.chosen_by_draw)),
             left_out_log_density: left_out_log_density(
@@ -147,15 +150,16 @@ impl OptionProbabilities {
 }
 
 /// One respondent's coefficients in all the joint draws.
-struct RespondentDraws {
+struct RespondentDraws<'a> {
+    posterior: &'a Posterior,
     /// The coefficients of eight draws at a time. Spare lanes repeat the last draw.
     groups: Vec<Lanes>,
     /// The number of draws.
     count: usize,
 }
 
-impl RespondentDraws {
-    fn new(posterior: &Posterior, respondent: usize) -> Self {
+impl<'a> RespondentDraws<'a> {
+    fn new(posterior: &'a Posterior, respondent: usize) -> Self {
         let draws: Vec<&[f32]> = posterior.draws_of(respondent).collect();
         let mut groups = Vec::new();
         for group in draws.chunks(LANES) {
@@ -165,16 +169,39 @@ impl RespondentDraws {
             groups.extend(columns);
         }
         Self {
+            posterior,
             groups,
             count: draws.len(),
         }
     }
 
+    /// What the curve adds to the straight line's utility of each of a task's `options`, for one
+    /// group of draws after another.
+    fn bends(&self, coding: &Coding, task: &Task, options: usize) -> Vec<Lanes> {
+        let groups = self.groups.chunks_exact(coding.size);
+        let mut bends = vec![Lanes::ZERO; groups.len() * options];
+        if let Some(social) = coding.social
+            && !self.posterior.curves.is_empty()
+        {
+            for (group, coefficients) in groups.enumerate() {
+                for (option, share) in coding.shares(task).enumerate() {
+                    let above_line = Lanes::from_fn(|lane| {
+                        let curve = self.posterior.curve(group * LANES + lane);
+                        (curve.value_at(share) - share) as f32
+                    });
+                    bends[group * options + option] = coefficients[social] * above_line;
+                }
+            }
+        }
+        bends
+    }
+
     fn probabilities(&self, coding: &Coding, choice: &Choice) -> OptionProbabilities {
         let rows = coding.rows(&choice.task);
+        let bends = self.bends(coding, &choice.task, rows.len());
         let by_group = vectorised(
             #[inline(always)]
-            || logit_probabilities(&rows, &self.groups),
+            || logit_probabilities(&rows, &self.groups, bends),
         );
 
         let mut probabilities = OptionProbabilities {
@@ -197,11 +224,12 @@ impl RespondentDraws {
     }
 }
 
-/// The probability of the option in each of `rows`, for one group of draws after another.
+/// The probability of the option in each of `rows`, for one group of draws after another. The
+/// utilities start from `bends`.
 #[inline(always)]
-fn logit_probabilities(rows: &[Vec<f64>], groups: &[Lanes]) -> Vec<Lanes> {
+fn logit_probabilities(rows: &[Vec<f64>], groups: &[Lanes], bends: Vec<Lanes>) -> Vec<Lanes> {
     let groups = groups.chunks_exact(rows[0].len());
-    let mut probabilities = vec![Lanes::ZERO; groups.len() * rows.len()];
+    let mut probabilities = bends;
     for (coefficients, options) in groups.zip(probabilities.chunks_exact_mut(rows.len())) {
         let mut highest = Lanes::splat(f32::MIN);
         for (utility, row) in options.iter_mut().zip(rows) {
@@ -221,4 +249,33 @@ fn logit_probabilities(rows: &[Vec<f64>], groups: &[Lanes]) -> Vec<Lanes> {
         }
     }
     probabilities
+}
+
+/// Finds the probability of the option in each of `rows`, for one respondent in one draw.
+pub(super) fn option_probabilities(
+    rows: &[Vec<f64>],
+    coefficients: &[f32],
+    probabilities: &mut [f64],
+) {
+    for (utility, row) in probabilities.iter_mut().zip(rows) {
+        let terms = row.iter().zip(coefficients);
+        *utility = terms.map(|(cell, &value)| cell * f64::from(value)).sum();
+    }
+    stats::softmax(probabilities);
+}
+
+/// Sets the social column in the `rows` of `task` to what `curve` makes of each share.
+pub(super) fn apply_curve(
+    curve: &SocialCurve,
+    coding: &Coding,
+    task: &Task,
+    rows: &mut [Vec<f64>],
+) {
+    if let Some(social) = coding.social
+        && !curve.is_line()
+    {
+        for (row, share) in rows.iter_mut().zip(coding.shares(task)) {
+            row[social] = curve.value_at(share);
+        }
+    }
 }

@@ -10,6 +10,7 @@ use crate::support::toml_file::TomlFile;
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct EstimateSettings {
     pub prior: Prior,
+    pub social_response: SocialResponse,
     /// The number of each respondent's last tasks that are predicted and not fitted.
     pub holdout_tasks: usize,
     /// The persona columns that shift the population mean.
@@ -33,10 +34,20 @@ pub(crate) enum Prior {
     Bayesm,
 }
 
+/// The shape of the response to the share of peers who have adopted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum SocialResponse {
+    Linear,
+    /// One rising curve for the whole population, which each respondent scales.
+    Monotone,
+}
+
 impl Default for EstimateSettings {
     fn default() -> Self {
         Self {
             prior: Prior::HalfT,
+            social_response: SocialResponse::Linear,
             holdout_tasks: 0,
             covariates: Vec::new(),
             target_ess: 400,

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::checks::{self, CheckInputs};
-use super::format::summary::{NoneShare, ThresholdDistribution};
+use super::format::summary::{NoneShare, RepeatWeight, ThresholdDistribution};
 use super::{
-    Estimate, Evidence, Measures, PopulationSummary, Posterior, Prediction, Score, predict,
+    Covariates, CurveEstimate, Estimate, Evidence, Measures, PopulationSummary, Posterior,
+    Prediction, Score, heterogeneity, mean_threshold_with_sampling, predict,
 };
 use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::Experiment;
@@ -18,6 +19,8 @@ pub(crate) struct SplitChoices<'a> {
     pub held_out: &'a Choices,
     /// The number of tasks that were asked but brought no choice.
     pub gaps: usize,
+    /// What shifted the population mean in the fit.
+    pub covariates: &'a Covariates,
 }
 
 /// Describes a posterior, and checks it against the choices.
@@ -38,7 +41,10 @@ pub(crate) fn summarise(
         choices: in_sample.len() + out_of_sample.len(),
         gaps: choices.gaps,
         mean_threshold: None,
+        mean_threshold_with_sampling: None,
         social_importance: None,
+        social_curve: CurveEstimate::of(posterior, &measures.coding, choices.fitted),
+        repeat_weight: RepeatWeight::of(posterior, choices.fitted),
         importances,
         thresholds: None,
         none_share: None,
@@ -49,9 +55,18 @@ pub(crate) fn summarise(
         cross_validated_log_density: None,
         warnings: Vec::new(),
     };
+    let mut misfit = None;
     if measures.has_thresholds() {
+        summary.mean_threshold_with_sampling =
+            Some(mean_threshold_with_sampling(posterior, measures));
         summary.mean_threshold = Some(mean_threshold(posterior, measures));
         summary.thresholds = Some(ThresholdDistribution::of(posterior, measures));
+        misfit = heterogeneity::worst_misfit(
+            posterior,
+            &measures.coding,
+            choices.fitted,
+            choices.covariates,
+        );
     }
     if let Some(social) = &experiment.social {
         summary.social_importance = summary.importances.get(&social.name).copied();
@@ -74,6 +89,7 @@ pub(crate) fn summarise(
         fitted: choices.fitted,
         in_sample: &in_sample,
         out_of_sample: &out_of_sample,
+        misfit,
     });
     summary
 }
@@ -93,7 +109,7 @@ fn importances(posterior: &Posterior, measures: &Measures) -> BTreeMap<String, E
 
 /// The point estimate leaves out those whom peers put off, since they have no threshold.
 fn mean_threshold(posterior: &Posterior, measures: &Measures) -> Estimate {
-    let thresholds = measures.respondent_thresholds(&posterior.means);
+    let thresholds = measures.respondent_thresholds(&posterior.means, &posterior.mean_curve());
     let mut defined = Vec::new();
     for (means, threshold) in posterior.respondent_means().zip(thresholds) {
         if measures.social(means) > 0.0 {

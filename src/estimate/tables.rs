@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Measures, Posterior, clipped};
+use super::{Measures, Posterior, SocialCurve, clipped};
 use crate::Result;
 use crate::conjoint::experiment::Product;
 use crate::support::stats::{quantile, sorted};
@@ -87,12 +87,13 @@ pub(crate) fn write_thresholds(
         "point",
     ];
     let mut file = CsvFile::create(path, header)?;
+    let mean_curve = posterior.mean_curve();
 
     for (batch, ids) in posterior.respondents.chunks(BATCH_SIZE).enumerate() {
         let first = batch * BATCH_SIZE;
         let rows_by_respondent: Vec<Vec<ThresholdRow>> = (first..first + ids.len())
             .into_par_iter()
-            .map(|respondent| threshold_rows(posterior, measures, respondent))
+            .map(|respondent| threshold_rows(posterior, &mean_curve, measures, respondent))
             .collect();
 
         for (id, rows) in ids.iter().zip(rows_by_respondent) {
@@ -145,20 +146,21 @@ impl ThresholdRow {
 /// One respondent's row for each product.
 fn threshold_rows(
     posterior: &Posterior,
+    mean_curve: &SocialCurve,
     measures: &Measures,
     respondent: usize,
 ) -> Vec<ThresholdRow> {
     let products = measures.product_count;
     let mut by_draw = vec![0.0; posterior.joint_draws().len() * products];
     let draws = posterior.draws_of(respondent);
-    for (coefficients, thresholds) in draws.zip(by_draw.chunks_mut(products)) {
-        measures.thresholds(coefficients, thresholds);
+    for (draw, (coefficients, thresholds)) in draws.zip(by_draw.chunks_mut(products)).enumerate() {
+        measures.thresholds(coefficients, posterior.curve(draw), thresholds);
     }
 
     let means = posterior.means_of(respondent);
     let mut points = vec![f64::NAN; products];
     if measures.social(means) > 0.0 {
-        measures.thresholds(means, &mut points);
+        measures.thresholds(means, mean_curve, &mut points);
     }
 
     let mut rows = Vec::with_capacity(products);

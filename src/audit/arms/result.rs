@@ -158,8 +158,10 @@ impl ArmResult {
 
 /// Returns the posterior mean of the standard deviation of respondents' mean thresholds.
 fn threshold_spread(posterior: &Posterior, measures: &Measures) -> Option<f64> {
-    let draws = posterior.joint_draws();
-    stats::average(draws.map(|draw| stats::sd(&measures.respondent_thresholds(draw))))
+    let draws = posterior.curved_draws();
+    stats::average(
+        draws.map(|(draw, curve)| stats::sd(&measures.respondent_thresholds(draw, curve))),
+    )
 }
 
 /// Returns why the shift from `control` to `arm` cannot be trusted, if there is a reason.

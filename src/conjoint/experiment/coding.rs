@@ -101,13 +101,26 @@ impl Coding {
         row
     }
 
-    /// Returns a row for each option of `task`, with the none option last.
-    pub fn rows(&self, task: &Task) -> Vec<Vec<f64>> {
+    /// Returns the cells of each alternative in `task`. The none option is not among them.
+    pub fn profiles<'a>(&self, task: &'a Task) -> std::slice::Chunks<'a, f64> {
         let profile_width = match self.none {
             Some(_) => self.factors.len() - 1,
             None => self.factors.len(),
         };
-        let profiles = task.cells.chunks(profile_width);
+        task.cells.chunks(profile_width)
+    }
+
+    /// Returns the share of peers on each alternative in `task`, if there is a social signal.
+    pub fn shares(&self, task: &Task) -> impl Iterator<Item = f64> {
+        let mut factors = self.factors.iter();
+        let cell = factors.position(|factor| Some(factor.columns.start) == self.social);
+        self.profiles(task)
+            .filter_map(move |profile| Some(profile[cell?]))
+    }
+
+    /// Returns a row for each option of `task`, with the none option last.
+    pub fn rows(&self, task: &Task) -> Vec<Vec<f64>> {
+        let profiles = self.profiles(task);
 
         let mut rows = Vec::with_capacity(profiles.len() + 1);
         for profile in profiles {

@@ -6,6 +6,7 @@ mod sample;
 mod subgroups;
 mod table;
 
+pub(crate) use sample::original_id;
 pub(crate) use subgroups::subgroups;
 pub(crate) use table::PersonaTable;
 

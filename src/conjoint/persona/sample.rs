@@ -55,6 +55,14 @@ pub(super) fn sample_with_replacement(
     sample
 }
 
+/// Returns `id` without the number that a persona gets when it is drawn again.
+pub(crate) fn original_id(id: &str) -> &str {
+    match id.rsplit_once('#') {
+        Some((original, number)) if number.parse::<usize>().is_ok() => original,
+        _ => id,
+    }
+}
+
 /// An event of one persona's Poisson process. Arrivals are ordered by their times.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Arrival {

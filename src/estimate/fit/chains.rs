@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::thinned::Thinned;
 use super::trace::{ParameterName, TraceRow, TracedQuantity, Tracer};
 use crate::Result;
+use crate::estimate::SocialCurve;
 use crate::estimate::posterior::Parameter;
 use crate::estimate::sampler::{Chain, LogitModel};
 use crate::support::progress::Tracker;
@@ -122,9 +123,10 @@ impl<'a> Chains<'a> {
         means
     }
 
-    /// Evenly spaced joint draws from each chain, in random order and end to end.
-    pub fn joint_draws(&self) -> Vec<f32> {
-        let mut draws: Vec<&[f32]> = Vec::new();
+    /// Evenly spaced joint draws from each chain, in random order: the coefficients end to end,
+    /// and the curves unless they are the line.
+    pub fn joint_draws(&self) -> (Vec<f32>, Vec<SocialCurve>) {
+        let mut draws: Vec<&JointDraw> = Vec::new();
         for recorded in &self.chains {
             let stored = recorded.draws.items();
             let count = self.draws_per_chain.min(stored.len());
@@ -134,7 +136,16 @@ impl<'a> Chains<'a> {
         }
         let mut stream = self.seed.named("order of draws").stream();
         stream.shuffle(&mut draws);
-        draws.concat()
+
+        let mut coefficients = Vec::with_capacity(draws.len() * self.chains[0].sums.len());
+        let mut curves = Vec::new();
+        for draw in draws {
+            coefficients.extend_from_slice(&draw.coefficients);
+            if !draw.curve.is_line() {
+                curves.push(draw.curve.clone());
+            }
+        }
+        (coefficients, curves)
     }
 
     fn for_each_chain(
@@ -161,13 +172,18 @@ fn describe(name: &ParameterName, draws: &[f64]) -> Parameter {
     }
 }
 
+/// Everyone's coefficients in one iteration, with the curve that they scale.
+struct JointDraw {
+    coefficients: Vec<f32>,
+    curve: SocialCurve,
+}
+
 /// A chain with what it has recorded.
 struct RecordedChain<'a> {
     chain: Chain<'a>,
     trace: Thinned<TraceRow>,
-    /// Joint draws of everyone's coefficients.
-    draws: Thinned<Vec<f32>>,
-    /// The sum of each of those coefficients over all iterations.
+    draws: Thinned<JointDraw>,
+    /// The sum of each respondent's coefficients over all iterations.
     sums: Vec<f64>,
 }
 
@@ -196,7 +212,10 @@ impl RecordedChain<'_> {
                 *sum += coefficient;
             }
             self.trace.offer(|| tracer.row(&chain.state, &coefficients));
-            self.draws.offer(|| single_precision(&coefficients));
+            self.draws.offer(|| JointDraw {
+                coefficients: single_precision(&coefficients),
+                curve: tracer.curve(&chain.state),
+            });
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Running four chains, in stages, until what is reported has converged.
 
 mod chains;
+mod design;
 mod thinned;
 mod trace;
 
@@ -8,11 +9,9 @@ use chains::Chains;
 use trace::{TracedQuantity, Tracer};
 
 use super::posterior::ChainDiagnostics;
-use super::sampler::{Hyperprior, LogitModel, Rivals};
-use super::{Covariates, EstimateSettings, Measures, Posterior};
+use super::{Covariates, EstimateSettings, Measures, Posterior, repeats};
 use crate::Result;
-use crate::conjoint::choices::{Choices, Respondent};
-use crate::conjoint::experiment::Coding;
+use crate::conjoint::choices::Choices;
 use crate::support::progress::Tracker;
 use crate::support::seed::Seed;
 
@@ -40,25 +39,58 @@ pub(crate) struct FitInputs<'a> {
 
 /// Fits the model. It fails only if the run is cancelled.
 pub(crate) fn fit(inputs: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
+    let respondents = inputs.choices.respondents.len();
+    for name in inputs.covariates.whitened(respondents).left_out {
+        tracing::warn!("the covariate `{name}` adds nothing to those before it, and is left out");
+    }
+
+    let fixed_noise = match inputs.choices.agreement_between_repeats() {
+        Some(agreement) => Some(fixed_noise(inputs, agreement, tracker)?),
+        None => None,
+    };
+    fit_weighted(inputs, fixed_noise, tracker)
+}
+
+/// Estimates the share of the noise that a repeat leaves unchanged. A fit of all the repeats would
+/// take their agreement for a lack of noise, so this fits the first answers alone.
+fn fixed_noise(inputs: &FitInputs, agreement: f64, tracker: &Tracker) -> Result<f64> {
+    if agreement == 1.0 {
+        return Ok(1.0);
+    }
+    let first_answers = repeats::first_answers(inputs.choices);
+    let pilot_inputs = FitInputs {
+        choices: &first_answers,
+        seed: inputs.seed.named("first answers"),
+        ..*inputs
+    };
+    let pilot = fit_weighted(&pilot_inputs, None, tracker)?;
+    let coding = &inputs.measures.coding;
+    Ok(repeats::fixed_noise(
+        agreement,
+        &pilot,
+        &first_answers,
+        coding,
+    ))
+}
+
+fn fit_weighted(
+    inputs: &FitInputs,
+    fixed_noise: Option<f64>,
+    tracker: &Tracker,
+) -> Result<Posterior> {
     let measures = inputs.measures;
     let coding = &measures.coding;
     let respondents = &inputs.choices.respondents;
 
-    let units = column_units(measures);
+    let units = design::column_units(measures);
     let covariates = inputs.covariates.whitened(respondents.len());
-    let model = LogitModel::new(
-        respondents
-            .iter()
-            .map(|respondent| rivals(respondent, coding, &units)),
-        rivals_per_task(inputs.choices, coding),
-        &covariates.basis,
-        Hyperprior::new(inputs.settings.prior, coding, &units),
-    );
+    let model = design::logit_model(inputs, &units, &covariates.basis, fixed_noise);
     let tracer = Tracer {
         measures,
         terms: coding.terms(),
         units,
         effects: covariates.effects,
+        knots: model.knots().to_vec(),
     };
 
     let mut chains = Chains::new(&model, &tracer, inputs.seed);
@@ -74,6 +106,7 @@ pub(crate) fn fit(inputs: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
         .map(|factor| chains.trace(TracedQuantity::Importance(factor)))
         .collect();
     let ids = respondents.iter().map(|respondent| respondent.id.clone());
+    let (draws, curves) = chains.joint_draws();
     Ok(Posterior {
         respondents: ids.collect(),
         size: coding.size,
@@ -82,7 +115,9 @@ pub(crate) fn fit(inputs: &FitInputs, tracker: &Tracker) -> Result<Posterior> {
         importances,
         parameters: chains.parameters(),
         diagnostics: Some(diagnostics),
-        draws: chains.joint_draws(),
+        draws,
+        curves,
+        fixed_noise,
     })
 }
 
@@ -128,41 +163,4 @@ fn sample_until_converged(
         let growth = (ESS_MARGIN * target_ess / min_ess).clamp(MIN_GROWTH, MAX_GROWTH);
         iterations = (iterations as f64 * growth) as usize;
     }
-}
-
-/// The factor for each column that gives a linear one a range of 1. Effects codes stay as they are.
-fn column_units(measures: &Measures) -> Vec<f64> {
-    let mut units = vec![1.0; measures.coding.size];
-    for (factor, range) in measures.coding.factors.iter().zip(&measures.ranges) {
-        if factor.levels.is_empty() {
-            units[factor.columns.clone()].fill(range.recip());
-        }
-    }
-    units
-}
-
-/// The number of options that are passed over, which is the same in every task.
-fn rivals_per_task(choices: &Choices, coding: &Coding) -> usize {
-    match choices.all().next() {
-        Some(choice) => coding.rows(&choice.task).len() - 1,
-        None => 1,
-    }
-}
-
-/// One respondent's choices as the sampler takes them.
-fn rivals(respondent: &Respondent, coding: &Coding, units: &[f64]) -> Rivals {
-    let mut rivals = Rivals::new();
-    for choice in &respondent.choices {
-        let mut rows = coding.rows(&choice.task);
-        let chosen = rows.remove(usize::from(choice.chosen));
-
-        let mut differences = Vec::with_capacity(rows.len() * coding.size);
-        for row in &rows {
-            for (column, unit) in units.iter().enumerate() {
-                differences.push((row[column] - chosen[column]) * unit);
-            }
-        }
-        rivals.push(differences);
-    }
-    rivals
 }

@@ -1,9 +1,9 @@
 //! The quantities that are recorded from a chain, to be checked for convergence and reported.
 
 use crate::conjoint::experiment::Term;
-use crate::estimate::Measures;
 use crate::estimate::covariates::CovariateEffect;
 use crate::estimate::sampler::ChainState;
+use crate::estimate::{Measures, SocialCurve};
 use crate::support::stats;
 
 /// One number that a trace follows.
@@ -14,6 +14,8 @@ pub(super) enum TracedQuantity {
     Importance(usize),
     /// The parameter with this index in [`Tracer::parameter_names`].
     Parameter(usize),
+    /// The curve's value at the knot with this index.
+    CurveValue(usize),
 }
 
 /// The traced quantities in one iteration.
@@ -22,6 +24,7 @@ pub(super) struct TraceRow {
     mean_threshold: f64,
     importances: Vec<f64>,
     parameters: Vec<f64>,
+    curve: Vec<f64>,
 }
 
 impl TraceRow {
@@ -31,6 +34,7 @@ impl TraceRow {
             TracedQuantity::MeanThreshold => self.mean_threshold,
             TracedQuantity::Importance(factor) => self.importances[factor],
             TracedQuantity::Parameter(index) => self.parameters[index],
+            TracedQuantity::CurveValue(knot) => self.curve[knot],
         }
     }
 }
@@ -48,21 +52,33 @@ pub(super) struct Tracer<'a> {
     /// The sampler sees each column multiplied by its unit, so that all have a similar range.
     pub units: Vec<f64>,
     pub effects: Vec<CovariateEffect>,
+    /// The knots of the response to peers. The line has none.
+    pub knots: Vec<f64>,
 }
 
 impl Tracer<'_> {
     /// The quantities that must converge: the mean threshold and the importances, or without
-    /// thresholds the population means.
+    /// thresholds the population means; and the curve between its ends.
     pub fn watched(&self) -> Vec<TracedQuantity> {
-        if !self.measures.has_thresholds() {
-            let means = 0..self.terms.len();
-            return means.map(TracedQuantity::Parameter).collect();
+        let mut quantities = Vec::new();
+        if self.measures.has_thresholds() {
+            quantities.push(TracedQuantity::MeanThreshold);
+            let factors = 0..self.measures.coding.factors.len();
+            quantities.extend(factors.map(TracedQuantity::Importance));
+        } else {
+            quantities.extend((0..self.terms.len()).map(TracedQuantity::Parameter));
         }
-        let mut quantities = vec![TracedQuantity::MeanThreshold];
-        for factor in 0..self.measures.coding.factors.len() {
-            quantities.push(TracedQuantity::Importance(factor));
-        }
+        let inner_knots = 1..self.knots.len().saturating_sub(1);
+        quantities.extend(inner_knots.map(TracedQuantity::CurveValue));
         quantities
+    }
+
+    /// The response to peers in this `state`.
+    pub fn curve(&self, state: &ChainState) -> SocialCurve {
+        SocialCurve {
+            knots: self.knots.clone(),
+            values: state.curve.clone(),
+        }
     }
 
     /// Names every term's mean, then every term's sd, then each covariate's effect on every term.
@@ -86,8 +102,9 @@ impl Tracer<'_> {
 
     /// Records one iteration, given everyone's `coefficients` in their own units.
     pub fn row(&self, state: &ChainState, coefficients: &[f64]) -> TraceRow {
+        let curve = self.curve(state);
         let mean_threshold = if self.measures.has_thresholds() {
-            stats::mean(&self.measures.respondent_thresholds(coefficients))
+            stats::mean(&self.measures.respondent_thresholds(coefficients, &curve))
         } else {
             f64::NAN
         };
@@ -106,6 +123,7 @@ impl Tracer<'_> {
             mean_threshold,
             importances: self.measures.importances(coefficients),
             parameters,
+            curve: curve.values,
         }
     }
 

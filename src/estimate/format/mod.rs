@@ -11,7 +11,10 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::posterior::{ChainDiagnostics, Parameter};
-use super::{Covariates, EstimateSettings, Evidence, ImportedPartworths, Posterior, Prior};
+use super::{
+    Covariates, EstimateSettings, Evidence, ImportedPartworths, Posterior, Prior, SocialCurve,
+    SocialResponse,
+};
 
 /// A [`Posterior`] without its joint draws, which are stored beside it as bytes.
 #[derive(Serialize, Deserialize)]
@@ -23,6 +26,10 @@ pub(crate) struct PosteriorV1<'a> {
     importances: Cow<'a, [Vec<f64>]>,
     parameters: Vec<ParameterV1>,
     sampling: Option<ChainDiagnosticsV1>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    curves: Vec<SocialCurveV1>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_noise: Option<f64>,
 }
 
 impl<'a> From<&'a Posterior> for PosteriorV1<'a> {
@@ -35,6 +42,8 @@ impl<'a> From<&'a Posterior> for PosteriorV1<'a> {
             importances: Cow::Borrowed(&posterior.importances),
             parameters: posterior.parameters.iter().map(ParameterV1::from).collect(),
             sampling: posterior.diagnostics.as_ref().map(ChainDiagnosticsV1::from),
+            curves: posterior.curves.iter().map(SocialCurveV1::from).collect(),
+            fixed_noise: posterior.fixed_noise,
         }
     }
 }
@@ -51,7 +60,27 @@ impl From<PosteriorV1<'_>> for Posterior {
             parameters: stored.parameters.into_iter().map(Parameter::from).collect(),
             diagnostics: stored.sampling.map(ChainDiagnostics::from),
             draws: Vec::new(),
+            curves: stored.curves.into_iter().map(SocialCurve::from).collect(),
+            fixed_noise: stored.fixed_noise,
         }
+    }
+}
+
+/// Each point is a knot and the curve's value there.
+#[derive(Serialize, Deserialize)]
+struct SocialCurveV1(Vec<(f64, f64)>);
+
+impl From<&SocialCurve> for SocialCurveV1 {
+    fn from(curve: &SocialCurve) -> Self {
+        let knots = curve.knots.iter().copied();
+        Self(knots.zip(curve.values.iter().copied()).collect())
+    }
+}
+
+impl From<SocialCurveV1> for SocialCurve {
+    fn from(stored: SocialCurveV1) -> Self {
+        let (knots, values) = stored.0.into_iter().unzip();
+        Self { knots, values }
     }
 }
 
@@ -138,6 +167,9 @@ pub(crate) struct EstimateSettingsV1 {
     covariates: Vec<String>,
     target_ess: usize,
     max_iterations: usize,
+    /// This is left out for the line, so that a linear study keeps its stamps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    social_response: Option<&'static str>,
 }
 
 impl From<&EstimateSettings> for EstimateSettingsV1 {
@@ -148,6 +180,10 @@ impl From<&EstimateSettings> for EstimateSettingsV1 {
             covariates: settings.covariates.clone(),
             target_ess: settings.target_ess,
             max_iterations: settings.max_iterations,
+            social_response: match settings.social_response {
+                SocialResponse::Linear => None,
+                SocialResponse::Monotone => Some("monotone"),
+            },
         }
     }
 }

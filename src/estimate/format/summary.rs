@@ -25,13 +25,23 @@ pub struct PopulationSummary {
     pub(crate) choices: usize,
     /// The number of tasks that were asked but brought no choice.
     pub(crate) gaps: usize,
-    /// The clipped threshold, averaged over respondents and products. It needs a social signal and
-    /// a none option.
+    /// The clipped threshold, averaged over these respondents and the products. It needs a social
+    /// signal and a none option.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_threshold: Option<Estimate>,
+    /// The same mean in the population that the respondents were sampled from. Its interval also
+    /// allows for who was sampled. A fit that version 0.1.0 stored lacks it until it is run again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_threshold_with_sampling: Option<Interval>,
     /// The social signal's share of the range of utility, from 0 to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub social_importance: Option<Estimate>,
+    /// The shape of the response to peers, if the answers show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) social_curve: Option<CurveEstimate>,
+    /// What repeated answers counted for, if there were any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) repeat_weight: Option<RepeatWeight>,
     /// Each factor's share of the range of utility, by its name.
     pub(crate) importances: BTreeMap<String, Estimate>,
     /// How the thresholds are distributed, if there are any.
@@ -102,6 +112,26 @@ pub(crate) struct ThresholdDistribution {
     pub bins: Vec<f64>,
     /// Respondents left out of the point estimate, because their mean social weight is 0 or less.
     pub left_out_of_point: usize,
+}
+
+/// The response to peers at the shares that were shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CurveEstimate {
+    /// The shares, in rising order.
+    pub shares: Vec<f64>,
+    /// The response at each share, from 0 at the lowest to 1 at the highest.
+    pub response: Vec<Interval>,
+    /// Whether thresholds follow this curve. If not, they follow the line, and this is its test.
+    pub is_fitted: bool,
+}
+
+/// How much evidence a repeated answer added.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RepeatWeight {
+    /// The share of the noise that asking again leaves unchanged.
+    pub fixed_noise: f64,
+    /// What each answer counted for, on average.
+    pub weight: f64,
 }
 
 /// The share of tasks in which none was chosen, beside the share that the posterior predicts.

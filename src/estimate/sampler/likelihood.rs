@@ -19,6 +19,7 @@ const TASKS_PER_LOG: usize = 16;
 pub(crate) type Rivals = Vec<Vec<f64>>;
 
 /// The choices of up to eight respondents, one to a lane.
+#[derive(Clone)]
 pub(super) struct RespondentBlock {
     /// The rows in groups, each group column by column.
     groups: Vec<[Lanes; GROUP_ROWS]>,
@@ -27,6 +28,8 @@ pub(super) struct RespondentBlock {
     rivals_per_task: usize,
     /// The most tasks that any of the respondents has.
     tasks: usize,
+    /// The factor on each respondent's log likelihood.
+    pub weights: Lanes,
 }
 
 impl RespondentBlock {
@@ -50,6 +53,16 @@ impl RespondentBlock {
             size,
             rivals_per_task,
             tasks,
+            weights: Lanes::ONE,
+        }
+    }
+
+    /// Replaces one column with `cells`, which holds a value for each row.
+    #[inline(always)]
+    pub fn set_column(&mut self, column: usize, cells: &[Lanes]) {
+        let (cell_groups, _) = cells.as_chunks::<GROUP_ROWS>();
+        for (group, cells) in self.groups.chunks_exact_mut(self.size).zip(cell_groups) {
+            group[column] = *cells;
         }
     }
 
@@ -120,7 +133,7 @@ impl RespondentBlock {
             }
             loss += normalisers.ln();
         }
-        -loss
+        -loss * self.weights
     }
 
     /// Returns the log likelihood, and finds its gradient and the rivals' probabilities.
@@ -146,6 +159,7 @@ impl RespondentBlock {
                 *slope = *slope - sum;
             }
         }
+        scale(gradient, self.weights);
         log_likelihood
     }
 
@@ -153,6 +167,7 @@ impl RespondentBlock {
     /// probabilities. A task's part of it is the covariance of its rows under those probabilities.
     #[inline(always)]
     pub fn add_curvature(&self, probabilities: &[Lanes], weight: Lanes, curvature: &mut [Lanes]) {
+        let weight = weight * self.weights;
         let mut cells = vec![Lanes::ZERO; self.size];
         let mut mean_row = vec![Lanes::ZERO; self.size];
         for task in 0..self.tasks {

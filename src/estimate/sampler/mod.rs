@@ -12,6 +12,8 @@
 //! 4. [`stretch`]: the overall scale, which near-deterministic answers leave almost free, and the
 //!    spread of each attribute, which can be almost zero.
 //!
+//! Under a monotone response to peers, a fifth move, [`curve`], changes that response.
+//!
 //! A move gives up, and returns `None`, if a matrix is too ill-conditioned to factor. The state is
 //! still valid, and the chain goes on to the next move.
 //!
@@ -20,6 +22,7 @@
 //! [`vectorised`] itself.
 
 mod conjugate;
+mod curve;
 mod joint;
 pub(super) mod lanes;
 mod likelihood;
@@ -30,6 +33,10 @@ mod respondents;
 mod stretch;
 mod tuning;
 
+use std::borrow::Cow;
+
+pub(super) use curve::CurveDesign;
+use curve::CurveMove;
 use joint::JointMove;
 use lanes::{LANES, Lanes, vectorised};
 pub(super) use likelihood::Rivals;
@@ -52,6 +59,8 @@ pub(super) struct ChainState {
     pub covariance: Matrix,
     /// Each column's half-t scale under the default prior, and 1 under the others.
     scales: Vec<f64>,
+    /// The value of the response to peers at each of its knots. It is empty for the line.
+    pub curve: Vec<f64>,
 }
 
 impl ChainState {
@@ -83,31 +92,38 @@ impl ChainState {
             means,
             covariance: Matrix::identity(size).scaled(spread * spread),
             scales: vec![scale; size],
+            curve: model.knots().to_vec(),
         }
     }
 }
 
 /// One Markov chain.
 pub(super) struct Chain<'a> {
-    model: &'a LogitModel,
+    /// A chain that moves the curve needs its own copy, since the rows follow from the curve.
+    model: Cow<'a, LogitModel>,
     /// Where the chain is.
     pub state: ChainState,
     stream: Stream,
     respondents: RespondentMove,
     joint: JointMove,
     stretch: StretchMove,
+    curve: Option<CurveMove<'a>>,
 }
 
 impl<'a> Chain<'a> {
     /// Starts a chain at a random point. All its draws come from `stream`.
     pub fn new(model: &'a LogitModel, mut stream: Stream) -> Self {
         Self {
-            model,
+            model: Cow::Borrowed(model),
             state: ChainState::random(model, &mut stream),
             stream,
             respondents: RespondentMove::new(model),
             joint: JointMove::new(model),
             stretch: StretchMove::new(model),
+            curve: model
+                .curve
+                .as_ref()
+                .map(|design| CurveMove::new(model, design)),
         }
     }
 
@@ -147,6 +163,7 @@ impl<'a> Chain<'a> {
             respondents,
             joint,
             stretch,
+            curve,
         } = self;
 
         vectorised(
@@ -166,6 +183,12 @@ impl<'a> Chain<'a> {
             #[inline(always)]
             || stretch.run(model, state, stream, adaptation),
         );
+        if let Some(curve) = curve {
+            vectorised(
+                #[inline(always)]
+                || curve.run(model.to_mut(), state, stream, adaptation),
+            );
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 use super::lanes::{LANES, Lanes};
 use super::likelihood::{RespondentBlock, Rivals};
 use super::linalg::SharedMatrix;
-use super::{ChainState, Hyperprior};
+use super::{ChainState, CurveDesign, Hyperprior};
 use crate::support::stats::Matrix;
 
 /// The data and the prior, which all chains share.
+#[derive(Clone)]
 pub(crate) struct LogitModel {
     pub(super) blocks: Vec<RespondentBlock>,
     /// `wᵢ` for each block in turn. It is all zero in lanes that hold no one.
@@ -18,6 +19,8 @@ pub(crate) struct LogitModel {
     pub(super) size: usize,
     /// The length of `wᵢ`.
     pub(super) predictors: usize,
+    /// This is missing if the response to peers is the line.
+    pub curve: Option<CurveDesign>,
 }
 
 impl LogitModel {
@@ -51,6 +54,22 @@ impl LogitModel {
             respondents: covariates.rows,
             size,
             predictors: covariates.columns,
+            curve: None,
+        }
+    }
+
+    /// Gives each respondent's answers their weight in the likelihood, which is 1 until then.
+    pub fn weigh(&mut self, weights: impl Iterator<Item = f64>) {
+        for (respondent, weight) in weights.enumerate() {
+            self.blocks[respondent / LANES].weights.0[respondent % LANES] = weight as f32;
+        }
+    }
+
+    /// The shares at which the response to peers may bend.
+    pub fn knots(&self) -> &[f64] {
+        match &self.curve {
+            Some(design) => &design.knots,
+            None => &[],
         }
     }
 

@@ -216,7 +216,7 @@ impl FactorPrior {
 }
 
 /// The likelihood as a function of a factor on a selected part of the utilities.
-struct StretchedLikelihood {
+pub(super) struct StretchedLikelihood {
     /// The utilities of each block in turn, each as long as `trial`.
     utilities: Vec<Lanes>,
     /// The part of them that the factor multiplies.
@@ -224,11 +224,12 @@ struct StretchedLikelihood {
     /// One block's utilities under a proposed factor.
     trial: Vec<Lanes>,
     /// The log likelihood under the last factor that was accepted.
-    current: f64,
+    pub current: f64,
 }
 
 impl StretchedLikelihood {
-    fn new(model: &LogitModel) -> Self {
+    /// Makes room for the utilities of `model`.
+    pub fn new(model: &LogitModel) -> Self {
         let trial = model.row_buffer();
         let zeros = vec![Lanes::ZERO; trial.len() * model.blocks.len()];
         Self {
@@ -241,7 +242,7 @@ impl StretchedLikelihood {
 
     /// Computes the utilities afresh, and selects the whole of them.
     #[inline(always)]
-    fn select_all(&mut self, model: &LogitModel, coefficients: &[Lanes]) {
+    pub fn select_all(&mut self, model: &LogitModel, coefficients: &[Lanes]) {
         self.select(model, coefficients, &(0..model.size));
         self.utilities.copy_from_slice(&self.selected);
         self.current = self.evaluate(model, 1.0);
@@ -259,9 +260,15 @@ impl StretchedLikelihood {
         }
     }
 
+    /// Lends each block's selected part, to be overwritten.
+    #[inline(always)]
+    pub fn selected_by_block(&mut self) -> impl Iterator<Item = &mut [Lanes]> {
+        self.selected.chunks_exact_mut(self.trial.len())
+    }
+
     /// The log likelihood if the selected part were multiplied by `factor`.
     #[inline(always)]
-    fn evaluate(&mut self, model: &LogitModel, factor: f64) -> f64 {
+    pub fn evaluate(&mut self, model: &LogitModel, factor: f64) -> f64 {
         let rows = self.trial.len();
         let change = Lanes::splat(factor as f32 - 1.0);
         let mut log_likelihood = 0.0;
@@ -278,7 +285,7 @@ impl StretchedLikelihood {
 
     /// Multiplies the selected part of the utilities by `factor`.
     #[inline(always)]
-    fn stretch(&mut self, factor: f64) {
+    pub fn stretch(&mut self, factor: f64) {
         let change = Lanes::splat(factor as f32 - 1.0);
         add_scaled(&mut self.utilities, change, &self.selected);
     }

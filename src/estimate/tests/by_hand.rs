@@ -18,7 +18,7 @@ fn unanswered() -> SimulatedSurvey {
 fn thresholds(coefficients: &[f64]) -> [f64; 6] {
     let measures = unanswered().measures();
     let mut thresholds = [0.0; 6];
-    measures.thresholds(coefficients, &mut thresholds);
+    measures.thresholds(coefficients, &LINE, &mut thresholds);
     thresholds
 }
 

@@ -136,18 +136,22 @@ impl SimulatedSurvey {
         Measures::new(&self.experiment, &self.products, &self.choices)
     }
 
-    /// Fits all but the held-out tasks.
-    fn try_fit(&self, tracker: &Tracker) -> Result<Posterior> {
-        let (fitted, _) = split_holdout(&self.choices, self.settings.holdout_tasks);
+    fn covariates(&self, fitted: &Choices) -> Covariates {
         let mut personas = Vec::new();
         for respondent in &fitted.respondents {
             let index: usize = respondent.id.parse().unwrap();
             personas.push(self.personas.get(index));
         }
+        Covariates::new(&self.settings.covariates, &personas).unwrap()
+    }
+
+    /// Fits all but the held-out tasks.
+    fn try_fit(&self, tracker: &Tracker) -> Result<Posterior> {
+        let (fitted, _) = split_holdout(&self.choices, self.settings.holdout_tasks);
         let inputs = FitInputs {
             choices: &fitted,
             measures: &self.measures(),
-            covariates: &Covariates::new(&self.settings.covariates, &personas).unwrap(),
+            covariates: &self.covariates(&fitted),
             settings: &self.settings,
             seed: Seed::new(1),
         };
@@ -164,6 +168,7 @@ impl SimulatedSurvey {
             fitted: &fitted,
             held_out: &held_out,
             gaps: self.choices.gaps(),
+            covariates: &self.covariates(&fitted),
         };
         let measures = self.measures();
         summarise(

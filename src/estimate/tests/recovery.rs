@@ -64,7 +64,7 @@ fn mean_posterior_sd(posterior: &Posterior, measures: &Measures, first: usize) -
     for respondent in (first..posterior.respondents.len()).step_by(2) {
         let mut thresholds = Vec::new();
         for coefficients in posterior.draws_of(respondent) {
-            thresholds.extend(measures.respondent_thresholds(coefficients));
+            thresholds.extend(measures.respondent_thresholds(coefficients, &LINE));
         }
         sds.push(stats::sd(&thresholds));
     }

@@ -242,6 +242,7 @@ fn estimate_afresh(context: &Context, data: &PreparedData) -> Result<Estimates> 
         fitted: &data.fitted,
         held_out: &data.held_out,
         gaps: data.gaps,
+        covariates: &data.covariates,
     };
     let experiment = &context.study.experiment;
     Ok(Estimates {

@@ -2,7 +2,7 @@
 
 use super::ThresholdKind;
 use crate::conjoint::persona::Persona;
-use crate::estimate::{Measures, Posterior};
+use crate::estimate::{Measures, Posterior, SocialCurve};
 use crate::spread::network::Network;
 use crate::{Error, Result};
 
@@ -13,6 +13,23 @@ pub(crate) struct Crowd<'a> {
     pub posterior: &'a Posterior,
     /// Each respondent's traits, where they are known.
     pub traits: &'a [Option<Persona>],
+    /// This is set only to find how far results depend on shares that were not shown.
+    pub rounding: Option<Rounding>,
+}
+
+/// The shares of peers between two that were shown, or between one and 0 or 1.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Gap {
+    pub from: f64,
+    pub to: f64,
+}
+
+/// Pushes the thresholds in a gap to one of its ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Rounding {
+    /// Without one, every gap is meant.
+    pub gap: Option<Gap>,
+    pub up: bool,
 }
 
 /// Everyone's coefficients in one replicate, reduced to what a cascade needs.
@@ -22,6 +39,9 @@ pub(crate) struct Leanings {
     /// The utility that each respondent gets from the adoption of peers.
     social_coefficients: Vec<f64>,
     products: usize,
+    curve: SocialCurve,
+    /// The gaps whose thresholds are pushed to one end, each with that end.
+    rounded: Vec<(Gap, f64)>,
 }
 
 impl Leanings {
@@ -29,7 +49,18 @@ impl Leanings {
     #[inline]
     pub fn threshold(&self, respondent: usize, product: usize, error: f64) -> f64 {
         let shortfall = self.shortfalls[respondent * self.products + product];
-        Measures::threshold(shortfall - error, self.social_coefficients[respondent])
+        let on_line = Measures::threshold(shortfall - error, self.social_coefficients[respondent]);
+        if self.curve.is_line() {
+            return on_line;
+        }
+
+        let threshold = self.curve.share_at(on_line);
+        for &(gap, end) in &self.rounded {
+            if gap.from < threshold && threshold <= gap.to {
+                return end;
+            }
+        }
+        threshold
     }
 }
 
@@ -50,6 +81,44 @@ impl Crowd<'_> {
             shortfalls,
             social_coefficients,
             products,
+            curve: self.curve(kind, replicate),
+            rounded: self.rounded_gaps(),
+        }
+    }
+
+    /// Lists the gaps in the fitted curve. The line has none.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let curve = self.posterior.curve(0);
+        if curve.is_line() {
+            return Vec::new();
+        }
+        let mut ends = [&[0.0], curve.knots.as_slice(), &[1.0]].concat();
+        ends.dedup();
+        let pairs = ends.array_windows();
+        pairs.map(|&[from, to]| Gap { from, to }).collect()
+    }
+
+    fn rounded_gaps(&self) -> Vec<(Gap, f64)> {
+        let Some(rounding) = self.rounding else {
+            return Vec::new();
+        };
+        let mut rounded = Vec::new();
+        for gap in self.gaps() {
+            if rounding.gap.is_none_or(|only| only == gap) {
+                rounded.push((gap, if rounding.up { gap.to } else { gap.from }));
+            }
+        }
+        rounded
+    }
+
+    /// Returns the response to peers in one replicate.
+    fn curve(&self, kind: ThresholdKind, replicate: usize) -> SocialCurve {
+        match kind {
+            ThresholdKind::Point => self.posterior.mean_curve(),
+            ThresholdKind::Draws => {
+                let draws = self.posterior.joint_draws().len();
+                self.posterior.curve(replicate % draws).clone()
+            }
         }
     }
 

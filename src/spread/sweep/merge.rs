@@ -6,7 +6,7 @@ use super::samples::ScenarioSamples;
 use super::shard_file::ShardReader;
 use super::tables::{CascadeTable, RoundTable, write_amplification};
 use super::unit::{CellTotals, add_totals};
-use super::{Spread, Sweep};
+use super::{Spread, Sweep, UnshownShares};
 use crate::Result;
 use crate::support::progress::Tracker;
 
@@ -65,6 +65,8 @@ pub(crate) fn merge_shards(
             samples = ScenarioSamples::new(sweep);
         }
     }
+
+    spread.unshown = UnshownShares::of(sweep)?;
 
     write_amplification(&tables.amplification, &spread.cells)?;
     cascade_table.finish()?;

@@ -9,6 +9,7 @@
 
 use super::crowd::Leanings;
 use super::placement::placement_order;
+use super::pool::WeightedPool;
 use super::scenario::Rule;
 use super::{Crowd, Scenario, Sweep, SweepCell};
 use crate::Result;
@@ -71,7 +72,11 @@ impl PlacedPopulation {
         seed: Seed,
     ) -> Result<Self> {
         let kind = sweep.settings.thresholds;
-        let pools = crowd.pools(sweep.measures, kind, network)?;
+        let weights = sweep.respondent_weights(crowd, replicate);
+        let mut pools = Vec::new();
+        for members in crowd.pools(sweep.measures, kind, network)? {
+            pools.push(WeightedPool::new(members, &weights));
+        }
 
         let mut stream = seed.stream();
         let mut respondents = Vec::with_capacity(network.nodes());
@@ -80,7 +85,7 @@ impl PlacedPopulation {
                 Some(groups) => &pools[groups.of_node[node] as usize],
                 None => &pools[0],
             };
-            respondents.push(pool[stream.below(pool.len())]);
+            respondents.push(pool.draw(&mut stream));
         }
 
         Ok(Self {

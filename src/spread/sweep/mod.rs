@@ -12,6 +12,7 @@ pub(crate) mod format;
 mod merge;
 mod mixing;
 mod placement;
+mod pool;
 mod samples;
 mod scenario;
 mod settings;
@@ -22,6 +23,7 @@ mod spread;
 mod tables;
 mod testbed;
 mod unit;
+mod unshown;
 
 pub(crate) use crowd::Crowd;
 pub(crate) use merge::{SweepTables, merge_shards};
@@ -33,14 +35,18 @@ pub(crate) use shard_file::run_shard;
 pub(crate) use shard_folder::{find_shards, remove_other_splits};
 pub(crate) use spread::{Spread, SpreadCell};
 pub(crate) use testbed::Testbed;
+pub(crate) use unshown::UnshownShares;
 
 use crate::conjoint::experiment::Product;
-use crate::estimate::Measures;
+use crate::estimate::{Measures, SamplingWeights};
 use crate::spread::network::Network;
 use crate::support::seed::Seed;
 
 /// The range of fewer samples than this is well short of a 90% interval.
 const MIN_SAMPLES: usize = 10;
+/// With fewer replicates than this, weights for who was sampled would move a mean more than they
+/// would widen its interval.
+const MIN_WEIGHTED_REPLICATES: usize = 5;
 
 /// Everything that the cascades of a sweep depend on.
 pub(crate) struct Sweep<'a> {
@@ -88,6 +94,28 @@ impl Sweep<'_> {
             "Networks times replicates come to {samples}, so the intervals of the spread are too \
              narrow. Raise `replicates` until there are {MIN_SAMPLES} or more."
         ))
+    }
+
+    /// Tells whether the intervals allow for who was sampled.
+    pub fn allows_for_sampling(&self) -> bool {
+        self.settings.replicates >= MIN_WEIGHTED_REPLICATES
+    }
+
+    /// Returns how likely a node is to draw each respondent of `crowd` in one replicate.
+    ///
+    /// The weights are the same on every network, so that averaging networks cannot hide them.
+    fn respondent_weights(&self, crowd: &Crowd, replicate: usize) -> Vec<f64> {
+        let ids = &crowd.posterior.respondents;
+        if !self.allows_for_sampling() {
+            return vec![1.0; ids.len()];
+        }
+
+        let mut weights = SamplingWeights::new(ids, self.seed.numbered(replicate / 2));
+        if replicate.is_multiple_of(2) {
+            weights.next_draw()
+        } else {
+            weights.next_opposite_draw()
+        }
     }
 
     /// Returns the number of units.

@@ -1,6 +1,6 @@
 //! What a sweep found: adoption and amplification, with their intervals.
 
-use super::{Scenario, Sweep};
+use super::{Scenario, Sweep, UnshownShares};
 use crate::spread::network::{Network, NetworkStatistics};
 use crate::support::stats::Interval;
 
@@ -43,6 +43,10 @@ pub(crate) struct Spread {
     /// The mean of all networks comes first, and likewise that of all products. A large grid has
     /// no detail.
     pub detail: Vec<Vec<Vec<[u16; 3]>>>,
+    /// Whether the intervals allow for who was sampled.
+    pub with_sampling: bool,
+    /// This is present if the headline cells depend on shares at which no level was shown.
+    pub unshown: Option<UnshownShares>,
 }
 
 impl Spread {
@@ -56,6 +60,8 @@ impl Spread {
             cells: Vec::new(),
             curves: Vec::new(),
             detail: Vec::new(),
+            with_sampling: sweep.allows_for_sampling(),
+            unshown: None,
         }
     }
 

@@ -107,17 +107,23 @@ impl Testbed {
 
     /// Runs that sweep, and returns a cell for each of `agents` and each share, in that order.
     pub fn mix(&self, baseline: Crowd, agents: Vec<Crowd>) -> Result<Vec<SpreadCell>> {
-        let sweep = self.sweep(baseline, agents);
-        let results: Vec<Result<UnitResult>> = (0..sweep.units())
+        self.sweep(baseline, agents).run_in_memory()
+    }
+}
+
+impl Sweep<'_> {
+    /// Runs a sweep of one scenario without writing a file, and returns its cells.
+    pub(super) fn run_in_memory(&self) -> Result<Vec<SpreadCell>> {
+        let results: Vec<Result<UnitResult>> = (0..self.units())
             .into_par_iter()
-            .map(|number| sweep.run_unit(number))
+            .map(|number| self.run_unit(number))
             .collect();
 
-        let mut samples = ScenarioSamples::new(&sweep);
+        let mut samples = ScenarioSamples::new(self);
         for result in results {
-            samples.add(&sweep, &result?);
+            samples.add(self, &result?);
         }
-        Ok(samples.summarise(&sweep, 0))
+        Ok(samples.summarise(self, 0))
     }
 }
 

@@ -179,12 +179,15 @@ fn threshold_axis(population: &str) -> Axis {
 /// Averages each respondent's threshold over products and draws.
 fn mean_thresholds(fit: &Fitted) -> Vec<f64> {
     let measures = fit.measures();
-    let draws = fit.posterior.joint_draws();
+    let draws = fit.posterior.curved_draws();
     let draw_count = draws.len() as f64;
 
     let mut means = vec![0.0; fit.posterior.respondents.len()];
-    for draw in draws {
-        for (mean, threshold) in means.iter_mut().zip(measures.respondent_thresholds(draw)) {
+    for (draw, curve) in draws {
+        for (mean, threshold) in means
+            .iter_mut()
+            .zip(measures.respondent_thresholds(draw, curve))
+        {
             *mean += threshold / draw_count;
         }
     }

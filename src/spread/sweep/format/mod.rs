@@ -4,7 +4,10 @@
 //! [`DiffusionSettingsV1`] is hashed into stamps, so a change to it makes saved results stale.
 //! A shard's file is a [`ShardHeaderV1`] and then a [`UnitResultV1`] on each line.
 
+mod unshown;
+
 use serde::{Deserialize, Serialize};
+pub(crate) use unshown::UnshownSharesV1;
 
 use super::scenario::{Placement, Rule, Scenario};
 use super::unit::{AdopterCounts, BaselineCounts, CascadeCounts, CellTotals, UnitResult};
@@ -153,6 +156,10 @@ pub(crate) struct SpreadV1 {
     cells: Vec<SpreadCellV1>,
     curves: Vec<Vec<Vec<f32>>>,
     detail: Vec<Vec<Vec<[u16; 3]>>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    with_sampling: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unshown: Option<UnshownSharesV1>,
 }
 
 impl From<&Spread> for SpreadV1 {
@@ -166,6 +173,8 @@ impl From<&Spread> for SpreadV1 {
             cells: spread.cells.iter().map(Into::into).collect(),
             curves: spread.curves.clone(),
             detail: spread.detail.clone(),
+            with_sampling: spread.with_sampling,
+            unshown: spread.unshown.as_ref().map(Into::into),
         }
     }
 }
@@ -180,6 +189,8 @@ impl From<SpreadV1> for Spread {
             cells: stored.cells.into_iter().map(Into::into).collect(),
             curves: stored.curves,
             detail: stored.detail,
+            with_sampling: stored.with_sampling,
+            unshown: stored.unshown.map(Into::into),
         }
     }
 }
