@@ -28,6 +28,8 @@ pub(crate) struct MockProfile {
     pub(super) threshold: MeanAndSd,
     /// The weight of the social signal.
     pub(super) social: MeanAndSd,
+    /// The share of peers is raised to this power. Below 1, the first adopters count for most.
+    pub(super) social_power: f64,
     /// The size of part-worths that are not listed, and everyone's sd around them.
     pub(super) taste: MeanAndSd,
     /// For an attribute, the mean part-worth of each level, or a numeric attribute's slope.
@@ -62,6 +64,7 @@ impl Default for MockProfile {
             seed: 0,
             threshold: MeanAndSd { mean: 0.5, sd: 0.2 },
             social: MeanAndSd { mean: 6.0, sd: 1.0 },
+            social_power: 1.0,
             taste: MeanAndSd { mean: 0.6, sd: 0.4 },
             partworths: BTreeMap::new(),
             effects: Vec::new(),
@@ -136,6 +139,7 @@ impl MockProfile {
         }
 
         file.within("noise", self.noise, 0.0, MAX_NOISE)?;
+        file.within("social_power", self.social_power, 0.1, 10.0)?;
 
         for (key, bias) in [
             ("position_bias", self.position_bias),

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::Mock;
 use super::profile::Manners;
-use crate::estimate::Measures;
 use crate::language::{MockWording, SocietyWording};
 use crate::llm::backend::{Fault, Request};
 use crate::support::seed::{Draw, Stream};
@@ -71,8 +70,7 @@ impl Mock {
         let tastes = self
             .profile
             .tastes(&self.experiment, self.persona(request), &texts);
-        let shortfall = tastes.none - tastes.utility(Some(&product));
-        Ok(Measures::threshold(shortfall, tastes.social))
+        Ok(tastes.threshold(&product))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::MockProfile;
 use crate::conjoint::experiment::{Attribute, Experiment};
 use crate::conjoint::persona::Persona;
+use crate::estimate::Measures;
 use crate::support::seed::{Draw, Stream};
 use crate::support::stats::{mean, sorted};
 
@@ -11,6 +12,8 @@ pub(crate) struct Tastes {
     attributes: Vec<AttributeTaste>,
     /// The weight of the social signal.
     pub social: f64,
+    /// The power to which the share of peers is raised.
+    social_power: f64,
     /// The utility of the none option.
     pub none: f64,
 }
@@ -41,10 +44,21 @@ impl Tastes {
         let tastes = self.attributes.iter().zip(cells);
         let product: f64 = tastes.map(|(taste, &cell)| taste.utility(cell)).sum();
         let social = match cells.get(self.attributes.len()) {
-            Some(share) => self.social * share,
+            Some(share) => self.social * libm::pow(*share, self.social_power),
             None => 0.0,
         };
         product + social
+    }
+
+    /// Returns the unclipped share of peers at which `product` is as good as the none option.
+    pub fn threshold(&self, product: &[f64]) -> f64 {
+        let shortfall = self.none - self.utility(Some(product));
+        let on_line = Measures::threshold(shortfall, self.social);
+        if on_line > 0.0 {
+            libm::pow(on_line, self.social_power.recip())
+        } else {
+            on_line
+        }
     }
 }
 
@@ -95,6 +109,7 @@ impl MockProfile {
         Tastes {
             attributes,
             social,
+            social_power: self.social_power,
             none,
         }
     }

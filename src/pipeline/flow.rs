@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::elicit::{self, Collected};
-use super::fit;
+use super::fit::{self, EarlierFits};
 use super::stages::{Results, STAGES, Stage};
 use crate::Result;
 use crate::fitted::Fitted;
@@ -35,7 +35,11 @@ impl Selection {
 
 /// Brings the choices and the fits up to date, and then the selected stages.
 pub(super) fn from_choices(context: &Context, selection: Selection) -> Result<Results> {
-    let fitted = fit::fit_all(context, elicit::collect(context)?)?;
+    let earlier_fits = match selection {
+        Selection::Wanted => EarlierFits::Renew,
+        _ => EarlierFits::Keep,
+    };
+    let fitted = fit::fit_all(context, elicit::collect(context)?, earlier_fits)?;
     from_fits(context, fitted, selection)
 }
 

@@ -28,7 +28,9 @@ impl Trial {
 
     /// Asks the population, and returns its fit.
     pub fn fit(&self) -> Fitted {
-        self.execute(|context| Ok(fit::fit_all(context, elicit::collect(context)?)?.remove(0)))
+        self.execute(|context| {
+            Ok(fit::fit_all(context, elicit::collect(context)?, fit::EarlierFits::Keep)?.remove(0))
+        })
     }
 
     /// Does what `groundswell society` does, and returns the outcome.

@@ -113,10 +113,9 @@ impl Store {
         Ok(fitted)
     }
 
-    /// The saved fit, if it is of the choices and the model that `stamp` hashes.
-    pub fn fit_with_stamp(&self, population: &str, stamp: &str) -> Option<Fitted> {
-        let fitted = self.read_fit(population).ok()?;
-        (fitted.record.stamp == stamp).then_some(fitted)
+    /// The saved fit, if there is one and it is whole.
+    pub fn saved_fit(&self, population: &str) -> Option<Fitted> {
+        self.read_fit(population).ok()
     }
 
     /// Whether the saved fit is of just these choices.

@@ -15,6 +15,7 @@ mod providers;
 mod real_data;
 mod rebuilding;
 mod report;
+mod response;
 mod society;
 mod spine;
 mod stale;

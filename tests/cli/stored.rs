@@ -198,3 +198,24 @@ fn the_stored_audit_and_society_of_mocks_are_read_and_kept() {
     }
     assert_report_shows(&scratch, &phrases);
 }
+
+#[test]
+fn only_run_renews_the_fits_of_the_first_release_and_it_buys_nothing() {
+    let scratch = Scratch::from_fixture(SERVED_STUDY);
+    let calls = journal_records(&scratch, "stored").len();
+    let headline = |scratch: &Scratch| {
+        let summary = scratch.json("stored/summary.json");
+        summary["populations"]["chat"]["mean_threshold_with_sampling"].clone()
+    };
+
+    scratch.run("estimate study.toml --out stored").ok();
+    assert!(headline(&scratch).is_null());
+    assert!(scratch.path("stored/audit.json").exists());
+
+    scratch
+        .run("run study.toml --out stored")
+        .ok_with_notes(&["an earlier release"]);
+    assert!(headline(&scratch)["low"].is_number());
+    assert!(scratch.path("stored/audit.json").exists());
+    assert_eq!(journal_records(&scratch, "stored").len(), calls);
+}

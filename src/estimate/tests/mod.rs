@@ -2,8 +2,11 @@
 
 mod by_hand;
 mod cancelling;
+mod coverage;
+mod curves;
 mod real;
 mod recovery;
+mod repeated;
 mod warnings;
 
 use super::*;
@@ -14,7 +17,7 @@ use crate::conjoint::persona::{Persona, Trait};
 use crate::mock::MockProfile;
 use crate::support::progress::Tracker;
 use crate::support::seed::{Draw, Seed};
-use crate::support::stats;
+use crate::support::stats::{self, Interval};
 use crate::support::toml_file::TomlFile;
 use crate::testing;
 
@@ -46,6 +49,24 @@ struct SurveyRecipe<'a> {
     seed: u64,
     /// Another name here gives the same respondents and tasks, and fresh answers.
     answer_stream: &'a str,
+    /// The shares of peers that are shown, as TOML.
+    social_levels: &'a str,
+}
+
+impl SurveyRecipe<'_> {
+    fn experiment(&self) -> (Experiment, TomlFile) {
+        let (_, mut file) = testing::experiment(&format!("seed = {}", self.seed));
+        file.text = file.text.replace(PEOPLE.social_levels, self.social_levels);
+        (file.parse().unwrap(), file)
+    }
+
+    fn mock(&self, experiment: &Experiment) -> MockProfile {
+        let profile = TomlFile {
+            path: "mock.toml".into(),
+            text: format!("seed = {}\n{}", self.seed, self.profile),
+        };
+        MockProfile::parse(&profile, experiment).unwrap()
+    }
 }
 
 /// Respondents who are varied and noisy, as people are.
@@ -55,6 +76,7 @@ const PEOPLE: SurveyRecipe = SurveyRecipe {
     noise: 1.0,
     seed: 1,
     answer_stream: "answers",
+    social_levels: "[0.1, 0.5, 0.9]",
 };
 
 struct SimulatedSurvey {
@@ -69,12 +91,8 @@ struct SimulatedSurvey {
 
 impl SimulatedSurvey {
     fn new(recipe: SurveyRecipe) -> Self {
-        let (experiment, file) = testing::experiment(&format!("seed = {}", recipe.seed));
-        let profile = TomlFile {
-            path: "mock.toml".into(),
-            text: format!("seed = {}\n{}", recipe.seed, recipe.profile),
-        };
-        let mock = MockProfile::parse(&profile, &experiment).unwrap();
+        let (experiment, file) = recipe.experiment();
+        let mock = recipe.mock(&experiment);
         let designer = Designer::new(&experiment, &file).unwrap();
         let products = experiment.all_products(&file).unwrap();
         let mut stream = Seed::new(recipe.seed).named(recipe.answer_stream).stream();
@@ -103,8 +121,7 @@ impl SimulatedSurvey {
 
             let mut by_product = Vec::new();
             for product in &products {
-                let shortfall = tastes.none - tastes.utility(Some(&product.cells));
-                by_product.push((shortfall / tastes.social).clamp(0.0, 1.0));
+                by_product.push(clipped(tastes.threshold(&product.cells)));
             }
             thresholds.push(stats::mean(&by_product));
             respondents.push(Respondent {
@@ -130,6 +147,19 @@ impl SimulatedSurvey {
             respondents,
             ..PEOPLE
         })
+    }
+
+    /// Adds the answers of `recipe` as one more repeat.
+    fn repeated_by(mut self, recipe: SurveyRecipe) -> Self {
+        let number = self.choices.repeats() + 1;
+        let repeats = Self::new(recipe).choices.respondents;
+        for (respondent, repeat) in self.choices.respondents.iter_mut().zip(repeats) {
+            for mut choice in repeat.choices {
+                choice.repeat = number;
+                respondent.choices.push(choice);
+            }
+        }
+        self
     }
 
     fn measures(&self) -> Measures {
@@ -195,6 +225,14 @@ impl SimulatedSurvey {
         }
         from_partworths(&partworths, &self.measures(), Seed::new(1))
     }
+}
+
+fn covers(interval: Interval, truth: f64) -> bool {
+    (interval.low..=interval.high).contains(&truth)
+}
+
+fn width(interval: Interval) -> f64 {
+    interval.high - interval.low
 }
 
 #[track_caller]

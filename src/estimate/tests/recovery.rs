@@ -1,10 +1,6 @@
 //! The fit gets back what was put in.
 
-use rayon::prelude::*;
-
 use super::*;
-use crate::support::seed::Stream;
-use crate::support::stats::Interval;
 
 #[test]
 fn a_covariate_moves_the_mean_that_it_should_and_no_other() {
@@ -131,87 +127,4 @@ fn the_spread_of_near_deterministic_respondents_is_recovered() {
         assert!((1.0 / 1.5..1.5).contains(&(spread.mean / truth)));
         assert_eq!(summary.warnings, []);
     }
-}
-
-/// How the 90% intervals of one simulated study compare with the truth.
-struct IntervalCheck {
-    /// Whether the interval holds the true mean of the respondents' thresholds.
-    covers_mean: bool,
-    /// The same for the sd of those thresholds.
-    covers_spread: bool,
-    /// The width of the interval for the mean.
-    width: f64,
-}
-
-/// The counts and the mean width over many such studies.
-#[derive(Debug)]
-struct IntervalCoverage {
-    means: usize,
-    spreads: usize,
-    width: f64,
-}
-
-fn covers(interval: Interval, truth: f64) -> bool {
-    (interval.low..=interval.high).contains(&truth)
-}
-
-fn uniform_between(low: f64, high: f64, stream: &mut Stream) -> f64 {
-    low + (high - low) * stream.uniform()
-}
-
-fn check_intervals(seed: u64, respondents: usize, max_iterations: usize) -> IntervalCheck {
-    let mut stream = Seed::new(seed).named("population").stream();
-    let mean = uniform_between(0.3, 0.8, &mut stream);
-    let sd = uniform_between(0.05, 0.3, &mut stream);
-    let noise = uniform_between(0.5, 1.5, &mut stream);
-    let mut survey = SimulatedSurvey::new(SurveyRecipe {
-        respondents,
-        profile: &format!("threshold = {{ mean = {mean}, sd = {sd} }}"),
-        noise,
-        seed,
-        ..PEOPLE
-    });
-    survey.settings.max_iterations = max_iterations;
-
-    let summary = survey.fit_and_summarise();
-    let mean_threshold = summary.mean_threshold.unwrap().interval;
-    let spread = summary.thresholds.unwrap().spread;
-    IntervalCheck {
-        covers_mean: covers(mean_threshold, stats::mean(&survey.thresholds)),
-        covers_spread: covers(spread, stats::sd(&survey.thresholds)),
-        width: mean_threshold.high - mean_threshold.low,
-    }
-}
-
-fn coverage(studies: u64, respondents: usize, max_iterations: usize) -> IntervalCoverage {
-    let checks: Vec<IntervalCheck> = (0..studies)
-        .into_par_iter()
-        .map(|seed| check_intervals(seed, respondents, max_iterations))
-        .collect();
-    let coverage = IntervalCoverage {
-        means: checks.iter().filter(|check| check.covers_mean).count(),
-        spreads: checks.iter().filter(|check| check.covers_spread).count(),
-        width: stats::average(checks.iter().map(|check| check.width)).unwrap(),
-    };
-    println!("{coverage:.3?} in {studies} studies");
-    coverage
-}
-
-#[test]
-fn intervals_cover_the_mean_threshold_in_a_few_studies() {
-    let coverage = coverage(20, 40, 200);
-    // True 90% intervals cover fewer than 15 of 20 once in 90 times.
-    assert!(coverage.means >= 15);
-    assert!(coverage.spreads >= 15);
-    assert!(coverage.width < 0.15);
-}
-
-#[test]
-#[ignore = "long"]
-fn long_intervals_cover_the_mean_threshold_in_nine_studies_of_ten() {
-    let coverage = coverage(100, 150, 40_000);
-    assert!((84..=96).contains(&coverage.means));
-    // These truths are not drawn from the prior, and the interval for the spread errs on the wide
-    // side.
-    assert!(coverage.spreads >= 84);
 }

@@ -24,15 +24,7 @@ fn codes_after_a_short_fit(mut survey: SimulatedSurvey) -> Vec<String> {
 
 /// A survey whose second repeat is answered by another recipe.
 fn asked_twice(first: SurveyRecipe, second: SurveyRecipe) -> SimulatedSurvey {
-    let mut survey = SimulatedSurvey::new(first);
-    let repeats = SimulatedSurvey::new(second).choices.respondents;
-    for (respondent, repeat) in survey.choices.respondents.iter_mut().zip(repeats) {
-        for mut choice in repeat.choices {
-            choice.repeat = 2;
-            respondent.choices.push(choice);
-        }
-    }
-    survey
+    SimulatedSurvey::new(first).repeated_by(second)
 }
 
 #[test]
@@ -159,4 +151,32 @@ fn collinear() {
         }
     }
     assert_eq!(codes_after_a_short_fit(survey), ["collinear"]);
+}
+
+/// Those in the north hardly ever adopt, and those in the east nearly always do.
+const TWO_KINDS: SurveyRecipe = SurveyRecipe {
+    respondents: 200,
+    profile: "threshold = { mean = 0.25, sd = 0.05 }\n\
+              effects = [{ column = 'town', values = ['north'], threshold = 0.75 }]",
+    ..PEOPLE
+};
+
+#[test]
+fn two_kinds_of_respondent_misfit_unless_a_covariate_tells_them_apart() {
+    let mut survey = SimulatedSurvey::new(TWO_KINDS);
+    assert_eq!(codes(&survey.fit_and_summarise()), ["heterogeneity-misfit"]);
+
+    survey.settings.covariates = vec!["town".into()];
+    assert_eq!(survey.fit_and_summarise().warnings, []);
+}
+
+#[test]
+fn only_a_poor_or_unfinished_fit_forbids_a_verdict() {
+    let mut guessers = SimulatedSurvey::new(GUESSERS);
+    guessers.settings.max_iterations = 300;
+    assert!(guessers.fit_and_summarise().failed_check().is_some());
+
+    let copied = asked_twice(PEOPLE, PEOPLE).fit_and_summarise();
+    assert!(copied.has_warning("repeats-alike"));
+    assert_eq!(copied.failed_check(), None);
 }

@@ -5,6 +5,8 @@ mod stamps;
 
 use std::collections::HashMap;
 
+use stamps::FitStamps;
+
 use super::context::Context;
 use super::elicit::Collected;
 use crate::Result;
@@ -19,12 +21,24 @@ use crate::study::Population;
 use crate::support::seed::Seed;
 use crate::support::stats::Interval;
 
+/// What becomes of a stored fit that an earlier release made of the same inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EarlierFits {
+    /// A new fit would make the later stages stale, so only a command that runs them all refits.
+    Keep,
+    Renew,
+}
+
 /// Brings every population's fit up to date.
-pub(super) fn fit_all(context: &Context, everyone: Vec<Collected>) -> Result<Vec<Fitted>> {
+pub(super) fn fit_all(
+    context: &Context,
+    everyone: Vec<Collected>,
+    earlier_fits: EarlierFits,
+) -> Result<Vec<Fitted>> {
     let _span = tracing::debug_span!("stage", name = "estimate").entered();
     let mut fits = Vec::new();
     for collected in everyone {
-        fits.push(fit_population(context, collected)?);
+        fits.push(fit_population(context, collected, earlier_fits)?);
     }
     Ok(fits)
 }
@@ -94,7 +108,11 @@ struct Estimates {
     repeats: Vec<Interval>,
 }
 
-fn fit_population(context: &Context, collected: Collected) -> Result<Fitted> {
+fn fit_population(
+    context: &Context,
+    collected: Collected,
+    earlier_fits: EarlierFits,
+) -> Result<Fitted> {
     let Collected {
         population,
         choices,
@@ -102,7 +120,7 @@ fn fit_population(context: &Context, collected: Collected) -> Result<Fitted> {
     } = collected;
     let study = context.study;
     let data = prepare(context, population, &choices)?;
-    let stamp = stamps::fit_stamp(
+    let stamps = stamps::fit_stamps(
         context,
         population,
         &choices,
@@ -110,8 +128,14 @@ fn fit_population(context: &Context, collected: Collected) -> Result<Fitted> {
         &data.covariates,
     );
 
+    let saved = reusable_fit(context, &population.name, &stamps, earlier_fits);
+    let stamp = match &saved {
+        Some(saved) => saved.record.stamp.clone(),
+        None => stamps.current,
+    };
+
     let mut saved_record = None;
-    let estimates = match context.store.fit_with_stamp(&population.name, &stamp) {
+    let estimates = match saved {
         Some(saved) => {
             let record = saved_record.insert(saved.record);
             Estimates {
@@ -154,6 +178,24 @@ fn fit_population(context: &Context, collected: Collected) -> Result<Fitted> {
         .store
         .save_fit(&fitted, &facts, saved_record.as_ref())?;
     Ok(fitted)
+}
+
+/// The stored fit of `population`, if it is of the same inputs and need not be renewed.
+fn reusable_fit(
+    context: &Context,
+    population: &str,
+    stamps: &FitStamps,
+    earlier_fits: EarlierFits,
+) -> Option<Fitted> {
+    let saved = context.store.saved_fit(population)?;
+    if !stamps.earlier.contains(&saved.record.stamp) {
+        return (saved.record.stamp == stamps.current).then_some(saved);
+    }
+    if earlier_fits == EarlierFits::Renew {
+        tracing::info!("{population}: an earlier release made the stored fit, so it is renewed");
+        return None;
+    }
+    Some(saved)
 }
 
 fn without_interview(persona: &Persona) -> Persona {

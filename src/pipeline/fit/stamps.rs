@@ -18,9 +18,19 @@ use crate::support::files::fingerprint;
 use crate::survey::Survey;
 use crate::survey::prompt::Templates;
 
-/// The release in which the estimator's results last changed. Raising it refits every stored study,
-/// and makes all later results stale.
-const ESTIMATOR_VERSION: &str = "0.1.0";
+/// The estimator whose results this program gives. Under a new one, `run` refits every stored study,
+/// and renews all that follows from the fits.
+const ESTIMATOR: &str = "2";
+/// The estimators of earlier releases.
+const EARLIER_ESTIMATORS: [&str; 1] = ["0.1.0"];
+
+/// The stamps that a fit of some inputs can have. Each is a hash of the choices, followed by one of
+/// all else that the posterior depends on.
+pub(super) struct FitStamps {
+    pub current: String,
+    /// The stamps that earlier estimators gave the same inputs.
+    pub earlier: [String; EARLIER_ESTIMATORS.len()],
+}
 
 fn frozen_products(study: &Study) -> Vec<ProductV1> {
     study.products.iter().map(ProductV1::from).collect()
@@ -31,14 +41,14 @@ fn frozen_partworths(population: &Population) -> Option<Vec<ImportedPartworthsV1
     Some(everyone.iter().map(ImportedPartworthsV1::from).collect())
 }
 
-/// A hash of the choices, followed by one of all else that the posterior depends on.
-pub(super) fn fit_stamp(
+/// Stamps a fit of these inputs.
+pub(super) fn fit_stamps(
     context: &Context,
     population: &Population,
     choices: &Choices,
     measures: &Measures,
     covariates: &Covariates,
-) -> String {
+) -> FitStamps {
     let study = context.study;
     let terms: Vec<String> = measures
         .coding
@@ -48,16 +58,23 @@ pub(super) fn fit_stamp(
         .collect();
     let model = (terms, &measures.ranges, frozen_products(study));
 
-    let other_inputs = fingerprint(&(
-        model,
-        frozen_partworths(population),
-        CovariatesV1::from(covariates),
-        EstimateSettingsV1::from(&study.estimate),
-        choices.gaps(),
-        context.seed(),
-        ESTIMATOR_VERSION,
-    ));
-    choices_stamp(choices) + &other_inputs
+    let of_choices = choices_stamp(choices);
+    let stamp_by = |estimator: &str| {
+        let other_inputs = fingerprint(&(
+            &model,
+            frozen_partworths(population),
+            CovariatesV1::from(covariates),
+            EstimateSettingsV1::from(&study.estimate),
+            choices.gaps(),
+            context.seed(),
+            estimator,
+        ));
+        format!("{of_choices}{other_inputs}")
+    };
+    FitStamps {
+        current: stamp_by(ESTIMATOR),
+        earlier: EARLIER_ESTIMATORS.map(stamp_by),
+    }
 }
 
 /// A hash of the settings behind a fit. Unlike the choices, these are known without the journal.

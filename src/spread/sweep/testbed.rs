@@ -89,6 +89,13 @@ impl Testbed {
         self
     }
 
+    /// Replaces the number of replicates.
+    #[cfg(test)]
+    pub fn with_replicates(mut self, replicates: usize) -> Self {
+        self.settings.replicates = replicates;
+        self
+    }
+
     /// Describes the sweep that mixes each of `agents` into `baseline`, without running it.
     pub fn sweep<'a>(&'a self, baseline: Crowd<'a>, agents: Vec<Crowd<'a>>) -> Sweep<'a> {
         let first_scenario = self.settings.scenarios()[0];

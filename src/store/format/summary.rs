@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::FORMAT;
 use super::fit::CollectionV1;
 use crate::estimate::PopulationSummary;
-use crate::spread::sweep::format::SpreadCellV1;
+use crate::spread::sweep::format::{SpreadCellV1, UnshownSharesV1};
 use crate::store::StudySummary;
 use crate::support::stats::Interval;
 use crate::survey::format::CheckV1;
@@ -21,6 +21,8 @@ pub(in crate::store) struct StudySummaryV1<'a> {
     populations: BTreeMap<&'a str, PopulationEntryV1<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sweep_hash: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unshown_shares: Option<UnshownSharesV1>,
 }
 
 #[derive(Serialize)]
@@ -63,6 +65,10 @@ impl<'a> From<&StudySummary<'a>> for StudySummaryV1<'a> {
             seed: summary.seed,
             populations,
             sweep_hash: summary.spread.map(|spread| spread.stamp.as_str()),
+            unshown_shares: summary
+                .spread
+                .and_then(|spread| spread.unshown.as_ref())
+                .map(Into::into),
         }
     }
 }
