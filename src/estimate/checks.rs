@@ -270,11 +270,15 @@ fn non_linear_social(summary: &PopulationSummary) -> Option<String> {
 
 fn heterogeneity_misfit(inputs: &CheckInputs) -> Option<String> {
     let misfit = inputs.misfit.as_ref()?;
+    // A poor fit puts every figure in doubt already.
+    if poor_fit(inputs).is_some() {
+        return None;
+    }
     Some(format!(
-        "{} respondents chose none {}, where the fit predicts {:.0} to {:.0}, so they may be of \
-         several kinds. That puts in doubt how thresholds are distributed, the shares at first \
-         exposure and never, and the spread; the mean suffers less. If a trait tells the kinds \
-         apart, add it to `covariates` under [estimate].",
+        "{} respondents chose none {}, where the fit predicts {:.0} to {:.0}. So they are not one \
+         normal population, and may be of several kinds. That puts in doubt how thresholds are \
+         distributed and how far a product spreads, and the mean threshold less so. If a trait \
+         tells the kinds apart, add it to `covariates` under [estimate].",
         misfit.observed, misfit.habit, misfit.predicted.low, misfit.predicted.high
     ))
 }

@@ -7,6 +7,7 @@
 mod checks;
 mod covariates;
 mod curve;
+mod curve_likelihood;
 mod distribution;
 mod evidence;
 mod fit;

@@ -12,7 +12,7 @@ fn concave_study() -> Scratch {
         &population("people", "mock/concave"),
         &population("eager", "mock/eager"),
         "[diffusion]
-         networks = [{ generate = 'clustered', nodes = 300 }]
+         networks = [{ generator = 'clustered', nodes = 300 }]
          agent_shares = [0.0, 0.2]\n",
     ];
     let scratch = Scratch::with_study(&study(120, &tables.concat()));

@@ -12,7 +12,7 @@ const LEVELS: [f64; 6] = [0.0, 0.1, 0.25, 0.5, 0.75, 1.0];
 /// Respondents who answer to the square root of the share of peers.
 const CONCAVE: SurveyRecipe = SurveyRecipe {
     respondents: 250,
-    profile: "threshold = { mean = 0.7, sd = 0.15 }\nsocial_power = 0.5",
+    profile: "threshold = { mean = 0.55, sd = 0.15 }\nsocial_power = 0.5",
     social_levels: "[0.0, 0.1, 0.25, 0.5, 0.75, 1.0]",
     ..PEOPLE
 };
@@ -28,7 +28,7 @@ fn a_concave_response_fails_the_test_of_the_line() {
     let summary = SimulatedSurvey::new(CONCAVE).fit_and_summarise();
     assert!(summary.has_warning("non-linear-social"));
 
-    // One step from the line lands near the true curve.
+    // The test itself lands near the true curve.
     let curve = summary.social_curve.unwrap();
     assert_eq!(curve.shares, LEVELS);
     for (share, response) in LEVELS.into_iter().zip(curve.response) {
