@@ -86,11 +86,13 @@ mod survey;
 mod testing;
 
 pub use api::{
-    CascadeFiles, Example, JournalFolder, PopulationComparison, StoredPopulation, StoredResults,
+    CascadeFiles, CompareOptions, Example, JournalFolder, PopulationComparison, StoredPopulation,
+    StoredResults,
 };
 /// The attribute that an implementation of [`Backend`] needs.
 pub use async_trait::async_trait;
 pub use cli::main as command_line;
+pub use compare::{DriftGate, GateOutcome};
 pub use estimate::{Estimate, PopulationSummary, Warning};
 pub use llm::backend::{Backend, Exchange, Fault, Finish, Reply, Request, Usage};
 pub use llm::driver::{Quote, Rebuy};

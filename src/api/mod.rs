@@ -9,4 +9,4 @@ mod stored;
 pub use cascade_files::CascadeFiles;
 pub use example::Example;
 pub use journal_folder::JournalFolder;
-pub use stored::{PopulationComparison, StoredPopulation, StoredResults};
+pub use stored::{CompareOptions, PopulationComparison, StoredPopulation, StoredResults};

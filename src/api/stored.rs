@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
-use crate::compare::Comparison;
 use crate::compare::format::ComparisonV1;
+use crate::compare::{Comparison, DriftGate};
 use crate::estimate::PopulationSummary;
 use crate::fitted::Fitted;
 use crate::present::{Text, terminal};
 use crate::store::{Access, PopulationFile, Store};
 use crate::support::files;
 use crate::support::stats::Interval;
+use crate::{Error, Result};
 
 /// The results in an output folder. Nothing here writes, locks or calls.
 ///
@@ -34,13 +34,43 @@ pub struct StoredPopulation {
     full_name: String,
 }
 
+/// What to ask of a comparison. The default is that of `groundswell compare` with no flags.
+///
+/// ```
+/// let options = groundswell::CompareOptions::default()
+///     .fail_above(0.05)
+///     .allow_different_wording(true);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct CompareOptions {
+    tolerance: Option<f64>,
+    allow_different_wording: bool,
+}
+
+impl CompareOptions {
+    /// Judges the difference in mean threshold against ±`tolerance`, which is from 0 to 1.
+    pub fn fail_above(mut self, tolerance: f64) -> Self {
+        self.tolerance = Some(tolerance);
+        self
+    }
+
+    /// Whether to compare populations whose studies differ in language or wording.
+    pub fn allow_different_wording(mut self, is_allowed: bool) -> Self {
+        self.allow_different_wording = is_allowed;
+        self
+    }
+}
+
 /// How one population differs from another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PopulationComparison {
-    /// The first's mean threshold less the second's. It is missing if the experiment has no
-    /// thresholds.
+    /// The first's mean threshold less the second's. Its interval allows for who was sampled. It
+    /// is missing if the experiment has no thresholds.
     pub mean_threshold_difference: Option<Interval>,
+    /// That difference against the tolerance, if [`CompareOptions::fail_above`] gave one.
+    pub gate: Option<DriftGate>,
     /// Every figure, as `groundswell compare --json` prints them.
     pub json: String,
     /// The main figures, for people to read.
@@ -88,17 +118,48 @@ impl StoredPopulation {
 
     /// Measures this population against `reference`, as `groundswell compare` does.
     pub fn compare(&self, reference: &Self) -> Result<PopulationComparison> {
+        self.compare_with(reference, &CompareOptions::default())
+    }
+
+    /// Does the same, with the `options` that the command's flags set.
+    pub fn compare_with(
+        &self,
+        reference: &Self,
+        options: &CompareOptions,
+    ) -> Result<PopulationComparison> {
+        if let Some(tolerance) = options.tolerance
+            && !(0.0..=1.0).contains(&tolerance)
+        {
+            return Err(Error::input("--fail-above is out of range")
+                .remedy("thresholds run from 0 to 1; try 0.05"));
+        }
+
         let fits = [&self.fitted, &reference.fitted];
         let mut names = fits.map(|fit| fit.record.name.as_str());
         if names[0] == names[1] {
             names = [&self.full_name, &reference.full_name];
         }
 
-        let comparison = Comparison::new(fits, names)?.with_adoption(fits)?;
+        let comparison = if options.allow_different_wording {
+            Comparison::across_wordings(fits, names)?
+        } else {
+            Comparison::new(fits, names)?
+        };
+        let comparison = comparison.with_adoption(fits)?;
+
+        let gate = options
+            .tolerance
+            .and_then(|tolerance| comparison.gate(tolerance));
+        if options.tolerance.is_some() && gate.is_none() {
+            let cause = "--fail-above watches the mean threshold, and this experiment has none";
+            return Err(Error::input(cause).remedy("leave it out"));
+        }
+
         Ok(PopulationComparison {
             mean_threshold_difference: comparison.mean_threshold_difference,
-            json: files::pretty_json(&ComparisonV1::from(&comparison)),
-            text: terminal::comparison::describe(&comparison, &self.fitted, &reference.fitted),
+            json: files::pretty_json(&ComparisonV1::new(&comparison, gate.as_ref())),
+            text: terminal::comparison::describe(&comparison, gate.as_ref(), fits),
+            gate,
         })
     }
 }

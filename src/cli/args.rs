@@ -17,7 +17,8 @@ Examples:
   groundswell run my-study/study.toml --offline     replay the journal
   groundswell compare out:old out:new               did the model change?
 
-Exit codes: 0 success; 2 a bad study, file or flag; 3 --fail-above fired; 1 any other failure.";
+Exit codes: 0 success; 2 a bad study, file or flag; 3 --fail-above fired;
+4 --strict met an inconclusive result; 1 any other failure.";
 
 /// How much peer adoption does it take to move a population, and what does that do to a network?
 #[derive(Parser)]
@@ -186,6 +187,12 @@ pub(super) struct CompareArgs {
     /// Exit 3 if the interval of the difference in mean threshold lies wholly beyond ±X
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     pub fail_above: Option<f64>,
+    /// Exit 4 if the result is neither clearly beyond ±X nor clearly within it
+    #[arg(long, requires = "fail_above")]
+    pub strict: bool,
+    /// Compare two studies that differ in language or wording, and name the difference
+    #[arg(long)]
+    pub allow_different_wording: bool,
 }
 
 #[derive(Args)]

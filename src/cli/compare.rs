@@ -2,7 +2,9 @@
 
 use std::process::ExitCode;
 
-use groundswell::{StoredPopulation, StoredResults};
+use groundswell::{
+    CompareOptions, DriftGate, GateOutcome, Interval, StoredPopulation, StoredResults,
+};
 
 use super::args::CompareArgs;
 use super::failure::CommandFailure;
@@ -10,25 +12,16 @@ use super::terminal::{note, say, show};
 
 /// The exit code when `--fail-above` fires.
 const DRIFTED: u8 = 3;
+/// The exit code when `--strict` meets an inconclusive gate.
+const INCONCLUSIVE: u8 = 4;
 
 pub(super) fn run(args: &CompareArgs) -> Result<ExitCode, CommandFailure> {
-    if args
-        .fail_above
-        .is_some_and(|limit| !(0.0..=1.0).contains(&limit))
-    {
-        return Err(CommandFailure::input(
-            "--fail-above is out of range",
-            "thresholds run from 0 to 1; try 0.05",
-        ));
+    let mut options =
+        CompareOptions::default().allow_different_wording(args.allow_different_wording);
+    if let Some(tolerance) = args.fail_above {
+        options = options.fail_above(tolerance);
     }
-
-    let comparison = read(&args.first)?.compare(&read(&args.second)?)?;
-    if args.fail_above.is_some() && comparison.mean_threshold_difference.is_none() {
-        return Err(CommandFailure::input(
-            "--fail-above watches the mean threshold, and this experiment has none",
-            "leave it out",
-        ));
-    }
+    let comparison = read(&args.first)?.compare_with(&read(&args.second)?, &options)?;
 
     if args.json {
         say(&comparison.json)?;
@@ -36,16 +29,39 @@ pub(super) fn run(args: &CompareArgs) -> Result<ExitCode, CommandFailure> {
         show(&comparison.text)?;
     }
 
-    if let Some(limit) = args.fail_above
+    if let Some(gate) = &comparison.gate
         && let Some(difference) = comparison.mean_threshold_difference
-        && (difference.low > limit || difference.high < -limit)
     {
-        note(&format!(
-            "the difference in mean threshold, {difference}, lies wholly beyond ±{limit}"
-        ));
-        return Ok(ExitCode::from(DRIFTED));
+        return Ok(conclude(gate, difference, args.strict));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Picks the exit code, and gives the reason for any other than 0.
+fn conclude(gate: &DriftGate, difference: Interval, is_strict: bool) -> ExitCode {
+    let tolerance = gate.tolerance;
+    match gate.outcome {
+        GateOutcome::Beyond => {
+            note(&format!(
+                "the difference in mean threshold, {difference}, lies wholly beyond ±{tolerance}"
+            ));
+            ExitCode::from(DRIFTED)
+        }
+        GateOutcome::Inconclusive if is_strict => {
+            note(&gate.sentence);
+            ExitCode::from(INCONCLUSIVE)
+        }
+        // Scripts rely on this alarm, which asks less than a verdict on the populations does.
+        GateOutcome::Inconclusive if gate.alarm => {
+            note(&format!(
+                "the gate is inconclusive, but the difference between the fits of the respondents \
+                 at hand lies wholly beyond ±{tolerance}; with --strict, the gate alone sets the \
+                 exit code"
+            ));
+            ExitCode::from(DRIFTED)
+        }
+        GateOutcome::Inconclusive | GateOutcome::Within => ExitCode::SUCCESS,
+    }
 }
 
 /// Reads the population that an argument of the form `OUT:POPULATION` names.

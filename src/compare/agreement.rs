@@ -101,6 +101,19 @@ impl ScoredChoices {
     }
 }
 
+impl ChoiceAgreement {
+    /// How well each side's fit predicts the other side's choices.
+    pub fn scores(&self) -> [Option<Score>; 2] {
+        [self.first_predicts_second, self.second_predicts_first]
+    }
+
+    /// Whether each side's fit gives the other's choices a lower log density than guessing does.
+    pub fn worse_than_chance(&self) -> [Option<bool>; 2] {
+        self.scores()
+            .map(|score| score.map(|score| score.log_density < score.chance))
+    }
+}
+
 impl SameChoices {
     fn of(tasks: &[SharedTask]) -> Option<Self> {
         Some(Self {

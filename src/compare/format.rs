@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::agreement::ChoiceAgreement;
 use super::paired::Paired;
 use super::thresholds::ThresholdContrast;
-use super::{ComparedPopulation, Comparison, SimulatedAdoption, SubgroupComparison};
+use super::{
+    ComparedPopulation, Comparison, DriftGate, GateOutcome, SimulatedAdoption, SubgroupComparison,
+};
 use crate::estimate::Score;
 use crate::estimate::format::EvidenceV1;
 use crate::llm::format::ProvenanceV1;
@@ -16,12 +18,26 @@ use crate::support::stats::Interval;
 /// The `format` of the document.
 const VERSION: u64 = 1;
 
+/// The keys whose figures `heterogeneity-misfit` puts in doubt.
+const SHAPE_KEYS: [&str; 6] = [
+    "wasserstein",
+    "wasserstein_noise",
+    "first_exposure",
+    "never",
+    "spread",
+    "simulated_adoption",
+];
+
 /// The whole document. Every difference is the first less the second.
 #[derive(Serialize)]
 pub(crate) struct ComparisonV1<'a> {
     format: u64,
     sentence: &'a str,
     different: Option<bool>,
+    #[serde(flatten)]
+    gate: Option<DriftGateV1<'a>>,
+    in_doubt: &'static [&'static str],
+    wording_differences: Vec<WordingDifferenceV1<'a>>,
     first: ComparedPopulationV1<'a>,
     second: ComparedPopulationV1<'a>,
     mean_threshold_difference: Option<Interval>,
@@ -32,20 +48,45 @@ pub(crate) struct ComparisonV1<'a> {
     importances: BTreeMap<&'a str, PairedV1>,
     #[serde(flatten)]
     choices: ChoiceAgreementV1,
+    twins: Option<TwinsV1<'a>>,
+    subgroup_sentence: Option<String>,
     subgroups: Vec<SubgroupComparisonV1<'a>>,
     simulated_adoption: Option<SimulatedAdoptionV1>,
 }
 
-impl<'a> From<&'a Comparison> for ComparisonV1<'a> {
-    fn from(comparison: &'a Comparison) -> Self {
+impl<'a> ComparisonV1<'a> {
+    /// Describes a comparison, and its `gate` if there was a tolerance.
+    pub fn new(comparison: &'a Comparison, gate: Option<&'a DriftGate>) -> Self {
         let mut importances = BTreeMap::new();
         for (name, importance) in &comparison.importances {
             importances.insert(name.as_str(), importance.into());
         }
+
+        let mut wording_differences = Vec::new();
+        for difference in &comparison.wording_differences {
+            wording_differences.push(WordingDifferenceV1 {
+                subject: &difference.subject,
+                first: &difference.first,
+                second: &difference.second,
+            });
+        }
+
+        let mut subgroups = Vec::new();
+        for subgroup in &comparison.subgroups {
+            subgroups.push(SubgroupComparisonV1::new(subgroup, comparison));
+        }
+
         Self {
             format: VERSION,
             sentence: &comparison.sentence,
             different: comparison.different,
+            gate: gate.map(Into::into),
+            in_doubt: if comparison.is_shape_in_doubt() {
+                &SHAPE_KEYS
+            } else {
+                &[]
+            },
+            wording_differences,
             first: (&comparison.first).into(),
             second: (&comparison.second).into(),
             mean_threshold_difference: comparison.mean_threshold_difference,
@@ -54,9 +95,70 @@ impl<'a> From<&'a Comparison> for ComparisonV1<'a> {
             thresholds: comparison.thresholds.as_ref().map(Into::into),
             importances,
             choices: (&comparison.choices).into(),
-            subgroups: comparison.subgroups.iter().map(Into::into).collect(),
+            twins: TwinsV1::of(comparison),
+            subgroup_sentence: comparison.subgroup_sentence(),
+            subgroups,
             simulated_adoption: comparison.simulated_adoption.as_ref().map(Into::into),
         }
+    }
+}
+
+#[derive(Serialize)]
+struct DriftGateV1<'a> {
+    gate: &'static str,
+    gate_sentence: &'a str,
+    tolerance: f64,
+    more_personas: Option<usize>,
+    alarm: bool,
+}
+
+impl<'a> From<&'a DriftGate> for DriftGateV1<'a> {
+    fn from(gate: &'a DriftGate) -> Self {
+        Self {
+            gate: match gate.outcome {
+                GateOutcome::Beyond => "beyond",
+                GateOutcome::Within => "within",
+                GateOutcome::Inconclusive => "inconclusive",
+            },
+            gate_sentence: &gate.sentence,
+            tolerance: gate.tolerance,
+            more_personas: gate.more_personas,
+            alarm: gate.alarm,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WordingDifferenceV1<'a> {
+    subject: &'a str,
+    first: &'a str,
+    second: &'a str,
+}
+
+#[derive(Serialize)]
+struct TwinsV1<'a> {
+    sentence: String,
+    /// The name of the side that plays the other.
+    played_by: &'a str,
+    r: Interval,
+    people: usize,
+    personas: usize,
+    saving: f64,
+    saving_limit: f64,
+}
+
+impl<'a> TwinsV1<'a> {
+    fn of(comparison: &'a Comparison) -> Option<Self> {
+        let twins = comparison.twins?;
+        Some(Self {
+            sentence: comparison.twins_sentence()?,
+            played_by: &comparison.sides()[twins.model_side].name,
+            r: twins.correlation,
+            people: twins.people,
+            personas: twins.personas,
+            saving: twins.saving(),
+            saving_limit: twins.saving_limit(),
+        })
     }
 }
 
@@ -65,7 +167,10 @@ struct ComparedPopulationV1<'a> {
     name: &'a str,
     evidence: EvidenceV1,
     respondents: usize,
+    personas: usize,
     mean_threshold: Option<Interval>,
+    mean_threshold_with_sampling: Option<Interval>,
+    failed_check: Option<&'a str>,
     gap_share: Option<f64>,
     agreement_with_itself: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +187,13 @@ impl<'a> From<&'a ComparedPopulation> for ComparedPopulationV1<'a> {
             name: &population.name,
             evidence: (&population.evidence).into(),
             respondents: population.respondents,
+            personas: population.personas,
             mean_threshold: population.mean_threshold,
+            mean_threshold_with_sampling: population.mean_threshold_with_sampling,
+            failed_check: population
+                .failed_check
+                .as_ref()
+                .map(|warning| warning.code.as_str()),
             gap_share: population.gap_share,
             agreement_with_itself: population.agreement_with_itself,
             model: collection.model.as_deref(),
@@ -139,6 +250,7 @@ struct ChoiceAgreementV1 {
     // The exported `PopulationSummary` holds a `Score`, which is therefore frozen already.
     first_predicts_second: Option<Score>,
     second_predicts_first: Option<Score>,
+    worse_than_chance: [Option<bool>; 2],
 }
 
 #[derive(Serialize)]
@@ -159,6 +271,7 @@ impl From<&ChoiceAgreement> for ChoiceAgreementV1 {
             }),
             first_predicts_second: choices.first_predicts_second,
             second_predicts_first: choices.second_predicts_first,
+            worse_than_chance: choices.worse_than_chance(),
         }
     }
 }
@@ -168,18 +281,24 @@ struct SubgroupComparisonV1<'a> {
     name: &'a str,
     respondents: [usize; 2],
     small: bool,
+    stands_out: bool,
+    simultaneous_difference: Option<Interval>,
+    departure: Option<Interval>,
     #[serde(flatten)]
     thresholds: Option<ThresholdContrastV1>,
     #[serde(flatten)]
     choices: ChoiceAgreementV1,
 }
 
-impl<'a> From<&'a SubgroupComparison> for SubgroupComparisonV1<'a> {
-    fn from(subgroup: &'a SubgroupComparison) -> Self {
+impl<'a> SubgroupComparisonV1<'a> {
+    fn new(subgroup: &'a SubgroupComparison, comparison: &Comparison) -> Self {
         Self {
             name: &subgroup.name,
             respondents: subgroup.respondents,
             small: subgroup.small,
+            stands_out: comparison.stands_out(subgroup),
+            simultaneous_difference: subgroup.against_everyone.map(|group| group.difference),
+            departure: subgroup.against_everyone.map(|group| group.departure),
             thresholds: subgroup.thresholds.as_ref().map(Into::into),
             choices: (&subgroup.choices).into(),
         }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::conjoint::persona::{Persona, subgroups};
+use crate::estimate::persona_count;
 use crate::fitted::Fitted;
 use crate::support::table::same_name;
 
@@ -21,6 +22,15 @@ pub(super) struct SharedSubgroup {
 /// Lists all the respondents of each side.
 pub(super) fn everyone(fits: [&Fitted; 2]) -> SideMembers {
     fits.map(|fitted| (0..fitted.posterior.respondents.len()).collect())
+}
+
+/// Counts the different personas among these members of one side.
+pub(super) fn personas_among(fitted: &Fitted, members: &[usize]) -> usize {
+    let mut ids = Vec::new();
+    for &member in members {
+        ids.push(fitted.posterior.respondents[member].clone());
+    }
+    persona_count(&ids)
 }
 
 /// Tells whether most respondents are on one side only.
@@ -82,13 +92,16 @@ pub(super) fn shared_subgroups(fits: [&Fitted; 2]) -> Vec<SharedSubgroup> {
     shared
 }
 
-fn ids_and_traits(fitted: &Fitted) -> impl ExactSizeIterator<Item = (&String, Option<&Persona>)> {
+/// Lists each respondent's id, with their traits where those are known.
+pub(super) fn ids_and_traits(
+    fitted: &Fitted,
+) -> impl ExactSizeIterator<Item = (&String, Option<&Persona>)> {
     let traits = fitted.record.traits.iter().map(Option::as_ref);
     fitted.posterior.respondents.iter().zip(traits)
 }
 
 /// Tells whether some trait is known of both, and differs.
-fn traits_conflict(persona: Option<&Persona>, counterpart: Option<&Persona>) -> bool {
+pub(super) fn traits_conflict(persona: Option<&Persona>, counterpart: Option<&Persona>) -> bool {
     let (Some(persona), Some(counterpart)) = (persona, counterpart) else {
         return false;
     };

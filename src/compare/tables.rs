@@ -1,7 +1,7 @@
 //! A comparison in tables, which are the same in the terminal and in the report.
 
+use super::footnotes::DOUBT_MARK;
 use super::paired::Paired;
-use super::thresholds::ThresholdContrast;
 use super::{ComparedPopulation, Comparison, SubgroupComparison};
 use crate::estimate::Score;
 use crate::llm::client::dollars;
@@ -10,16 +10,6 @@ use crate::support::words::{TextTable, count, or_dash, per_cent};
 
 /// In both tables, only the first column holds words rather than figures.
 const TEXT_COLUMNS: usize = 1;
-
-const SUBGROUP_HEADER: [&str; 7] = [
-    "subgroup",
-    "n",
-    "first",
-    "second",
-    "difference in mean threshold",
-    "distance",
-    "same choice",
-];
 
 /// The rows of the main table. Each has a name, a value for each side, and their difference.
 #[derive(Default)]
@@ -66,14 +56,31 @@ impl ComparisonRows {
         );
     }
 
-    fn add_thresholds(&mut self, contrast: &ThresholdContrast) {
+    fn add_thresholds(&mut self, comparison: &Comparison) {
+        let Some(contrast) = &comparison.thresholds else {
+            return;
+        };
+
+        // An interval has a row of its own, which keeps the table narrow.
+        let headlines = comparison
+            .sides()
+            .map(|side| side.mean_threshold_with_sampling);
+        let [first, second] =
+            headlines.map(|mean| or_dash(mean.map(|mean| three_places(mean.mean))));
+        let difference = or_dash(comparison.mean_threshold_difference.map(signed));
+        self.add("mean threshold", first, second, difference);
+        self.add_sides("its 90% interval", headlines.map(|mean| mean.map(range)));
+
+        let marked = |name: &str| comparison.marked(name);
         let noise = three_places(contrast.wasserstein_noise);
-        self.add_number("mean threshold", &contrast.mean_threshold);
-        self.add_joint("Wasserstein distance", contrast.wasserstein.to_string());
-        self.add_joint("that distance from noise alone", noise);
-        self.add_share("adopt at first exposure", &contrast.first_exposure);
-        self.add_share("never adopt", &contrast.never);
-        self.add_number("spread between personas", &contrast.spread);
+        self.add_joint(
+            &marked("Wasserstein distance"),
+            contrast.wasserstein.to_string(),
+        );
+        self.add_joint(&marked("that distance from noise alone"), noise);
+        self.add_share(&marked("adopt at first exposure"), &contrast.first_exposure);
+        self.add_share(&marked("never adopt"), &contrast.never);
+        self.add_number(&marked("spread between personas"), &contrast.spread);
     }
 
     fn add_choices(&mut self, comparison: &Comparison) {
@@ -94,9 +101,10 @@ impl ComparisonRows {
         let consistency = sides.map(|side| percentage(side.agreement_with_itself));
         self.add_sides("same choice when asked again", consistency);
 
-        let scores = [choices.first_predicts_second, choices.second_predicts_first];
+        let scores = choices.scores();
         self.add_sides("predicts the other's choices", scores.map(hit_rate));
         self.add_sides("with a log density of", scores.map(log_density));
+        self.add_sides("where guessing gets", scores.map(chance_log_density));
     }
 }
 
@@ -114,9 +122,12 @@ impl Comparison {
             sides.map(|side| Some(count(side.respondents))),
         );
 
-        if let Some(contrast) = &self.thresholds {
-            table.add_thresholds(contrast);
+        if sides.iter().any(|side| side.personas < side.respondents) {
+            let personas = sides.map(|side| Some(count(side.personas)));
+            table.add_sides("different personas", personas);
         }
+
+        table.add_thresholds(self);
         for (name, importance) in &self.importances {
             let name = if name == "none" {
                 "the none option"
@@ -128,7 +139,7 @@ impl Comparison {
         table.add_choices(self);
         if let Some(adoption) = self.simulated_adoption {
             table.add(
-                "simulated adoption",
+                &self.marked("simulated adoption"),
                 per_cent(adoption.first.mean),
                 per_cent(adoption.second.mean),
                 format!("× {:.2}", adoption.ratio),
@@ -150,14 +161,39 @@ impl Comparison {
         TextTable::new(&header, TEXT_COLUMNS, table.rows)
     }
 
-    /// Lists the subgroups that differ most, up to `limit` of them.
+    /// Lists the subgroups that depart most clearly from everyone, up to `limit` of them.
     pub fn subgroup_table(&self, limit: usize) -> TextTable {
-        let rows = self.subgroups.iter().take(limit).map(subgroup_row);
-        TextTable::new(&SUBGROUP_HEADER, TEXT_COLUMNS, rows.collect())
+        let header = [
+            "subgroup",
+            "n",
+            "first",
+            "second",
+            "difference",
+            "departure",
+            &self.marked("distance"),
+            "same choice",
+        ];
+        let subgroups = self.subgroups_by_clarity();
+        let rows = subgroups.into_iter().take(limit).map(subgroup_row);
+        TextTable::new(&header, TEXT_COLUMNS, rows.collect())
     }
 
-    fn sides(&self) -> [&ComparedPopulation; 2] {
-        [&self.first, &self.second]
+    /// Says how [`Self::subgroup_table`] is ordered.
+    pub fn subgroup_order(&self) -> &'static str {
+        if self.thresholds.is_some() {
+            "clearest departure first"
+        } else {
+            "worst first"
+        }
+    }
+
+    /// Names a figure that rests on the shape of the thresholds' distribution.
+    fn marked(&self, name: &str) -> String {
+        if self.is_shape_in_doubt() {
+            format!("{name} {DOUBT_MARK}")
+        } else {
+            name.to_owned()
+        }
     }
 }
 
@@ -174,13 +210,14 @@ fn subgroup_row(subgroup: &SubgroupComparison) -> Vec<String> {
     };
 
     let contrast = subgroup.thresholds.as_ref();
-    let mean = contrast.map(|contrast| contrast.mean_threshold);
+    let mean = subgroup.against_everyone;
     vec![
         name,
         sizes,
         or_dash(mean.map(|mean| three_places(mean.first))),
         or_dash(mean.map(|mean| three_places(mean.second))),
-        or_dash(mean.map(|mean| signed(mean.difference))),
+        or_dash(mean.map(|mean| format!("{:+.3}", mean.difference.mean))),
+        or_dash(mean.map(|mean| signed(mean.departure))),
         or_dash(contrast.map(|contrast| three_places(contrast.wasserstein.mean))),
         or_dash(subgroup.choices.agreement.map(|same| per_cent(same.share))),
     ]
@@ -201,12 +238,20 @@ fn log_density(score: Option<Score>) -> Option<String> {
     Some(format!("{:.2}", score?.log_density))
 }
 
+fn chance_log_density(score: Option<Score>) -> Option<String> {
+    Some(format!("{:.2}", score?.chance))
+}
+
 fn percentage(share: Option<f64>) -> Option<String> {
     share.map(per_cent)
 }
 
 fn three_places(value: f64) -> String {
     format!("{value:.3}")
+}
+
+fn range(interval: Interval) -> String {
+    format!("{:.3} to {:.3}", interval.low, interval.high)
 }
 
 fn signed(difference: Interval) -> String {

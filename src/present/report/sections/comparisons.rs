@@ -1,12 +1,12 @@
 //! Each population against the baseline: respondent by respondent, as a whole, and by subgroup.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
 use super::{ReportSection, SectionContent, thinned};
 use crate::Result;
-use crate::compare::{Comparison, SMALL_GROUP};
+use crate::compare::Comparison;
 use crate::fitted::Fitted;
 use crate::present::report::Report;
 use crate::present::report::draw::{
@@ -14,7 +14,8 @@ use crate::present::report::draw::{
 };
 use crate::present::report::page::{Dropdown, PageBlock};
 use crate::support::error::clip;
-use crate::support::stats::{Interval, quantile, sorted};
+use crate::support::stats::{quantile, sorted};
+use crate::support::words::listed;
 
 pub(super) const SECTION: ReportSection = ReportSection {
     id: "comparisons",
@@ -58,8 +59,9 @@ fn build(report: &Report) -> Result<SectionContent> {
     ))];
     if first.comparison.thresholds.is_some() {
         blocks.push(PageBlock::Figure(scatter_figure(report, &populations)));
+        blocks.extend(scatter_notes(&populations));
         blocks.push(PageBlock::heading("Subgroups"));
-        blocks.push(subgroups_block(report, &populations));
+        blocks.extend(subgroup_blocks(report, &populations));
     }
 
     let mut labels = Vec::new();
@@ -109,13 +111,21 @@ fn in_full(comparison: &Comparison) -> Vec<PageBlock> {
         PageBlock::paragraph(&comparison.sentence),
         PageBlock::table(comparison.table()),
     ];
+    for finding in comparison.further_findings() {
+        blocks.push(PageBlock::Paragraph(finding));
+    }
+    for footnote in comparison.footnotes() {
+        blocks.push(PageBlock::Note(footnote));
+    }
+
     if !comparison.subgroups.is_empty() {
         let table = comparison.subgroup_table(MAX_SUBGROUPS_LISTED);
         let mut details = vec![PageBlock::table(table)];
-        for footnote in comparison.footnotes() {
+        for footnote in comparison.subgroup_footnotes() {
             details.push(PageBlock::Note(footnote));
         }
-        blocks.push(PageBlock::folded("By subgroup, worst first", details));
+        let title = format!("By subgroup, {}", comparison.subgroup_order());
+        blocks.push(PageBlock::folded(&title, details));
     }
     blocks
 }
@@ -169,6 +179,38 @@ fn scatter_figure(report: &Report, populations: &[BaselineComparison]) -> Figure
         }
     }
     figure
+}
+
+/// Names the populations whose dots cannot be taken at face value.
+fn scatter_notes(populations: &[BaselineComparison]) -> Vec<PageBlock> {
+    let mut failed = BTreeSet::new();
+    let mut misfitted = BTreeSet::new();
+    for BaselineComparison { comparison, .. } in populations {
+        for side in [&comparison.first, &comparison.second] {
+            if side.failed_check.is_some() {
+                failed.insert(&side.name);
+            } else if side.has_heterogeneity_misfit {
+                misfitted.insert(&side.name);
+            }
+        }
+    }
+
+    let mut notes = Vec::new();
+    if !failed.is_empty() {
+        notes.push(PageBlock::Note(format!(
+            "No conclusion can be drawn from the thresholds of {}, where the fit failed its own \
+             checks.",
+            listed(failed)
+        )));
+    }
+    if !misfitted.is_empty() {
+        notes.push(PageBlock::Note(format!(
+            "The way in which the thresholds of {} are distributed is in doubt \
+             (heterogeneity-misfit).",
+            listed(misfitted)
+        )));
+    }
+    notes
 }
 
 fn threshold_axis(population: &str) -> Axis {
@@ -225,29 +267,37 @@ fn match_respondents(baseline_by_id: &HashMap<&str, f64>, fit: &Fitted) -> Vec<M
     matches
 }
 
-/// Shows the subgroups' figure, or else says how to get one.
-fn subgroups_block(report: &Report, populations: &[BaselineComparison]) -> PageBlock {
+/// Shows the subgroups' figure and what it finds, or else says how to get one.
+fn subgroup_blocks(report: &Report, populations: &[BaselineComparison]) -> Vec<PageBlock> {
     let with_subgroups: Vec<&BaselineComparison> = populations
         .iter()
         .filter(|population| !population.comparison.subgroups.is_empty())
         .collect();
     if with_subgroups.is_empty() {
-        return PageBlock::note(
+        return vec![PageBlock::note(
             "No subgroups are known. Give a population that is read from a file its \
              `demographics`.",
-        );
+        )];
     }
-    PageBlock::Figure(subgroup_figure(report, &with_subgroups))
+
+    let mut blocks = vec![PageBlock::Figure(subgroup_figure(report, &with_subgroups))];
+    for BaselineComparison { fit, comparison } in with_subgroups {
+        if let Some(sentence) = comparison.subgroup_sentence() {
+            let label = report.label(&fit.record.name);
+            blocks.push(PageBlock::Paragraph(format!("{label}. {sentence}")));
+        }
+    }
+    blocks
 }
 
 fn subgroup_figure(report: &Report, populations: &[&BaselineComparison]) -> Figure {
-    let caption = format!(
-        "The subgroups whose mean threshold differs most from the baseline's, worst first, with \
-         90% intervals. Hollow dots are groups of fewer than {SMALL_GROUP}."
-    );
+    let caption = "How far each subgroup's difference in mean threshold departs from the \
+        difference among everyone, clearest first. The 90% intervals hold for all of a \
+        population's subgroups at once, so they allow for having picked these. Only a solid dot \
+        stands out.";
     let mut figure = Figure::saved(
         SUBGROUP_FIGURE,
-        &caption,
+        caption,
         &report.estimated_from(),
         &[
             "population",
@@ -256,6 +306,9 @@ fn subgroup_figure(report: &Report, populations: &[&BaselineComparison]) -> Figu
             "difference",
             "low",
             "high",
+            "departure",
+            "departure_low",
+            "departure_high",
         ],
     );
 
@@ -267,7 +320,7 @@ fn subgroup_figure(report: &Report, populations: &[&BaselineComparison]) -> Figu
         extent.extend(ForestPlot::extent(&rows));
         rows_by_population.push(rows);
     }
-    let axis = Axis::numbers("difference in threshold", &extent);
+    let axis = Axis::numbers("departure from everyone's difference", &extent);
 
     for (population, rows) in populations.iter().zip(&rows_by_population) {
         let plot = ForestPlot {
@@ -294,25 +347,26 @@ fn tabulate_subgroups(
 ) -> Vec<ForestRow> {
     let name = &population.fit.record.name;
     let colour = report.colour(name);
+    let comparison = &population.comparison;
 
     let mut rows = Vec::new();
-    if let Some(difference) = population.comparison.mean_threshold_difference {
-        rows.push(ForestRow::new("everyone", difference, colour));
-    }
-    for group in &population.comparison.subgroups {
-        let Some(thresholds) = &group.thresholds else {
+    for group in comparison.subgroups_by_clarity() {
+        let Some(against_everyone) = group.against_everyone else {
             continue;
         };
-        let difference = thresholds.mean_threshold.difference;
-        let Interval { mean, low, high } = difference;
-        let respondents = group.respondents[0].min(group.respondents[1]);
-        figure.add_csv_row(&[name, &group.name], &[respondents as f64, mean, low, high]);
+        let departure = against_everyone.departure;
+
+        let mut figures = vec![group.respondents[0].min(group.respondents[1]) as f64];
+        for interval in [against_everyone.difference, departure] {
+            figures.extend([interval.mean, interval.low, interval.high]);
+        }
+        figure.add_csv_row(&[name, &group.name], &figures);
         rows.push(ForestRow {
-            is_faint: group.small,
-            ..ForestRow::new(&group.name, difference, colour)
+            is_faint: !comparison.stands_out(group),
+            ..ForestRow::new(&group.name, departure, colour)
         });
     }
 
-    rows.truncate(1 + MAX_SUBGROUPS_DRAWN);
+    rows.truncate(MAX_SUBGROUPS_DRAWN);
     rows
 }
