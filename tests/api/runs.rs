@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use groundswell::{
-    Backend, Cancel, ErrorKind, Fault, JournalFolder, Progress, Reply, Request, Run, Shard,
-    StoredResults, Study, async_trait,
+    Backend, Cancel, CompareOptions, ErrorKind, Fault, GateOutcome, JournalFolder, Progress, Reply,
+    Request, Run, Shard, StoredResults, Study, async_trait,
 };
 use tempfile::TempDir;
 use tokio::sync::Semaphore;
@@ -364,6 +364,12 @@ fn stored_results_are_read_and_compared_without_their_study() {
     let comparison = bot.compare(&results.population("people").unwrap()).unwrap();
     let difference = comparison.mean_threshold_difference.unwrap().mean;
     assert!((difference - (mean("bot") - mean("people"))).abs() < 1e-12);
+
+    // A hundred iterations do not converge, so even the widest tolerance settles nothing.
+    assert!(comparison.gate.is_none());
+    let options = CompareOptions::default().fail_above(1.0);
+    let gate = bot.compare_with(&bot, &options).unwrap().gate.unwrap();
+    assert_eq!(gate.outcome, GateOutcome::Inconclusive);
 
     let verified = JournalFolder::locate(folder.path()).verify().unwrap();
     assert_eq!(
