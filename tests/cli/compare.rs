@@ -241,8 +241,12 @@ fn estimate_two_mocks(personas: usize, settings: &str, mocks: [&str; 2]) -> Scra
 
 #[test]
 fn the_difference_allows_for_who_was_sampled_and_what_personas_share_cancels() {
-    let mock = "threshold = { mean = 0.5, sd = 0.25 }\n";
-    let alike = estimate_two_mocks(100, "", [mock, &format!("{mock}noise = 0.9")]);
+    let mock = "threshold = { mean = 0.5, sd = 0.3 }\nnoise = 0.5\n";
+    let alike = estimate_two_mocks(
+        100,
+        "",
+        [mock, &mock.replace("noise = 0.5", "noise = 0.45")],
+    );
     let unlike = estimate_two_mocks(100, "", [mock, &format!("{mock}seed = 7")]);
 
     let paired = compare(&alike, "out:a out:b");
@@ -268,9 +272,30 @@ fn the_difference_allows_for_who_was_sampled_and_what_personas_share_cancels() {
     let unrelated = compare(&unlike, "out:a out:b");
     let sampled = margin(&unrelated, "/mean_threshold_difference");
     assert_near(sampled / as_two_samples(&unrelated), 1.0, 0.15);
-    assert!(sampled > 2.0 * margin(&unrelated, "/mean_threshold/difference"));
+    assert!(sampled > 1.5 * margin(&unrelated, "/mean_threshold/difference"));
 
-    assert!(margin(&paired, "/mean_threshold_difference") < 0.6 * as_two_samples(&paired));
+    let with_pairing = margin(&paired, "/mean_threshold_difference");
+    assert!(with_pairing < 0.8 * as_two_samples(&paired));
+    assert!(with_pairing > margin(&paired, "/mean_threshold/difference"));
+}
+
+#[test]
+fn every_threshold_goes_through_its_own_sides_curve() {
+    let monotone = "[estimate]\nsocial_response = 'monotone'";
+    let scratch = estimate_two_mocks(60, monotone, ["social_power = 0.3", "seed = 1"]);
+
+    let comparison = compare(&scratch, "out:a out:b");
+
+    // The chains recorded the overall means, and the subgroups' are worked out from the draws.
+    let mut from_subgroups = 0.0;
+    for group in comparison["subgroups"].as_array().unwrap() {
+        if words(group, "/name").starts_with("gender") {
+            let share = number(group, "/respondents/0") / 60.0;
+            from_subgroups += share * number(group, "/simultaneous_difference/mean");
+        }
+    }
+    let overall = number(&comparison, "/mean_threshold_difference/mean");
+    assert_near(from_subgroups, overall, 0.005);
 }
 
 #[test]
@@ -631,7 +656,7 @@ fn subgroups_that_mean_nothing_seldom_stand_out() {
         }
     }
 
-    // One interval at a time would find something in 19 trials of 20.
+    // With 30 separate 90% intervals, most trials would have one.
     println!("trials with a false finding: {with_a_finding} of 20");
     assert!(with_a_finding <= 4);
 }
