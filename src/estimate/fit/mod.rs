@@ -20,12 +20,10 @@ const FIRST_STAGE: usize = 200;
 /// Path lengths stop adapting after this many iterations.
 const LAST_ADAPTATION: usize = 500;
 const MAX_RHAT: f64 = 1.01;
-/// A stage aims this far beyond the target, so that it seldom falls just short.
-const ESS_MARGIN: f64 = 1.1;
 /// Each stage multiplies the chains' length by at least this.
-const MIN_GROWTH: f64 = 1.25;
+const MIN_GROWTH: f64 = 1.1;
 /// Each stage multiplies the chains' length by at most this.
-const MAX_GROWTH: f64 = 2.0;
+const MAX_GROWTH: f64 = 1.5;
 
 /// Everything that one fit depends on.
 pub(crate) struct FitInputs<'a> {
@@ -160,7 +158,7 @@ fn sample_until_converged(
         if iterations <= LAST_ADAPTATION {
             chains.lengthen_paths(min_bulk_ess);
         }
-        let growth = (ESS_MARGIN * target_ess / min_ess).clamp(MIN_GROWTH, MAX_GROWTH);
+        let growth = (target_ess / min_ess).clamp(MIN_GROWTH, MAX_GROWTH);
         iterations = (iterations as f64 * growth) as usize;
     }
 }

@@ -13,14 +13,15 @@ use super::{ChainState, LogitModel};
 use crate::support::seed::{Draw, Stream};
 use crate::support::stats::Matrix;
 
-const FIRST_PATH_LENGTH: f64 = 2.2;
+/// The mass matrix suits the stiffest directions, so it takes over half an orbit to cross the rest.
+const FIRST_PATH_LENGTH: f64 = 4.0;
 const LONGEST_PATH: f64 = 10.0;
 /// Above this many iterations for each effective sample, a longer path pays for itself.
 const SLOW_AUTOCORRELATION_TIME: f64 = 3.5;
 const MAX_LEAPS: usize = 64;
 const FIRST_STEP: StepSize = StepSize(0.1);
 const STEP_TARGET: StepTarget = StepTarget {
-    acceptance: 0.72,
+    acceptance: 0.82,
     largest_step: 1.0,
 };
 

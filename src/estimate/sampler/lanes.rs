@@ -26,8 +26,12 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 
 /// Builds [`Lanes`] from an expression in the lane's index. It uses neither a closure nor an
 /// iterator, so there is nothing that the compiler could fail to inline.
+///
+/// `black_box` costs no instruction. It stops the compiler from vectorising a surrounding loop as
+/// well, which it does by taking the lanes apart and shuffling them, at several times the cost.
 macro_rules! each_lane {
     ($lane:ident => $value:expr) => {{
+        std::hint::black_box(());
         let mut lanes = [0.0; LANES];
         let mut $lane = 0;
         while $lane < LANES {

@@ -147,10 +147,11 @@ impl RespondentBlock {
         self.utilities(coefficients, 0..self.size, probabilities);
         let log_likelihood = self.normalise(probabilities);
 
-        // The gradient is minus the sum of the rows, each weighted by its probability.
+        // The gradient is minus the sum of the rows, each weighted by its probability. The last
+        // rows come first, since those are still in the nearest cache.
         gradient.fill(Lanes::ZERO);
         let (weight_groups, _) = probabilities.as_chunks::<GROUP_ROWS>();
-        for (group, &weights) in self.groups.chunks_exact(self.size).zip(weight_groups) {
+        for (group, &weights) in self.groups.chunks_exact(self.size).zip(weight_groups).rev() {
             for (column, slope) in group.iter().zip(&mut *gradient) {
                 let mut sum = column[0] * weights[0];
                 for row in 1..GROUP_ROWS {

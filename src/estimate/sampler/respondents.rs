@@ -13,8 +13,9 @@ use super::{ChainState, LogitModel};
 use crate::support::seed::{Draw, Stream};
 use crate::support::stats::Matrix;
 
-/// The length of a path is a little over a quarter of a Gaussian orbit.
-const PATH_LENGTH: f64 = 2.0;
+/// A path is nearer a half than a quarter of a Gaussian orbit, so it tends to end on the far side
+/// of the mean. That lets the population's parameters move further than a fresh draw would.
+const PATH_LENGTH: f64 = 2.5;
 const MAX_LEAPS: usize = 24;
 const FIRST_STEP: StepSize = StepSize(0.4);
 const STEP_TARGET: StepTarget = StepTarget {

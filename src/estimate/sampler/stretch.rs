@@ -14,7 +14,7 @@ use crate::support::seed::{Draw, Stream};
 /// The walk for the factor that multiplies the whole state.
 const OVERALL_WALK: FactorWalk = FactorWalk {
     step: StepSize(0.05),
-    proposals: 5,
+    proposals: 2,
 };
 /// The walk for a factor that multiplies one attribute's spread.
 const SPREAD_WALK: FactorWalk = FactorWalk {

@@ -96,15 +96,38 @@ impl Matrix {
     /// Returns the matrix product, with `other` on the right.
     pub fn times(&self, other: &Self) -> Self {
         let mut product = Self::zeros(self.rows, other.columns);
-        for row in 0..self.rows {
-            let target = product.row_mut(row);
-            for (other_row, &factor) in self.row(row).iter().enumerate() {
-                if factor != 0.0 {
-                    add_scaled(target, factor, other.row(other_row));
+        // The closure must own `product`, or it is not inlined and gains no wider vectors.
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                let done = self.multiply_strips::<8>(other, 0, &mut product);
+                let done = self.multiply_strips::<2>(other, done, &mut product);
+                self.multiply_strips::<1>(other, done, &mut product);
+                product
+            },
+        )
+    }
+
+    /// Fills the columns of `product` from `first` on, in strips whose sums stay in registers.
+    /// Returns the first column that is left, since no whole strip fits there.
+    #[inline(always)]
+    fn multiply_strips<const WIDTH: usize>(
+        &self,
+        other: &Self,
+        mut first: usize,
+        product: &mut Self,
+    ) -> usize {
+        while first + WIDTH <= other.columns {
+            for row in 0..self.rows {
+                let mut sums = [0.0; WIDTH];
+                for (other_row, &factor) in self.row(row).iter().enumerate() {
+                    add_scaled(&mut sums, factor, &other.row(other_row)[first..][..WIDTH]);
                 }
+                product.row_mut(row)[first..][..WIDTH].copy_from_slice(&sums);
             }
+            first += WIDTH;
         }
-        product
+        first
     }
 
     /// Returns this matrix times its transpose.
