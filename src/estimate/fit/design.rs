@@ -38,6 +38,7 @@ pub(super) fn logit_model(
         predictors,
         Hyperprior::new(inputs.settings.prior, coding, units),
     );
+    model.none = coding.none;
     model.weigh(respondents.map(|one| repeats::weight_of(one, fixed_noise)));
     if inputs.settings.social_response == SocialResponse::Monotone {
         model.curve = curve_design(inputs.choices, coding, units);

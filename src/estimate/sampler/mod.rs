@@ -9,8 +9,9 @@
 //!    each person.
 //! 3. [`joint`]: `M` and `L` given the `zᵢ`, carrying everyone along. It is fast when they say
 //!    little.
-//! 4. [`stretch`]: the overall scale, which near-deterministic answers leave almost free, and the
-//!    spread of each attribute, which can be almost zero.
+//! 4. [`stretch`]: the overall scale, which near-deterministic answers leave almost free; the
+//!    none constant, which is as free if few choose none; and the spread of each attribute, which
+//!    can be almost zero.
 //!
 //! Under a monotone response to peers, a fifth move, [`curve`], changes that response.
 //!
@@ -23,6 +24,7 @@
 
 mod conjugate;
 mod curve;
+mod factor_prior;
 mod joint;
 pub(super) mod lanes;
 mod likelihood;
@@ -179,9 +181,10 @@ impl<'a> Chain<'a> {
             #[inline(always)]
             || joint.run(model, state, curvature, stream, adaptation),
         );
+        let none_pivot = respondents.none_pivot(model);
         vectorised(
             #[inline(always)]
-            || stretch.run(model, state, stream, adaptation),
+            || stretch.run(model, state, none_pivot, stream, adaptation),
         );
         if let Some(curve) = curve {
             vectorised(

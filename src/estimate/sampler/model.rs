@@ -19,6 +19,8 @@ pub(crate) struct LogitModel {
     pub(super) size: usize,
     /// The length of `wᵢ`.
     pub(super) predictors: usize,
+    /// The column of the none constant, which has a move of its own.
+    pub none: Option<usize>,
     /// This is missing if the response to peers is the line.
     pub curve: Option<CurveDesign>,
 }
@@ -54,6 +56,7 @@ impl LogitModel {
             respondents: covariates.rows,
             size,
             predictors: covariates.columns,
+            none: None,
             curve: None,
         }
     }

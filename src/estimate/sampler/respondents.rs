@@ -29,6 +29,8 @@ pub(super) struct RespondentMove {
     curvatures: Vec<Lanes>,
     /// The sum of everyone's curvature.
     pub total_curvature: Matrix,
+    /// The sum of everyone's none constant times the curvature in it, averaged in the same way.
+    none_moment: f64,
     /// Each block's step sizes.
     steps: Vec<[StepSize; LANES]>,
 }
@@ -40,6 +42,7 @@ impl RespondentMove {
         Self {
             curvatures: vec![Lanes::ZERO; blocks * packed_len(model.size)],
             total_curvature: Matrix::zeros(model.size, model.size),
+            none_moment: 0.0,
             steps: vec![[FIRST_STEP; LANES]; blocks],
         }
     }
@@ -100,6 +103,15 @@ impl RespondentMove {
         Some(())
     }
 
+    /// The value of the none constant at which the answers hold it most firmly: its mean over
+    /// respondents, weighted by their curvature. It shrinks to 0 if they say little.
+    pub fn none_pivot(&self, model: &LogitModel) -> f64 {
+        match model.none {
+            Some(none) => self.none_moment / (1.0 + self.total_curvature[(none, none)]),
+            None => 0.0,
+        }
+    }
+
     /// Gives the curvature at the current coefficients this `weight` in the running averages.
     #[inline(always)]
     fn measure_curvature(&mut self, model: &LogitModel, state: &ChainState, weight: f64) {
@@ -107,15 +119,23 @@ impl RespondentMove {
         let cells = packed_len(size);
         let mut probabilities = model.row_buffer();
         let mut gradient = vec![Lanes::ZERO; size];
+        let mut latest = vec![Lanes::ZERO; cells];
         let mut total = vec![Lanes::ZERO; cells];
 
+        self.none_moment *= 1.0 - weight;
         for (index, block) in model.blocks.iter().enumerate() {
             let coefficients = &state.coefficients[index * size..][..size];
             let curvature = &mut self.curvatures[index * cells..][..cells];
             block.gradient(coefficients, &mut probabilities, &mut gradient);
+            latest.fill(Lanes::ZERO);
+            block.add_curvature(&probabilities, Lanes::splat(weight as f32), &mut latest);
+
             scale(curvature, Lanes::splat(1.0 - weight as f32));
-            block.add_curvature(&probabilities, Lanes::splat(weight as f32), curvature);
+            add_scaled(curvature, Lanes::ONE, &latest);
             add_scaled(&mut total, Lanes::ONE, curvature);
+            if let Some(none) = model.none {
+                self.none_moment += (latest[packed_index(none, none)] * coefficients[none]).sum();
+            }
         }
 
         for row in 0..size {

@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
+use super::factor_prior::FactorPrior;
 use super::lanes::Lanes;
 use super::linalg::{add_scaled, scale};
-use super::prior::SpreadPrior;
 use super::tuning::{Adaptation, StepSize, StepTarget, acceptance_probability};
 use super::{ChainState, LogitModel};
 use crate::support::seed::{Draw, Stream};
@@ -15,6 +15,11 @@ use crate::support::seed::{Draw, Stream};
 const OVERALL_WALK: FactorWalk = FactorWalk {
     step: StepSize(0.05),
     proposals: 2,
+};
+/// The walk for the factor that multiplies everyone's distance from the none constant's pivot.
+const NONE_WALK: FactorWalk = FactorWalk {
+    step: StepSize(0.2),
+    proposals: 3,
 };
 /// The walk for a factor that multiplies one attribute's spread.
 const SPREAD_WALK: FactorWalk = FactorWalk {
@@ -29,6 +34,7 @@ const STEP_TARGET: StepTarget = StepTarget {
 /// The move, with a random walk for each of its factors.
 pub(super) struct StretchMove {
     overall: FactorWalk,
+    none: FactorWalk,
     spreads: Vec<FactorWalk>,
     likelihood: StretchedLikelihood,
 }
@@ -38,22 +44,26 @@ impl StretchMove {
     pub fn new(model: &LogitModel) -> Self {
         Self {
             overall: OVERALL_WALK,
+            none: NONE_WALK,
             spreads: vec![SPREAD_WALK; model.prior.spreads.len()],
             likelihood: StretchedLikelihood::new(model),
         }
     }
 
-    /// Stretches the whole state, and then under the default prior each attribute's spread.
+    /// Stretches the whole state, then the none constant about `none_pivot`, and then under the
+    /// default prior each attribute's spread.
     #[inline(always)]
     pub fn run(
         &mut self,
         model: &LogitModel,
         state: &mut ChainState,
+        none_pivot: f64,
         stream: &mut Stream,
         adaptation: Option<Adaptation>,
     ) -> Option<()> {
         let Self {
             overall,
+            none,
             spreads,
             likelihood,
         } = self;
@@ -62,6 +72,23 @@ impl StretchMove {
         let prior = FactorPrior::overall(model, state)?;
         let factor = overall.draw(model, likelihood, &prior, stream, adaptation);
         stretch_all(model, state, factor);
+
+        // Where few ever choose none, the answers fix only the upper tail of its constant. The mean
+        // and the spread then trade off along a ridge, which a stretch about that tail follows.
+        if let Some(column) = model.none {
+            let columns = column..column + 1;
+            let distances = distances_from(none_pivot, column, model, state);
+            likelihood.select(model, &distances, &columns);
+            let prior = FactorPrior::about_pivot(model, state, column, none_pivot)?;
+            let factor = none.draw(model, likelihood, &prior, stream, adaptation);
+
+            stretch_spread(model, state, &distances, &columns, factor);
+            state.means[(column, 0)] -= none_pivot;
+            for predictor in 0..model.predictors {
+                state.means[(column, predictor)] *= factor;
+            }
+            state.means[(column, 0)] += none_pivot;
+        }
         if model.prior.has_fixed_scale() {
             return Some(());
         }
@@ -71,7 +98,7 @@ impl StretchMove {
             likelihood.select(model, &deviations, &spread.columns);
             let prior = FactorPrior::of_spread(spread, state);
             let factor = walk.draw(model, likelihood, &prior, stream, adaptation);
-            stretch_spread(state, &deviations, &spread.columns, factor);
+            stretch_spread(model, state, &deviations, &spread.columns, factor);
         }
         Some(())
     }
@@ -94,15 +121,26 @@ fn stretch_all(model: &LogitModel, state: &mut ChainState, factor: f64) {
     }
 }
 
-/// Multiplies everyone's deviation from the mean in `columns`, and its spread, by `factor`.
+/// Everyone's coefficients, with `pivot` taken from those in `column`.
+#[inline(always)]
+fn distances_from(pivot: f64, column: usize, model: &LogitModel, state: &ChainState) -> Vec<Lanes> {
+    let mut everyone = state.coefficients.clone();
+    for (block, distances) in everyone.chunks_exact_mut(model.size).enumerate() {
+        distances[column] += model.occupied_lanes(block) * Lanes::splat(-pivot as f32);
+    }
+    everyone
+}
+
+/// Multiplies everyone's deviation from a centre in `columns`, and its spread, by `factor`.
 #[inline(always)]
 fn stretch_spread(
+    model: &LogitModel,
     state: &mut ChainState,
     deviations: &[Lanes],
     columns: &Range<usize>,
     factor: f64,
 ) {
-    let size = state.scales.len();
+    let size = model.size;
     let change = Lanes::splat(factor as f32 - 1.0);
     let blocks = state.coefficients.chunks_exact_mut(size);
     for (coefficients, deviations) in blocks.zip(deviations.chunks_exact(size)) {
@@ -111,7 +149,9 @@ fn stretch_spread(
     }
 
     for column in columns.clone() {
-        state.scales[column] *= factor;
+        if !model.prior.has_fixed_scale() {
+            state.scales[column] *= factor;
+        }
         for other in 0..size {
             state.covariance[(column, other)] *= factor;
             state.covariance[(other, column)] *= factor;
@@ -156,62 +196,6 @@ impl FactorWalk {
         }
         likelihood.stretch(factor);
         factor
-    }
-}
-
-/// The log prior and Jacobian of a factor `c`, which is
-/// `power · ln c − (square · c² + inverse_square / c²) / 2`.
-struct FactorPrior {
-    power: f64,
-    square: f64,
-    inverse_square: f64,
-}
-
-impl FactorPrior {
-    /// The prior of a factor on the whole state.
-    fn overall(model: &LogitModel, state: &ChainState) -> Option<Self> {
-        let prior = &model.prior;
-        let mut power = (model.size * model.predictors) as f64;
-        let mut square = 0.0;
-        let mut inverse_square = 0.0;
-
-        for row in 0..model.size {
-            for (predictor, mean) in state.means.row(row).iter().enumerate() {
-                square += prior.free_precision(row, predictor) * mean * mean;
-            }
-        }
-        if prior.has_fixed_scale() {
-            let precision = state.covariance.inverted()?;
-            power -= model.size as f64 * prior.freedom_with_mean();
-            inverse_square = precision.inner(&prior.scale);
-        }
-        // Scales stretch along with Σ, which leaves the inverse Wishart's density as it was.
-        for spread in &prior.spreads {
-            let of_spread = Self::of_spread(spread, state);
-            power += of_spread.power;
-            square += of_spread.square;
-        }
-
-        Some(Self {
-            power,
-            square,
-            inverse_square,
-        })
-    }
-
-    /// The prior of a factor on one attribute's half-normal scale.
-    fn of_spread(spread: &SpreadPrior, state: &ChainState) -> Self {
-        Self {
-            power: 1.0,
-            square: (state.scales[spread.columns.start] / spread.sd).powi(2),
-            inverse_square: 0.0,
-        }
-    }
-
-    #[inline]
-    fn log_density(&self, factor: f64) -> f64 {
-        let quadratic = self.square * factor * factor + self.inverse_square / (factor * factor);
-        self.power * libm::log(factor) - 0.5 * quadratic
     }
 }
 

@@ -8,8 +8,8 @@ use super::*;
 use crate::support::seed::Seed;
 use crate::support::stats;
 
-const SIZE: usize = 3;
-const PREDICTORS: usize = 2;
+pub(super) const SIZE: usize = 3;
+pub(super) const PREDICTORS: usize = 2;
 const RESPONDENTS: usize = 10;
 const OPTIONS: usize = 3;
 const WARM_UP: usize = 100;
@@ -22,7 +22,7 @@ const QUANTITIES: usize = 7;
 /// Chi-squared with 9 degrees of freedom passes this once in 1,000 times.
 const CRITICAL_VALUE: f64 = 27.88;
 
-fn fixed_scale_prior() -> Hyperprior {
+pub(super) fn fixed_scale_prior() -> Hyperprior {
     let mut scale = Matrix::identity(SIZE).scaled(6.0);
     scale[(0, 1)] = -2.0;
     scale[(1, 0)] = -2.0;
@@ -35,7 +35,7 @@ fn fixed_scale_prior() -> Hyperprior {
     }
 }
 
-fn half_t_prior() -> Hyperprior {
+pub(super) fn half_t_prior() -> Hyperprior {
     let spreads = vec![
         SpreadPrior {
             columns: 0..2,
@@ -54,7 +54,7 @@ fn half_t_prior() -> Hyperprior {
 }
 
 /// A column of ones, and a column that alternates between −1 and 1.
-fn covariates() -> Matrix {
+pub(super) fn covariates() -> Matrix {
     let mut covariates = Matrix::from_fn(RESPONDENTS, PREDICTORS, |_, _| 1.0);
     for respondent in (0..RESPONDENTS).step_by(2) {
         covariates[(respondent, 1)] = -1.0;
@@ -155,7 +155,9 @@ fn ranks(prior: &Hyperprior, assumed: &Hyperprior, seed: Seed) -> [usize; QUANTI
     }
 
     let respondents = respondents.into_iter();
-    let model = LogitModel::new(respondents, OPTIONS - 1, &covariates, assumed.clone());
+    let mut model = LogitModel::new(respondents, OPTIONS - 1, &covariates, assumed.clone());
+    // The none constant's move is valid for any column, and this one's quantities are ranked.
+    model.none = Some(SIZE - 1);
     let mut chain = Chain::new(&model, seed.named("chain").stream());
     for iteration in 0..WARM_UP {
         chain.warm_up(iteration, WARM_UP);
