@@ -271,6 +271,18 @@ mod tests {
     }
 
     #[test]
+    fn a_product_has_the_bits_of_plain_dot_products_at_every_width() {
+        let left = Matrix::from_fn(3, 5, |row, column| 1.0 / (2 * row + column + 1) as f64);
+        for width in 1..20 {
+            let columns = Matrix::from_fn(width, 5, |row, column| ((row + column) as f64).sqrt());
+            let expected = Matrix::from_fn(3, width, |row, column| {
+                dot(left.row(row), columns.row(column))
+            });
+            assert_eq!(left.times(&columns.transposed()), expected);
+        }
+    }
+
+    #[test]
     fn a_matrix_times_its_inverse_is_the_identity() {
         let matrix = asymmetric();
         let (inverse, log_determinant) = matrix.inverted_with_log_determinant().unwrap();
