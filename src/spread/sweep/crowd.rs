@@ -19,7 +19,7 @@ pub(crate) struct Crowd<'a> {
 
 /// The shares of peers between two that were shown, or between one and 0 or 1.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Gap {
+pub(crate) struct ShareGap {
     pub from: f64,
     pub to: f64,
 }
@@ -28,7 +28,7 @@ pub(crate) struct Gap {
 #[derive(Clone, Copy)]
 pub(crate) struct Rounding {
     /// Without one, every gap is meant.
-    pub gap: Option<Gap>,
+    pub gap: Option<ShareGap>,
     pub up: bool,
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct Leanings {
     products: usize,
     curve: SocialCurve,
     /// The gaps whose thresholds are pushed to one end, each with that end.
-    rounded: Vec<(Gap, f64)>,
+    rounded: Vec<(ShareGap, f64)>,
 }
 
 impl Leanings {
@@ -87,7 +87,7 @@ impl Crowd<'_> {
     }
 
     /// Lists the gaps in the fitted curve. The line has none.
-    pub fn gaps(&self) -> Vec<Gap> {
+    pub fn gaps(&self) -> Vec<ShareGap> {
         let curve = self.posterior.curve(0);
         if curve.is_line() {
             return Vec::new();
@@ -95,10 +95,10 @@ impl Crowd<'_> {
         let mut ends = [&[0.0], curve.knots.as_slice(), &[1.0]].concat();
         ends.dedup();
         let pairs = ends.array_windows();
-        pairs.map(|&[from, to]| Gap { from, to }).collect()
+        pairs.map(|&[from, to]| ShareGap { from, to }).collect()
     }
 
-    fn rounded_gaps(&self) -> Vec<(Gap, f64)> {
+    fn rounded_gaps(&self) -> Vec<(ShareGap, f64)> {
         let Some(rounding) = self.rounding else {
             return Vec::new();
         };

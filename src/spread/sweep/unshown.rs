@@ -4,7 +4,7 @@
 //! rise at once or at the last moment, so a threshold in that gap may lie at either end of it. Small
 //! sweeps with the thresholds pushed to those ends give the range of results that the answers allow.
 
-use super::crowd::{Gap, Rounding};
+use super::crowd::{Rounding, ShareGap};
 use super::{Crowd, SpreadCell, Sweep};
 use crate::Result;
 
@@ -52,7 +52,7 @@ impl UnshownShares {
     /// Finds the range of results, if any population has a fitted curve and the range matters.
     pub fn of(sweep: &Sweep) -> Result<Option<Self>> {
         let crowds = sweep.agents.iter().chain([&sweep.baseline]);
-        let mut gaps: Vec<Gap> = Vec::new();
+        let mut gaps: Vec<ShareGap> = Vec::new();
         for gap in crowds.flat_map(Crowd::gaps) {
             if !gaps.contains(&gap) {
                 gaps.push(gap);
@@ -150,7 +150,7 @@ impl AllowedResults {
 fn allowed_results(
     sweep: &Sweep,
     agent_share: f64,
-    gap: Option<Gap>,
+    gap: Option<ShareGap>,
 ) -> Result<Vec<AllowedResults>> {
     let mut settings = sweep.settings.clone();
     settings.seeding.truncate(1);
