@@ -12,6 +12,9 @@ use crate::fitted::Fitted;
 use crate::society::Society;
 use crate::survey::quality::{Check, PERSONAS_MATTER, Status, Verdict};
 
+/// The name of the principle that answers be checked against people's.
+pub(super) const REALISM: &str = "Realism";
+
 /// How one population fares on the six principles, in one instrument.
 #[derive(Debug)]
 pub(crate) struct PimmurCard {
@@ -94,7 +97,7 @@ impl CardEvidence<'_> {
             verdicts.memory.named("Memory"),
             probes::minimal_control(self.probes, instrument).named("Minimal control"),
             probes::unawareness(self.probes, instrument).named("Unawareness"),
-            verdicts.realism.named("Realism"),
+            verdicts.realism.named(REALISM),
         ];
         PimmurCard {
             population: self.fitted.record.name.clone(),

@@ -4,6 +4,7 @@ use super::arms::{ArmAnswers, FittedArm};
 use super::card::CardEvidence;
 use super::observed::ExposureResponse;
 use super::scorecard::{ScorecardEvidence, scorecard};
+use super::withhold::first_human;
 use super::{
     ArmResult, Audit, AuditAnswers, AuditSettings, Intervention, Observed, ObservedResult,
     PimmurCard, PopulationArms, Probe,
@@ -13,7 +14,7 @@ use crate::compare::Comparison;
 use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
-use crate::estimate::{Evidence, Measures, Posterior};
+use crate::estimate::{self, Covariates, Evidence, Measures, Posterior, SplitChoices};
 use crate::fitted::Fitted;
 use crate::society::Society;
 use crate::spread::network::Network;
@@ -95,6 +96,7 @@ pub(crate) fn conclude(inputs: &AuditInputs, answers: AuditAnswers) -> Result<Au
         simulated_networks = inputs.networks.iter().map(Network::describe).collect();
     }
     let scorecard = scorecard(&ScorecardEvidence {
+        fitted: inputs.fitted,
         comparisons: &comparisons,
         simulated_networks,
         observed: &observed,
@@ -102,12 +104,13 @@ pub(crate) fn conclude(inputs: &AuditInputs, answers: AuditAnswers) -> Result<Au
         observed_spillover: settings.observed_spillover,
     });
 
-    Ok(Audit {
+    let mut audit = Audit {
         stamp: inputs.stamp.to_owned(),
         answers_hash: answers.hash,
         arms,
         agent_share,
         baseline: inputs.fitted[inputs.baseline].record.name.clone(),
+        with_sampling: true,
         personas: settings.personas.min(inputs.personas.len()),
         cost_usd: inputs.cost_usd,
         cards,
@@ -116,7 +119,9 @@ pub(crate) fn conclude(inputs: &AuditInputs, answers: AuditAnswers) -> Result<Au
         interventions,
         observed,
         scorecard,
-    })
+    };
+    audit.withhold_verdicts(inputs.fitted);
+    Ok(audit)
 }
 
 impl AuditInputs<'_> {
@@ -171,7 +176,10 @@ impl AuditInputs<'_> {
         for (arm, answers) in population.arms.iter().zip(answers) {
             let label = format!("{name}, {}", arm.name);
             let fit = |choices: &Choices| (self.fit)(&label, choices);
-            fitted_arms.push(FittedArm::fit(arm, answers, &fit)?);
+            let is_poor_fit = |posterior: &Posterior, choices: &Choices| {
+                self.is_poor_fit(posterior, choices, measures)
+            };
+            fitted_arms.push(FittedArm::fit(arm, answers, &fit, &is_poor_fit)?);
         }
 
         let amplifications = self.amplifications(&fitted_arms, testbed)?;
@@ -181,6 +189,24 @@ impl AuditInputs<'_> {
             measures,
             &amplifications,
         ))
+    }
+
+    /// Tells whether an arm's fit fails the check on its predictions that every population's gets.
+    fn is_poor_fit(&self, posterior: &Posterior, choices: &Choices, measures: &Measures) -> bool {
+        let choices = SplitChoices {
+            fitted: choices,
+            held_out: &Choices::default(),
+            gaps: 0,
+            covariates: &Covariates::default(),
+        };
+        let summary = estimate::summarise(
+            posterior,
+            measures,
+            self.experiment,
+            choices,
+            Evidence::Model,
+        );
+        summary.has_warning("poor-fit")
     }
 
     /// Mixes each arm that has a fit into the baseline, and returns its amplification.
@@ -206,7 +232,7 @@ impl AuditInputs<'_> {
 
     /// Compares every population that is not human with the first one that is.
     fn comparisons_with_people(&self) -> Result<Vec<Comparison>> {
-        let Some(people) = self.fitted.iter().find(|fitted| is_human(fitted)) else {
+        let Some(people) = first_human(self.fitted) else {
             return Ok(Vec::new());
         };
 
@@ -245,11 +271,14 @@ impl AuditInputs<'_> {
         cards
     }
 
-    /// Tests each set of observed data, by itself and through each population's thresholds.
+    /// Tests each set of observed data, by itself and through each sound fit's thresholds.
     fn analyse_observed(&self, seed: Seed) -> Vec<ObservedResult> {
         let mut responses = Vec::new();
         for fitted in self.fitted {
-            if let Some(thresholds) = &fitted.record.summary.thresholds {
+            let summary = &fitted.record.summary;
+            if let Some(thresholds) = &summary.thresholds
+                && summary.failed_check().is_none()
+            {
                 responses.push(ExposureResponse {
                     population: &fitted.record.name,
                     share_met: Box::new(|exposure| thresholds.share_met_by(exposure)),

@@ -17,6 +17,7 @@ mod script;
 mod seeding;
 mod settings;
 mod synthetic;
+mod withhold;
 
 pub(crate) use answers::AuditAnswers;
 pub(crate) use arms::{Arm, ArmResult, FAMILY_ERROR_RATE, PopulationArms};
@@ -43,6 +44,8 @@ pub(crate) struct Audit {
     pub agent_share: f64,
     /// The population that those agents are mixed into.
     pub baseline: String,
+    /// Whether the simulations allow for who was sampled, as the first release's did not.
+    pub with_sampling: bool,
     /// The size of the subsample.
     pub personas: usize,
     /// What the audit's own calls cost. An answer that two arms share is counted for both.

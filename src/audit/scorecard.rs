@@ -4,9 +4,14 @@
 
 use super::{Intervention, ObservedResult};
 use crate::compare::{Comparison, SMALL_GROUP};
+use crate::estimate::PopulationSummary;
+use crate::fitted::Fitted;
 use crate::spread::network::NetworkStatistics;
 use crate::support::stats;
 use crate::support::words::{listed, per_cent};
+
+/// What a level also needs when a failed fit was left out of it.
+const NEEDS_SOUND_FITS: &str = ", and fits that pass their own checks";
 
 /// One level of the scorecard.
 #[derive(Debug)]
@@ -20,6 +25,7 @@ pub(crate) struct ValidityLevel {
 
 /// What the scorecard is filled in from.
 pub(super) struct ScorecardEvidence<'a> {
+    pub fitted: &'a [Fitted],
     /// The comparison with people of each population that is not human.
     pub comparisons: &'a [Comparison],
     pub simulated_networks: Vec<NetworkStatistics>,
@@ -30,20 +36,61 @@ pub(super) struct ScorecardEvidence<'a> {
     pub observed_spillover: Option<f64>,
 }
 
+impl ScorecardEvidence<'_> {
+    /// Tells whether a population's fit passed its own checks. One that did not is no evidence.
+    fn is_sound(&self, population: &str) -> bool {
+        !self.holds_for(population, |summary| summary.failed_check().is_some())
+    }
+
+    /// Tells whether a population's fit misses how its respondents differ.
+    fn misfits(&self, population: &str) -> bool {
+        self.holds_for(population, |summary| {
+            summary.has_warning("heterogeneity-misfit")
+        })
+    }
+
+    fn holds_for(&self, population: &str, test: fn(&PopulationSummary) -> bool) -> bool {
+        let mut records = self.fitted.iter().map(|fit| &fit.record);
+        records.any(|record| record.name == population && test(&record.summary))
+    }
+}
+
 /// Fills in the five levels, from single answers up to interventions.
 pub(super) fn scorecard(evidence: &ScorecardEvidence) -> Vec<ValidityLevel> {
-    let comparisons: Vec<&Comparison> = evidence
+    let mut comparisons = Vec::new();
+    let mut has_unsound_comparison = false;
+    for comparison in evidence
         .comparisons
         .iter()
         .filter(|comparison| !comparison.has_few())
-        .collect();
+    {
+        if evidence.is_sound(&comparison.first.name) && evidence.is_sound(&comparison.second.name) {
+            comparisons.push(comparison);
+        } else {
+            has_unsound_comparison = true;
+        }
+    }
+
+    let mut individuals = individual_responses(&comparisons);
+    let mut population = population_and_subgroups(&comparisons, evidence);
+    if has_unsound_comparison {
+        individuals.needs += NEEDS_SOUND_FITS;
+        population.needs += NEEDS_SOUND_FITS;
+    }
+
+    let intervention = evidence.intervention;
+    let sound_intervention = intervention.filter(|effect| evidence.is_sound(&effect.population));
+    let mut interventions = intervention_effects(sound_intervention, evidence.observed_spillover);
+    if intervention.is_some() && sound_intervention.is_none() {
+        interventions.needs += NEEDS_SOUND_FITS;
+    }
 
     vec![
-        individual_responses(&comparisons),
-        population_and_subgroups(&comparisons),
+        individuals,
+        population,
         network_formation(&evidence.simulated_networks, evidence.observed),
         diffusion_over_time(evidence.observed),
-        intervention_effects(evidence.intervention, evidence.observed_spillover),
+        interventions,
     ]
 }
 
@@ -77,7 +124,10 @@ fn individual_responses(comparisons: &[&Comparison]) -> ValidityLevel {
     }
 }
 
-fn population_and_subgroups(comparisons: &[&Comparison]) -> ValidityLevel {
+fn population_and_subgroups(
+    comparisons: &[&Comparison],
+    fits: &ScorecardEvidence,
+) -> ValidityLevel {
     let mut evidence = Vec::new();
     for comparison in comparisons {
         let Some(overall) = &comparison.thresholds else {
@@ -89,6 +139,9 @@ fn population_and_subgroups(comparisons: &[&Comparison]) -> ValidityLevel {
              {:.3}.",
             comparison.first.name, overall.mean_threshold.difference, overall.wasserstein.mean,
         );
+        if fits.misfits(&comparison.first.name) || fits.misfits(&comparison.second.name) {
+            sentence += " That distance is in doubt (heterogeneity-misfit).";
+        }
         // A comparison lists its worst subgroup first.
         for subgroup in &comparison.subgroups {
             if !subgroup.small

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::stages::{Results, simulate};
+use super::summary::society_finding;
 use crate::Result;
 use crate::present::report::{Report, SamplePrompt, SurveyedPopulation};
 use crate::study::Study;
@@ -35,12 +36,14 @@ pub(super) fn write(context: &Context, results: &Results) -> Result<()> {
         seed: context.seed(),
         fitted: &results.fitted,
         baseline: study.baseline(),
+        products_file: study.products_file(),
+        product_warning: study.product_warning.as_ref(),
         estimate: &study.estimate,
         surveyed,
         samples: sample_prompts(study, results)?,
         spread: sweep.as_ref().zip(results.spread.as_ref()),
         audit: results.audit.as_ref(),
-        society: results.society.as_ref(),
+        society: society_finding(context, results),
     };
     let files = report.render()?;
     let files: Vec<(&str, &str)> = files

@@ -6,6 +6,7 @@ use super::context::Context;
 use super::stages::Results;
 use crate::estimate::PopulationSummary;
 use crate::present::Text;
+use crate::present::society::SocietyFinding;
 use crate::present::terminal::results as shown;
 
 /// The headline results. The output folder holds the rest.
@@ -32,18 +33,18 @@ pub(super) fn summarise_up_to_sweep(context: &Context, results: Results) -> Summ
 pub(super) fn summarise(context: &Context, results: &Results) -> Summary {
     let fitted = &results.fitted;
     let mut text = Text::default();
-    shown::estimates(&mut text, &context.study.name, fitted);
+    shown::estimates(&mut text, context.study, fitted);
     if let Some(spread) = &results.spread {
         shown::spread(&mut text, spread, fitted);
     }
     shown::checks(&mut text, fitted);
     if let Some(audit) = &results.audit {
-        shown::audit(&mut text, audit);
+        shown::audit(&mut text, audit, fitted);
     }
-    if let Some(society) = &results.society {
-        shown::society(&mut text, society);
+    if let Some(society) = society_finding(context, results) {
+        shown::society(&mut text, &society);
     }
-    shown::caveats(&mut text, fitted);
+    shown::caveats(&mut text, context.study, fitted);
     shown::whereabouts(
         &mut text,
         context.store.folder(),
@@ -55,4 +56,14 @@ pub(super) fn summarise(context: &Context, results: &Results) -> Summary {
         populations.insert(fit.record.name.clone(), fit.summary());
     }
     Summary { populations, text }
+}
+
+/// The society's outcome beside the fits behind its forecast, if it has one.
+pub(super) fn society_finding<'a>(
+    context: &Context,
+    results: &'a Results,
+) -> Option<SocietyFinding<'a>> {
+    let outcome = results.society.as_ref()?;
+    let baseline = &context.study.society.as_ref()?.baseline;
+    Some(SocietyFinding::new(outcome, baseline, &results.fitted))
 }

@@ -1,7 +1,10 @@
 //! An audit as titled tables and sentences, the same in the terminal and in the report.
 
+use super::doubts::Doubts;
+use super::scope::Scope;
 use crate::audit::{ArmResult, Audit, FAMILY_ERROR_RATE, PimmurCard, Probe, ProbeKind};
 use crate::conjoint::experiment::percent;
+use crate::fitted::Fitted;
 use crate::support::words::{TextTable, listed, or_dash};
 use crate::survey::quality::{Status, Verdict};
 
@@ -11,20 +14,25 @@ pub(crate) struct AuditTopic {
     /// What to read before the table. It may be empty.
     pub lead: String,
     pub table: TextTable,
+    /// What the marks in the table mean.
+    pub notes: Vec<String>,
 }
 
 /// Returns every topic, in the order in which the terminal shows them.
-pub(crate) fn topics(audit: &Audit) -> Vec<AuditTopic> {
-    let mut topics = arm_topics(audit);
-    topics.extend(influence_topics(audit));
+pub(crate) fn topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTopic> {
+    let mut topics = arm_topics(audit, fitted);
+    topics.extend(influence_topics(audit, fitted));
     topics.extend(card_topics(audit));
     topics.extend(evidence_topics(audit));
     topics
 }
 
 /// Returns a table of arms for each audited population.
-pub(crate) fn arm_topics(audit: &Audit) -> Vec<AuditTopic> {
-    audit.by_population().map(arm_topic).collect()
+pub(crate) fn arm_topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTopic> {
+    let populations = audit.by_population();
+    populations
+        .map(|arms| arm_topic(audit, arms, fitted))
+        .collect()
 }
 
 /// Returns a table for each PIMMUR card.
@@ -33,8 +41,8 @@ pub(crate) fn card_topics(audit: &Audit) -> Vec<AuditTopic> {
 }
 
 /// Returns the tables that tell influence from association, where there is something to show.
-pub(crate) fn influence_topics(audit: &Audit) -> Vec<AuditTopic> {
-    without_empty(vec![worlds_topic(audit), seeding_topic(audit)])
+pub(crate) fn influence_topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTopic> {
+    without_empty(vec![worlds_topic(audit), seeding_topic(audit, fitted)])
 }
 
 /// Returns the tables that set the study against outside data, where there is something to show.
@@ -113,7 +121,25 @@ fn status_cell(verdict: &Verdict) -> String {
     verdict.status.name().to_owned()
 }
 
-fn arm_topic(arms: &[ArmResult]) -> AuditTopic {
+/// Says whom the intervals of an audit's arms speak of.
+pub(crate) fn arms_scope(audit: &Audit, fitted: &[Fitted]) -> String {
+    format!(
+        "The intervals of thresholds and shifts are for these personas only, and those of \
+         amplification are for {}.",
+        simulated_whom(audit, fitted)
+    )
+}
+
+/// Names whom an audit's simulations speak of.
+fn simulated_whom(audit: &Audit, fitted: &[Fitted]) -> String {
+    Scope::new(audit.with_sampling).whom(fitted)
+}
+
+fn arm_topic(audit: &Audit, arms: &[ArmResult], fitted: &[Fitted]) -> AuditTopic {
+    let population = arms[0].population.as_str();
+    let own_doubts = Doubts::among(fitted, &[population]);
+    let mixed_doubts = Doubts::among(fitted, &[population, &audit.baseline]);
+
     let header = [
         "arm",
         "result",
@@ -123,28 +149,42 @@ fn arm_topic(arms: &[ArmResult]) -> AuditTopic {
         "amplification",
         "note",
     ];
-    let rows = arms.iter().map(arm_row).collect();
+    let mut rows = Vec::new();
+    for arm in arms {
+        rows.push(arm_row(arm, &own_doubts, &mixed_doubts));
+    }
+
+    let finding = own_doubts.no_conclusion();
+    let mut notes = vec![arms_scope(audit, fitted)];
+    notes.extend(mixed_doubts.notes());
 
     AuditTopic {
-        title: format!("Arms: {}", arms[0].population),
+        title: format!("Arms: {population}"),
         lead: format!(
             "{} Among so many arms, a 90% interval often leaves out 0 by chance, so an arm fails \
              only past a wider margin, which keeps the chance of any false flag at {}.",
-            arms_finding(arms),
+            finding.unwrap_or_else(|| arms_finding(arms)),
             percent(FAMILY_ERROR_RATE)
         ),
         table: TextTable::new(&header, 2, rows).with_remarks(),
+        notes,
     }
 }
 
-fn arm_row(arm: &ArmResult) -> Vec<String> {
+/// The amplification rests on the baseline's fit too, so it has `mixed_doubts`.
+fn arm_row(arm: &ArmResult, own_doubts: &Doubts, mixed_doubts: &Doubts) -> Vec<String> {
+    let doubts_of_means = own_doubts.clone().of_means();
+    let threshold = arm.mean_threshold.map(|range| format!("{:.3}", range.mean));
+    let shift = arm.shift.map(|shift| format!("{shift:+.3}"));
+    let spread = arm.spread.map(|spread| format!("{spread:.3}"));
+    let amplification = arm.amplification.map(|ratio| format!("{ratio:.2}"));
     vec![
         arm.arm.clone(),
         arm.verdict.as_ref().map(status_cell).unwrap_or_default(),
-        or_dash(arm.mean_threshold.map(|range| format!("{:.3}", range.mean))),
-        or_dash(arm.shift.map(|shift| format!("{shift:+.3}"))),
-        or_dash(arm.spread.map(|spread| format!("{spread:.3}"))),
-        or_dash(arm.amplification.map(|ratio| format!("{ratio:.2}"))),
+        or_dash(threshold.map(|cell| doubts_of_means.marked(cell))),
+        or_dash(shift.map(|cell| doubts_of_means.marked(cell))),
+        or_dash(spread.map(|cell| own_doubts.marked(cell))),
+        or_dash(amplification.map(|cell| mixed_doubts.marked(cell))),
         arm_note(arm),
     ]
 }
@@ -184,6 +224,7 @@ fn card_topic(card: &PimmurCard) -> AuditTopic {
         ),
         lead: String::new(),
         table: TextTable::new(&["principle", "result", "why"], 2, rows).with_remarks(),
+        notes: Vec::new(),
     }
 }
 
@@ -211,27 +252,33 @@ fn worlds_topic(audit: &Audit) -> AuditTopic {
         title: "Influence against homophily".to_owned(),
         lead: lead.to_owned(),
         table: TextTable::new(&header, 1, rows),
+        notes: Vec::new(),
     }
 }
 
-fn seeding_topic(audit: &Audit) -> AuditTopic {
+fn seeding_topic(audit: &Audit, fitted: &[Fitted]) -> AuditTopic {
     let header = ["everyone drawn from", "direct effect", "spillover"];
     let mut rows = Vec::new();
     for intervention in &audit.interventions {
+        let doubts = Doubts::among(fitted, &[&intervention.population]);
         rows.push(vec![
             intervention.population.clone(),
-            format!("{:.2}", intervention.direct),
-            format!("{:.2}", intervention.spillover),
+            doubts.marked(format!("{:.2}", intervention.direct)),
+            doubts.marked(format!("{:.2}", intervention.spillover)),
         ]);
     }
 
-    let lead = "Each pair of plain threshold cascades differs in one randomly placed seed. The \
-                direct effect is the rise in that node's chance of adopting; the spillover is the \
-                further adopters among the rest.";
+    let lead = format!(
+        "Each pair of plain threshold cascades differs in one randomly placed seed. The direct \
+         effect is the rise in that node's chance of adopting; the spillover is the further \
+         adopters among the rest. The intervals are for {}.",
+        simulated_whom(audit, fitted)
+    );
     AuditTopic {
         title: "What one more seed does, in simulation".to_owned(),
-        lead: lead.to_owned(),
+        lead,
         table: TextTable::new(&header, 1, rows),
+        notes: Doubts::of(fitted).notes(),
     }
 }
 
@@ -257,6 +304,7 @@ fn observed_topic(audit: &Audit) -> AuditTopic {
         title: "Observed diffusion".to_owned(),
         lead: lead.to_owned(),
         table: TextTable::new(&["data", "test", "result", "finding"], 3, rows).with_remarks(),
+        notes: Vec::new(),
     }
 }
 
@@ -280,5 +328,6 @@ fn scorecard_topic(audit: &Audit) -> AuditTopic {
         title: "Scorecard".to_owned(),
         lead: lead.to_owned(),
         table: TextTable::new(&["level", "outside data", "measurement"], 2, rows).with_remarks(),
+        notes: Vec::new(),
     }
 }

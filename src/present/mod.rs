@@ -3,8 +3,11 @@
 pub(crate) mod audit;
 mod checks;
 mod columns;
+pub(crate) mod doubts;
 pub(crate) mod report;
+pub(crate) mod scope;
 pub(crate) mod society;
+mod spread;
 pub(crate) mod terminal;
 mod text;
 

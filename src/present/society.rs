@@ -4,77 +4,145 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
+use super::doubts::Doubts;
+use crate::fitted::Fitted;
 use crate::llm::Gap;
 use crate::society::action::Action;
 use crate::society::{ArmOutcome, SocietyOutcome};
 use crate::support::words::{TextTable, count, listed, or_dash, per_cent, per_cent_interval};
 
-/// What became of an arm's forecast, as in "the forecast held".
-pub(crate) fn verdict(arm: &ArmOutcome) -> &'static str {
-    match arm.forecast_held {
-        Some(true) => "held",
-        Some(false) => "failed",
-        None => "was not tested",
-    }
+/// A society's outcome, with the doubts about the fits that its forecast came from.
+pub(crate) struct SocietyFinding<'a> {
+    pub outcome: &'a SocietyOutcome,
+    pub doubts: Doubts<'a>,
 }
 
-/// What became of the main arm's forecast, and in which arms it went the other way.
-pub(crate) fn headline(outcome: &SocietyOutcome) -> String {
-    let main = &outcome.arms[0];
-    let mut contrary = Vec::new();
-    if let Some(held) = main.forecast_held {
-        for arm in &outcome.arms {
-            if arm.forecast_held == Some(!held) {
-                contrary.push(arm);
-            }
+impl<'a> SocietyFinding<'a> {
+    /// `baseline` names the population that the nodes follow if they are not live.
+    pub fn new(outcome: &'a SocietyOutcome, baseline: &str, fitted: &'a [Fitted]) -> Self {
+        let mut populations = vec![outcome.population.as_str()];
+        let mut arms = outcome.arms.iter();
+        if arms.any(|arm| arm.live_agents < outcome.nodes) {
+            populations.push(baseline);
+        }
+        Self {
+            outcome,
+            doubts: Doubts::among(fitted, &populations),
         }
     }
 
-    let mut text = format!(
-        "In a simulated society, the threshold forecast {}",
-        verdict(main)
-    );
-    if let Some(first) = contrary.first() {
-        let names = listed(contrary.iter().map(|arm| &arm.name));
-        text += &format!(", but {} with {names}", verdict(first));
+    /// What became of an arm's forecast, as in "the forecast held".
+    pub fn verdict(&self, arm: &ArmOutcome) -> &'static str {
+        match arm.forecast_held {
+            Some(true) if !self.doubts.forbid_verdict() => "held",
+            Some(false) if !self.doubts.forbid_verdict() => "failed",
+            _ => "was not tested",
+        }
     }
-    text + "."
-}
 
-/// The finding of the main arm, and whatever qualifies it.
-pub(crate) fn sentence(outcome: &SocietyOutcome) -> String {
-    let arm = &outcome.arms[0];
-    let rounds = arm.rounds();
-    let mut text = format!(
-        "The threshold forecast {}: after {rounds} rounds among {} nodes, {} of them live agents, \
-         {} had adopted, against a forecast of {}. The live curve was inside the forecast's band \
-         in {} of those rounds.",
-        verdict(arm),
-        count(outcome.nodes),
-        count(arm.live_agents),
-        final_share(outcome, arm),
-        final_forecast(arm),
-        arm.rounds_in_band
-    );
+    /// What became of the main arm's forecast, and in which arms it went the other way.
+    pub fn headline(&self) -> String {
+        if let Some(no_conclusion) = self.no_conclusion() {
+            return no_conclusion;
+        }
 
-    let is_mixed = 0 < arm.live_agents && arm.live_agents < outcome.nodes;
-    if is_mixed {
-        text += &format!(
-            " Of the live agents alone, {} had adopted, against a forecast of {:.0}.",
-            count(arm.adoption[rounds].live),
-            arm.live_forecast
+        let main = &self.outcome.arms[0];
+        let mut contrary = Vec::new();
+        if let Some(held) = main.forecast_held {
+            for arm in &self.outcome.arms {
+                if arm.forecast_held == Some(!held) {
+                    contrary.push(arm);
+                }
+            }
+        }
+
+        let mut text = format!(
+            "In a simulated society, the threshold forecast {}",
+            self.verdict(main)
         );
+        if let Some(first) = contrary.first() {
+            let names = listed(contrary.iter().map(|arm| &arm.name));
+            text += &format!(", but {} with {names}", self.verdict(first));
+        }
+        text + "." + self.doubts.mark()
     }
-    text + &caveats(arm)
+
+    fn no_conclusion(&self) -> Option<String> {
+        self.doubts.no_conclusion_about("the threshold forecast")
+    }
+
+    /// The finding of the main arm, and whatever qualifies it.
+    pub fn sentence(&self) -> String {
+        let outcome = self.outcome;
+        let arm = &outcome.arms[0];
+        let rounds = arm.rounds();
+        let adoption = format!(
+            "{rounds} rounds among {} nodes, {} of them live agents, {} had adopted",
+            count(outcome.nodes),
+            count(arm.live_agents),
+            final_share(outcome, arm)
+        );
+        if let Some(no_conclusion) = self.no_conclusion() {
+            return format!("{no_conclusion} After {adoption}.{}", caveats(arm));
+        }
+
+        let mut text = format!(
+            "The threshold forecast {}: after {adoption}, against a forecast of {}{}. The live \
+             curve was inside the forecast's band in {} of those rounds.",
+            self.verdict(arm),
+            final_forecast(arm),
+            self.doubts.mark(),
+            arm.rounds_in_band
+        );
+
+        let is_mixed = 0 < arm.live_agents && arm.live_agents < outcome.nodes;
+        if is_mixed {
+            text += &format!(
+                " Of the live agents alone, {} had adopted, against a forecast of {:.0}.",
+                count(arm.adoption[rounds].live),
+                arm.live_forecast
+            );
+        }
+        if arm.forecast_held.is_none() {
+            text += " A test needs a usable decision and an adopter, and a wide band cannot pass \
+                     agents among whom nothing spread.";
+        }
+        text + &caveats(arm)
+    }
+
+    /// A row for each arm, which sets its last round beside the forecast.
+    pub fn table(&self) -> TextTable {
+        let header = [
+            "arm",
+            "forecast",
+            "adopted",
+            "forecast (90% band)",
+            "correlation of stated and revealed",
+            "decisions",
+            "unusable",
+        ];
+
+        let mut rows = Vec::new();
+        for arm in &self.outcome.arms {
+            rows.push(vec![
+                arm.name.clone(),
+                self.verdict(arm).trim_start_matches("was ").to_owned(),
+                final_share(self.outcome, arm),
+                self.doubts.marked(final_forecast(arm)),
+                or_dash(arm.correlation.map(|value| format!("{value:.2}"))),
+                count(decisions(arm)),
+                count(unusable_decisions(arm)),
+            ]);
+        }
+
+        let text_columns = 2;
+        TextTable::new(&header, text_columns, rows)
+    }
 }
 
 /// The sentences that qualify an arm's finding, each with a space before it.
 fn caveats(arm: &ArmOutcome) -> String {
     let mut text = String::new();
-    if arm.forecast_held.is_none() {
-        text += " A test needs a usable decision and an adopter, and a wide band cannot pass \
-                 agents among whom nothing spread.";
-    }
     if arm.cut_feeds > 0 {
         text += &format!(
             " In {} turns the feed was cut to fit the budget of tokens.",
@@ -99,35 +167,6 @@ fn caveats(arm: &ArmOutcome) -> String {
         );
     }
     text
-}
-
-/// A row for each arm, which sets its last round beside the forecast.
-pub(crate) fn table(outcome: &SocietyOutcome) -> TextTable {
-    let header = [
-        "arm",
-        "forecast",
-        "adopted",
-        "forecast (90% band)",
-        "correlation of stated and revealed",
-        "decisions",
-        "unusable",
-    ];
-
-    let mut rows = Vec::new();
-    for arm in &outcome.arms {
-        rows.push(vec![
-            arm.name.clone(),
-            verdict(arm).trim_start_matches("was ").to_owned(),
-            final_share(outcome, arm),
-            final_forecast(arm),
-            or_dash(arm.correlation.map(|value| format!("{value:.2}"))),
-            count(decisions(arm)),
-            count(unusable_decisions(arm)),
-        ]);
-    }
-
-    let text_columns = 2;
-    TextTable::new(&header, text_columns, rows)
 }
 
 /// A column for each arm: how often each action was taken, and how many replies were of no use.

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::format::SocietyOutcomeV1;
 use super::{ArmOutcome, SocietyOutcome};
 use crate::llm::backend::message_tokens;
-use crate::present::society::sentence;
+use crate::present::doubts::Doubts;
+use crate::present::society::SocietyFinding;
 use crate::support::files::saved_json;
 use crate::testing::Trial;
 use crate::{Backend, Fault, Network, Reply, Request, Run, Study};
@@ -47,8 +48,7 @@ impl PlayedSociety {
     /// The same, with more `dials` in the mock's file.
     fn with_mock(dials: &str, settings: &str) -> Self {
         let personas = 60;
-        let study =
-            format!("reasks = 0\n[estimate]\nmax_iterations = 200\n{SOCIETY_TABLE}{settings}");
+        let study = format!("reasks = 0\n{SOCIETY_TABLE}{settings}");
         let trial = Trial::new(personas, "", &format!("{EAGER}{dials}"), &study);
 
         let outcome = trial.run_society();
@@ -57,6 +57,14 @@ impl PlayedSociety {
 
     fn main_arm(&self) -> &ArmOutcome {
         &self.outcome.arms[0]
+    }
+
+    fn sentence(&self) -> String {
+        let finding = SocietyFinding {
+            outcome: &self.outcome,
+            doubts: Doubts::default(),
+        };
+        finding.sentence()
     }
 
     fn report(&self) -> String {
@@ -156,7 +164,7 @@ fn agents_who_ignore_their_peers_spread_nothing_and_the_forecast_fails() {
 fn a_band_that_allows_no_spread_does_not_pass_agents_who_ignore_their_peers() {
     let played = PlayedSociety::with_mock(IGNORES_PEERS, "seed_share = 0.01\nrounds = 1");
 
-    let finding = sentence(&played.outcome);
+    let finding = played.sentence();
     assert_eq!(played.main_arm().forecast_held, None, "{finding}");
 }
 
@@ -165,7 +173,7 @@ fn other_nodes_do_not_hide_a_few_agents_who_ignore_their_peers() {
     let settings = "seed_share = 0.1\nlive_share = 0.08\nrounds = 6";
     let played = PlayedSociety::with_mock(IGNORES_PEERS, settings);
 
-    let finding = sentence(&played.outcome);
+    let finding = played.sentence();
     assert_eq!(played.main_arm().rounds_in_band, 6, "{finding}");
     assert_eq!(played.main_arm().forecast_held, Some(false), "{finding}");
 }
@@ -346,7 +354,7 @@ fn a_forecast_that_nothing_tried_is_not_tested() {
 fn cut_feeds_are_counted_and_told() {
     let played = PlayedSociety::new("rounds = 2\nprompt_tokens = 330");
 
-    let finding = sentence(&played.outcome);
+    let finding = played.sentence();
     assert!(played.main_arm().cut_feeds > 100, "{finding}");
     assert!(finding.contains("the feed was cut"), "{finding}");
 }

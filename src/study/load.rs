@@ -7,7 +7,6 @@ use super::file::StudyFile;
 use super::population::{self, Surroundings};
 use super::{Origin, Population, Study};
 use crate::conjoint::choices::design_faults;
-use crate::conjoint::experiment::Product;
 use crate::conjoint::persona::Persona;
 use crate::estimate::Covariates;
 use crate::language::Language;
@@ -65,6 +64,11 @@ impl Study {
         if let Some(settings) = society {
             study.society = Some(Arc::new(study.load_society(&settings)?));
         }
+
+        study.product_warning = study.find_products_out_of_range();
+        if let Some(warning) = &study.product_warning {
+            tracing::warn!("{}: {}", warning.code, warning.message);
+        }
         Ok(study)
     }
 
@@ -114,6 +118,7 @@ impl Study {
             survey: None,
             populations: populations.into(),
             products: Vec::new(),
+            product_warning: None,
             estimate: written.estimate,
             diffusion: written.diffusion,
             wants_audit: written.audit.is_some(),
@@ -126,34 +131,6 @@ impl Study {
             has_bundled_personas: persona_table.file.is_none(),
             language,
         })
-    }
-
-    fn load_products(&self) -> Result<Vec<Product>> {
-        let Self {
-            file, experiment, ..
-        } = self;
-        let in_diffusion = self
-            .diffusion
-            .as_ref()
-            .and_then(|diffusion| diffusion.products.as_ref());
-
-        match (in_diffusion, &experiment.products) {
-            (Some(_), Some(_)) => {
-                let error =
-                    Error::input("`products` is set under [experiment] too").remedy("keep one");
-                Err(file.blame("diffusion.products", error))
-            }
-            (Some(path), None) => experiment.read_products(&file.file("diffusion.products", path)?),
-            (None, Some(path)) => {
-                experiment.read_products(&file.file("experiment.products", path)?)
-            }
-            (None, None) if experiment.has_thresholds() => experiment.all_products(file),
-            (None, None) => {
-                // No product is needed, but a faulty prohibition should still be found now.
-                experiment.prohibitions(file)?;
-                Ok(Vec::new())
-            }
-        }
     }
 
     /// Checks that a population can be fitted.

@@ -7,6 +7,7 @@ mod imported;
 mod load;
 mod model;
 mod population;
+mod products;
 mod society;
 mod survey;
 
@@ -19,7 +20,7 @@ pub(crate) use population::{Origin, Population};
 use crate::audit::{AuditSettings, Observed};
 use crate::conjoint::experiment::{Experiment, Product};
 use crate::conjoint::persona::Persona;
-use crate::estimate::EstimateSettings;
+use crate::estimate::{EstimateSettings, Warning};
 use crate::language::Language;
 use crate::society::Society;
 use crate::spread::network::Network;
@@ -46,6 +47,8 @@ pub struct Study {
     pub(crate) survey: Option<Survey>,
     pub(crate) populations: Arc<[Population]>,
     pub(crate) products: Vec<Product>,
+    /// Present if any product lies outside the design's range.
+    pub(crate) product_warning: Option<Warning>,
     pub(crate) estimate: EstimateSettings,
     pub(crate) diffusion: Option<DiffusionSettings>,
     /// Whether `run` audits. Without an `[audit]` table, `audit` uses the defaults.

@@ -25,6 +25,8 @@ pub(in crate::audit) struct FittedArm {
     pub name: String,
     /// The fit, or why there is none.
     pub posterior: Result<Posterior, String>,
+    /// Whether the fit fails to predict the answers.
+    is_poor_fit: bool,
     gap_share: Option<f64>,
     checks: Vec<Check>,
 }
@@ -35,6 +37,7 @@ impl FittedArm {
         arm: &Arm,
         answers: Option<ArmAnswers>,
         fit: &dyn Fn(&Choices) -> Result<Posterior>,
+        is_poor_fit: &dyn Fn(&Posterior, &Choices) -> bool,
     ) -> Result<Self> {
         let Some(ArmAnswers { choices, checks }) = answers else {
             let reason = if arm.only_changes_temperature {
@@ -45,6 +48,7 @@ impl FittedArm {
             return Ok(Self {
                 name: arm.name.clone(),
                 posterior: Err(reason.to_owned()),
+                is_poor_fit: false,
                 gap_share: None,
                 checks: Vec::new(),
             });
@@ -69,6 +73,7 @@ impl FittedArm {
 
         Ok(Self {
             name: arm.name.clone(),
+            is_poor_fit: matches!(&posterior, Ok(fitted) if is_poor_fit(fitted, &answered)),
             posterior,
             gap_share: Some(gaps as f64 / tasks as f64),
             checks,
@@ -178,6 +183,16 @@ fn reason_for_doubt(arm: &FittedArm, control: &FittedArm) -> Option<String> {
         ));
     }
 
+    if arm.is_poor_fit || control.is_poor_fit {
+        let which = if control.is_poor_fit {
+            "as written"
+        } else {
+            "of this arm"
+        };
+        return Some(format!(
+            "The fit {which} did not predict the answers (poor-fit), so no conclusion can be drawn."
+        ));
+    }
     if !has_converged(arm) || !has_converged(control) {
         return Some("A fit did not converge; raise `max_iterations`.".to_owned());
     }

@@ -65,12 +65,16 @@ impl Stage for AuditStage {
 
     fn run(&self, context: &Context, results: &mut Results) -> Result<()> {
         let plan = AuditPlan::new(context.study)?;
-        results.audit = Some(plan.carry_out(context, &results.fitted)?);
+        let mut audit = plan.carry_out(context, &results.fitted)?;
+        audit.withhold_verdicts(&results.fitted);
+        results.audit = Some(audit);
         Ok(())
     }
 
     fn restore(&self, _: &Context, record: &[u8], results: &mut Results) -> Result<(), Defect> {
-        results.audit = Some(parse_record::<AuditV1>(record)?.into());
+        let mut audit = Audit::from(parse_record::<AuditV1>(record)?);
+        audit.withhold_verdicts(&results.fitted);
+        results.audit = Some(audit);
         Ok(())
     }
 

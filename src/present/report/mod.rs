@@ -14,10 +14,10 @@ use sections::SECTIONS;
 
 use crate::Result;
 use crate::audit::Audit;
-use crate::estimate::EstimateSettings;
+use crate::estimate::{EstimateSettings, Warning};
 use crate::fitted::Fitted;
 use crate::llm::backend::Sampling;
-use crate::society::SocietyOutcome;
+use crate::present::society::SocietyFinding;
 use crate::spread::sweep::{Spread, Sweep};
 
 /// The name of the page's file.
@@ -32,6 +32,10 @@ pub(crate) struct Report<'a> {
     pub fitted: &'a [Fitted],
     /// The index in `fitted` of the population that the others are set against.
     pub baseline: usize,
+    /// The name of the table that lists the products, unless they are all that the design allows.
+    pub products_file: Option<&'a str>,
+    /// The warning about products that lie outside the design's range.
+    pub product_warning: Option<&'a Warning>,
     pub estimate: &'a EstimateSettings,
     /// The populations that a model answered for. The others were read from files.
     pub surveyed: Vec<SurveyedPopulation<'a>>,
@@ -39,7 +43,7 @@ pub(crate) struct Report<'a> {
     /// The simulation's design and its results, if the study has one.
     pub spread: Option<(&'a Sweep<'a>, &'a Spread)>,
     pub audit: Option<&'a Audit>,
-    pub society: Option<&'a SocietyOutcome>,
+    pub society: Option<SocietyFinding<'a>>,
 }
 
 /// A population that a model answered for, and how the model was asked.

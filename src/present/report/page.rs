@@ -118,6 +118,11 @@ impl PageBlock {
         Self::Note(text.to_owned())
     }
 
+    /// Makes an aside of each of `notes`.
+    pub fn notes(notes: impl IntoIterator<Item = String>) -> impl Iterator<Item = Self> {
+        notes.into_iter().map(Self::Note)
+    }
+
     /// Shows a table that the terminal could print too.
     pub fn table(table: TextTable) -> Self {
         Self::Table(TableView {

@@ -5,15 +5,23 @@ use std::path::Path;
 use crate::audit::Audit;
 use crate::conjoint::experiment::percent;
 use crate::estimate::Evidence;
-use crate::fitted::{FitRecord, Fitted};
-use crate::present::{self, Text};
-use crate::society::SocietyOutcome;
+use crate::fitted::Fitted;
+use crate::present::doubts::Doubts;
+use crate::present::society::SocietyFinding;
+use crate::present::spread::SpreadFinding;
+use crate::present::{self, Text, scope};
 use crate::spread::sweep::{Spread, SpreadCell};
-use crate::support::stats::Interval;
+use crate::study::Study;
 use crate::support::words::{TextTable, count, or_dash, per_cent, per_cent_interval};
 
 /// Each population's headline figures.
-pub(crate) fn estimates(text: &mut Text, study_name: &str, fitted: &[Fitted]) {
+pub(crate) fn estimates(text: &mut Text, study: &Study, fitted: &[Fitted]) {
+    text.heading(format!("{}: estimates, with 90% intervals", study.name));
+    let doubts = Doubts::of(fitted).of_means();
+    if let Some(no_conclusion) = doubts.no_conclusion() {
+        text.paragraph(no_conclusion);
+    }
+
     let header = [
         "population",
         "answers",
@@ -24,8 +32,7 @@ pub(crate) fn estimates(text: &mut Text, study_name: &str, fitted: &[Fitted]) {
         "gaps",
         "R-hat",
     ];
-    let rows = fitted.iter().map(|fit| estimate_row(&fit.record)).collect();
-    text.heading(format!("{study_name}: estimates, with 90% intervals"));
+    let rows = fitted.iter().map(estimate_row).collect();
     text.table(TextTable::new(&header, 2, rows));
 
     for Fitted { record, .. } in fitted {
@@ -36,45 +43,79 @@ pub(crate) fn estimates(text: &mut Text, study_name: &str, fitted: &[Fitted]) {
             ));
         }
     }
+
+    if study.has_thresholds() {
+        text.paragraph(format!(
+            "{} {}",
+            scope::of_products(&study.products, study.products_file()),
+            scope::of_thresholds(fitted)
+        ));
+    }
+    // Without a social signal the table has no estimate to mark.
+    if study.experiment.social.is_some() {
+        notes(text, doubts.notes());
+    }
 }
 
-fn estimate_row(record: &FitRecord) -> Vec<String> {
-    let summary = &record.summary;
-    let threshold = summary.mean_threshold.map(|estimate| estimate.interval);
-    let importance = summary.social_importance.map(|estimate| estimate.interval);
+fn estimate_row(fit: &Fitted) -> Vec<String> {
+    let summary = &fit.record.summary;
+    let doubts = Doubts::of([fit]).of_means();
+    let threshold = scope::headline_threshold(fit).map(|interval| interval.to_string());
+    let importance = summary
+        .social_importance
+        .map(|estimate| per_cent_interval(estimate.interval));
     vec![
-        record.name.clone(),
+        fit.record.name.clone(),
         summary.evidence.name().to_owned(),
         count(summary.respondents),
-        or_dash(threshold.as_ref().map(Interval::to_string)),
-        or_dash(importance.map(per_cent_interval)),
+        or_dash(threshold.map(|cell| doubts.marked(cell))),
+        or_dash(importance.map(|cell| doubts.marked(cell))),
         or_dash(summary.none_share.map(|share| per_cent(share.observed))),
         count(summary.gaps),
         or_dash(summary.max_rhat.map(|rhat| format!("{rhat:.3}"))),
     ]
 }
 
-/// Each population's headline cell of the sweep.
-pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
-    let headlines = fitted
-        .iter()
-        .filter_map(|fit| spread.headline(&fit.record.name));
-    let cells: Vec<&SpreadCell> = headlines.collect();
-    let Some(first) = cells.first() else {
-        return;
-    };
+fn notes(text: &mut Text, notes: Vec<String>) {
+    for note in notes {
+        text.paragraph(note);
+    }
+}
 
-    // A lone population has nothing to be set against.
-    if fitted.len() == 1 {
-        let adoption = per_cent_interval(first.adoption);
-        text.blank_line();
-        text.line(format!(
-            "Simulated adoption, with {} seeding: {adoption}",
-            first.seeding
-        ));
-        return;
+/// Each population's headline cell of the sweep, or the baseline's own if there are no agents.
+pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
+    let finding = SpreadFinding::new(spread, fitted);
+    match finding.alone {
+        Some(cell) => spread_alone(text, spread, &finding, cell),
+        None => spread_with_agents(text, spread, &finding),
     }
 
+    if let Some(unshown) = finding.unshown_shares() {
+        text.paragraph(unshown);
+    }
+    notes(text, finding.doubts().notes());
+}
+
+fn spread_alone(text: &mut Text, spread: &Spread, finding: &SpreadFinding, cell: &SpreadCell) {
+    text.heading(format!(
+        "Simulated spread among {} alone ({} cascades)",
+        spread.baseline,
+        count(spread.cascades)
+    ));
+    if let Some(no_conclusion) = finding.no_conclusion() {
+        text.paragraph(no_conclusion);
+    }
+
+    let [adoption, ..] = finding.figures(cell);
+    text.line(format!(
+        "Simulated adoption, with {} seeding: {adoption}",
+        cell.seeding
+    ));
+    text.paragraph(format!("The interval is for {}.", finding.whom()));
+}
+
+fn spread_with_agents(text: &mut Text, spread: &Spread, finding: &SpreadFinding) {
+    let first = finding.agents[0];
     text.heading(format!(
         "Simulated spread with {} agents among {} ({} seeding; {} cascades)",
         percent(first.agent_share),
@@ -82,14 +123,15 @@ pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
         first.seeding,
         count(spread.cascades)
     ));
+    if let Some(no_conclusion) = finding.no_conclusion() {
+        text.paragraph(no_conclusion);
+    }
+
     let mut rows = Vec::new();
-    for cell in cells {
-        rows.push(vec![
-            cell.population.clone(),
-            per_cent_interval(cell.adoption),
-            format!("{:.2}", cell.amplification),
-            or_dash(cell.people_amplification.map(|ratio| format!("{ratio:.2}"))),
-        ]);
+    for cell in &finding.agents {
+        let mut row = vec![cell.population.clone()];
+        row.extend(finding.figures(cell));
+        rows.push(row);
     }
     let header = [
         "agents",
@@ -98,6 +140,7 @@ pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
         "amplification among people",
     ];
     text.table(TextTable::new(&header, 1, rows));
+    text.paragraph(format!("The intervals are for {}.", finding.whom()));
 }
 
 /// The checks on the answers, with the reason for each failure that no warning gives.
@@ -114,24 +157,27 @@ pub(crate) fn checks(text: &mut Text, fitted: &[Fitted]) {
     }
 }
 
-pub(crate) fn audit(text: &mut Text, audit: &Audit) {
-    for topic in present::audit::topics(audit) {
+pub(crate) fn audit(text: &mut Text, audit: &Audit, fitted: &[Fitted]) {
+    for topic in present::audit::topics(audit, fitted) {
         text.heading(topic.title);
         if !topic.lead.is_empty() {
             text.paragraph(topic.lead);
         }
         text.table(topic.table);
+        notes(text, topic.notes);
     }
 }
 
-pub(crate) fn society(text: &mut Text, outcome: &SocietyOutcome) {
-    text.heading(format!("Live society of {}", outcome.population));
-    text.paragraph(present::society::sentence(outcome));
-    text.table(present::society::table(outcome));
+pub(crate) fn society(text: &mut Text, finding: &SocietyFinding) {
+    text.heading(format!("Live society of {}", finding.outcome.population));
+    text.paragraph(finding.sentence());
+    text.table(finding.table());
+    notes(text, finding.doubts.notes());
 }
 
 /// Every warning, and the mark of mock answers.
-pub(crate) fn caveats(text: &mut Text, fitted: &[Fitted]) {
+pub(crate) fn caveats(text: &mut Text, study: &Study, fitted: &[Fitted]) {
+    text.warnings("the products", study.product_warning.as_slice());
     for fit in fitted {
         text.warnings(&fit.record.name, &fit.summary().warnings);
     }

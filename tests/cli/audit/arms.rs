@@ -2,6 +2,7 @@
 
 use super::{MEMORY, NO_FAULT, PROFILE, arms_with, card, mock_study, run_audit};
 use crate::llama::Llama;
+use crate::providers::lab::Lab;
 use crate::support::{Scratch, assert_contains, assert_near, number, population, study, warnings};
 
 /// The dials of a mock whose threshold rises when the prompt holds `cue`.
@@ -101,6 +102,26 @@ fn an_arm_that_many_refuse_is_not_tested() {
 
     assert_eq!(arms_with(&audit, "not tested"), ["count"]);
     assert_near(number(&audit, "/arms/1/gap_share"), 0.5, 0.1);
+}
+
+#[test]
+fn an_arm_whose_own_fit_fails_gets_no_verdict() {
+    let lab = Lab::new("openai-compatible", 30, "[audit]\narms = ['count']");
+    // The server follows a large share of riders, and guesses if it sees none written as such.
+    lab.server.behave(|call| {
+        let mut options = call.prompt().lines();
+        match options.find(|line| line.ends_with("80%") || line.ends_with("100%")) {
+            Some(option) => call.say(&option[..1]),
+            None => call.answer(),
+        }
+    });
+
+    let audit = run_audit(&lab.scratch);
+
+    let verdict = &audit["arms"][1]["verdict"];
+    assert_eq!(verdict["status"], "not tested");
+    let reason = verdict["reason"].as_str().unwrap();
+    assert_contains(reason, "The fit of this arm did not predict the answers");
 }
 
 #[test]

@@ -1,6 +1,12 @@
 //! The report: its figures, its controls, and text that must stay text.
 
 mod browser;
+mod doubts;
+mod headline;
+mod no_agents;
+mod products;
+mod response;
+mod shown;
 
 use std::fs;
 use std::path::Path;
@@ -99,7 +105,7 @@ fn every_figure_is_saved_with_its_data_and_hostile_text_stays_text() {
     let with_data = figures
         .iter()
         .filter(|path| path.with_extension("csv").exists());
-    assert_eq!(with_data.count(), 13);
+    assert_eq!(with_data.count(), 14);
 
     for path in figures.iter().chain(&pages) {
         let text = fs::read_to_string(path).unwrap();

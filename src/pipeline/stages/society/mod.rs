@@ -11,6 +11,7 @@ use crate::llm::driver::{Calls, Job};
 use crate::pipeline::accounts::{account, add_server_facts};
 use crate::pipeline::context::Context;
 use crate::pipeline::fit::finished_fits;
+use crate::present::society::SocietyFinding;
 use crate::present::terminal::check::CallForecast;
 use crate::society::format::SocietyOutcomeV1;
 use crate::society::{ArmOutcome, ArmScript, Background, Society, SocietyFits, SocietyOutcome};
@@ -241,12 +242,19 @@ fn play(context: &Context, fitted: &[Fitted]) -> Result<SocietyOutcome> {
     }
 
     let inputs = inputs_of(context, society, fitted);
-    let outcome = SocietyOutcome::new(
+    let mut outcome = SocietyOutcome::new(
         society,
         inputs.stamp.clone(),
         live.record.summary.evidence,
         arms,
     );
+    let finding = SocietyFinding::new(&outcome, &society.baseline, fitted);
+    if finding.doubts.forbid_verdict() {
+        for arm in &mut outcome.arms {
+            arm.forecast_held = None;
+        }
+    }
+
     outcome.write_adoption(&store.path(ADOPTION))?;
     outcome.write_agents(&store.path(AGENTS))?;
     outcome.write_opinions(&store.path(OPINIONS))?;

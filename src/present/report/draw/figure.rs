@@ -15,6 +15,9 @@ const LEGEND_LINE_HEIGHT: f64 = 20.0;
 /// The width of a legend's entry apart from its label: the swatch and the spaces.
 const LEGEND_ENTRY_PADDING: f64 = 34.0;
 const SWATCH_SIDE: f64 = 12.0;
+const FOOTNOTE_LINE_HEIGHT: f64 = 14.0;
+/// About the width of a character in a footnote's type.
+const FOOTNOTE_CHARACTER_WIDTH: f64 = 5.4;
 
 /// Some panels under one caption. `page.html` reads the names of its fields.
 #[derive(Serialize)]
@@ -24,6 +27,8 @@ pub(crate) struct Figure {
     caption: String,
     /// The kind of evidence, which a saved figure must carry with it.
     evidence: String,
+    /// What the marks in its labels mean, which it must carry too.
+    notes: Vec<String>,
     panels: Vec<FigurePanel>,
     legend: Vec<LegendEntry>,
     #[serde(skip)]
@@ -49,6 +54,7 @@ impl Figure {
             name: None,
             caption: caption.to_owned(),
             evidence: evidence.to_owned(),
+            notes: Vec::new(),
             panels: Vec::new(),
             legend: Vec::new(),
             has_paired_panels: false,
@@ -76,6 +82,11 @@ impl Figure {
     /// Adds a panel after the others.
     pub fn add_panel(&mut self, panel: FigurePanel) {
         self.panels.push(panel);
+    }
+
+    /// Explains the marks in the figure's labels.
+    pub fn add_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        self.notes.extend(notes);
     }
 
     /// Keeps the panels two to a row in the saved figure, however many there are.
@@ -149,15 +160,10 @@ impl Figure {
         sheet.height = GAP / 2.0;
         self.draw_panels(&mut sheet, columns);
         self.draw_legend(&mut sheet, width);
-        sheet.text_with(
-            Point::new(GAP, sheet.height + 14.0),
-            &self.evidence,
-            TextAnchor::Start,
-            Colour::Muted,
-            r#" font-size="11""#,
-        );
+        self.draw_notes(&mut sheet, width);
+        draw_footnote_line(&mut sheet, &self.evidence);
 
-        let height = sheet.height + GAP + 2.0;
+        let height = sheet.height + GAP / 2.0;
         let caption = escape(&self.caption);
         let body = sheet.body;
         format!(
@@ -211,6 +217,27 @@ impl Figure {
             x += width;
         }
     }
+
+    fn draw_notes(&self, sheet: &mut FigurePanel, sheet_width: f64) {
+        let characters = (sheet_width - 2.0 * GAP) / FOOTNOTE_CHARACTER_WIDTH;
+        for note in &self.notes {
+            for line in textwrap::wrap(note, characters as usize) {
+                draw_footnote_line(sheet, &line);
+            }
+        }
+    }
+}
+
+/// Writes a line of small type at the foot of `sheet`, which grows by it.
+fn draw_footnote_line(sheet: &mut FigurePanel, text: &str) {
+    sheet.height += FOOTNOTE_LINE_HEIGHT;
+    sheet.text_with(
+        Point::new(GAP, sheet.height),
+        text,
+        TextAnchor::Start,
+        Colour::Muted,
+        r#" font-size="11""#,
+    );
 }
 
 #[cfg(test)]

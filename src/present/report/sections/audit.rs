@@ -5,8 +5,9 @@ use crate::Result;
 use crate::audit::{ArmResult, Audit};
 use crate::conjoint::experiment::percent;
 use crate::present::audit::{
-    AuditTopic, arm_topics, card_topics, evidence_topics, influence_topics, probe_title,
+    AuditTopic, arm_topics, arms_scope, card_topics, evidence_topics, influence_topics, probe_title,
 };
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow, ReferenceLine};
 use crate::present::report::page::PageBlock;
@@ -33,12 +34,12 @@ fn build(report: &Report) -> Result<SectionContent> {
     if audit.arms.iter().any(|arm| arm.mean_threshold.is_some()) {
         blocks.push(PageBlock::Figure(arms_figure(report, audit)));
     }
-    add_topics(&mut blocks, arm_topics(audit));
+    add_topics(&mut blocks, arm_topics(audit, report.fitted));
     add_topics(&mut blocks, card_topics(audit));
     if !audit.probes.is_empty() {
         blocks.push(transcripts(audit));
     }
-    add_topics(&mut blocks, influence_topics(audit));
+    add_topics(&mut blocks, influence_topics(audit, report.fitted));
     add_topics(&mut blocks, evidence_topics(audit));
     Ok(SectionContent::new(blocks))
 }
@@ -57,6 +58,7 @@ fn add_topics(blocks: &mut Vec<PageBlock>, topics: Vec<AuditTopic>) {
             blocks.push(PageBlock::Paragraph(topic.lead));
         }
         blocks.push(PageBlock::table(topic.table));
+        blocks.extend(PageBlock::notes(topic.notes));
     }
 }
 
@@ -64,9 +66,10 @@ fn arms_figure(report: &Report, audit: &Audit) -> Figure {
     let caption = format!(
         "The same study with one thing changed, on a subsample, with 90% intervals. A star and a \
          solid dot mark an arm that moves the threshold by more than chance. Amplification is \
-         simulated with {} agents among {}.",
+         simulated with {} agents among {}. {}",
         percent(audit.agent_share),
-        audit.baseline
+        audit.baseline,
+        arms_scope(audit, report.fitted)
     );
     let mut figure = Figure::saved(
         FIGURE,
@@ -76,14 +79,26 @@ fn arms_figure(report: &Report, audit: &Audit) -> Figure {
     );
 
     figure.keep_panels_in_pairs();
+    let mut drawn_on = vec![audit.baseline.as_str()];
     for arms in audit.by_population() {
-        add_panel(&mut figure, report, arms, "mean threshold", |arm| {
-            arm.mean_threshold
-        });
-        add_panel(&mut figure, report, arms, "amplification", |arm| {
+        let population = arms[0].population.as_str();
+        drawn_on.push(population);
+
+        let doubts = Doubts::among(report.fitted, &[population]).of_means();
+        add_panel(
+            &mut figure,
+            report,
+            arms,
+            "mean threshold",
+            &doubts,
+            |arm| arm.mean_threshold,
+        );
+        let doubts = Doubts::among(report.fitted, &[population, &audit.baseline]);
+        add_panel(&mut figure, report, arms, "amplification", &doubts, |arm| {
             arm.amplification
         });
     }
+    figure.add_notes(Doubts::among(report.fitted, &drawn_on).notes());
     figure
 }
 
@@ -93,6 +108,7 @@ fn add_panel(
     report: &Report,
     arms: &[ArmResult],
     quantity: &str,
+    doubts: &Doubts,
     estimate_of: fn(&ArmResult) -> Option<Interval>,
 ) {
     let as_written = &arms[0];
@@ -122,7 +138,7 @@ fn add_panel(
         right_label: "as written",
     });
     let plot = ForestPlot {
-        title: &format!("{}: {quantity}", report.label(population)),
+        title: &doubts.marked(format!("{}: {quantity}", report.label(population))),
         rows: &rows,
         axis: &Axis::numbers(quantity, &ForestPlot::extent(&rows)),
         reference,

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::{ReportSection, SectionContent};
 use crate::Result;
 use crate::conjoint::experiment::percent;
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{DrawnTie, Figure, NetworkDrawing, Point, spring_layout};
 use crate::present::report::page::{Dropdown, PageBlock};
@@ -239,6 +240,7 @@ impl CascadeScene<'_> {
         for name in [self.sweep.baseline.name, agents] {
             figure.add_legend_entry(&self.report.label(name), self.report.colour(name));
         }
+        figure.add_notes(self.doubts(agents, self.agent_share).notes());
 
         let nobody = vec![false; self.network.nodes()];
         self.add_panel(&mut figure, agents, 0.0, &nobody, &pair.without_agents);
@@ -250,6 +252,15 @@ impl CascadeScene<'_> {
             &pair.with_agents,
         );
         figure
+    }
+
+    /// Returns the doubts about a cascade with this share of agents from `population`.
+    fn doubts(&self, population: &str, agent_share: f64) -> Doubts<'_> {
+        let mut populations = vec![self.sweep.baseline.name];
+        if agent_share > 0.0 {
+            populations.push(population);
+        }
+        Doubts::among(self.report.fitted, &populations)
     }
 
     fn add_panel(
@@ -266,7 +277,7 @@ impl CascadeScene<'_> {
             format!("{} agents", percent(agent_share))
         };
         let drawing = NetworkDrawing {
-            title: &title,
+            title: &self.doubts(population, agent_share).marked(title),
             positions: &self.positions,
             ties: &self.ties,
             is_agent,

@@ -2,6 +2,7 @@
 
 use super::{ReportSection, SectionContent, whole_per_cent};
 use crate::Result;
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow};
 use crate::present::report::page::PageBlock;
@@ -23,6 +24,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         &report.estimated_from(),
         &["population", "attribute", "mean", "low", "high"],
     );
+    figure.add_notes(Doubts::of(report.fitted).of_means().notes());
     let factors = report.fitted[0].measures().coding.factors;
     let axis = shared_axis(report);
 
@@ -40,7 +42,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         }
 
         let plot = ForestPlot {
-            title: &report.label(name),
+            title: &Doubts::of([fit]).of_means().marked(report.label(name)),
             rows: &rows,
             axis: &axis,
             reference: None,

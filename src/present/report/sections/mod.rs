@@ -9,6 +9,7 @@ mod comparisons;
 mod finding;
 mod importances;
 mod methods;
+mod response;
 mod society;
 mod spread;
 mod thresholds;
@@ -21,6 +22,7 @@ use crate::Result;
 pub(super) const SECTIONS: &[ReportSection] = &[
     finding::SECTION,
     thresholds::SECTION,
+    response::SECTION,
     importances::SECTION,
     spread::SECTION,
     cascade::SECTION,

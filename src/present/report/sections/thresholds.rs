@@ -2,10 +2,13 @@
 
 use super::{ReportSection, SectionContent, two_decimals, whole_per_cent};
 use crate::Result;
+use crate::fitted::Fitted;
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Colour, Figure, Plot, Point, Rectangle};
 use crate::present::report::page::PageBlock;
-use crate::support::words::{TextTable, per_cent_interval};
+use crate::present::scope;
+use crate::support::words::{TextTable, or_dash, per_cent_interval};
 
 pub(super) const SECTION: ReportSection = ReportSection {
     id: "thresholds",
@@ -26,6 +29,7 @@ const HEADROOM: f64 = 1.04;
 /// The shares of one population's thresholds.
 struct ThresholdHistogram<'a> {
     population: &'a str,
+    doubts: Doubts<'a>,
     /// The share at or below 0.
     at_once: f64,
     /// The share in each of the [`BINS`] from 0 to 1.
@@ -40,6 +44,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         if let Some(thresholds) = &fit.record.summary.thresholds {
             histograms.push(ThresholdHistogram {
                 population: &fit.record.name,
+                doubts: Doubts::of([fit]),
                 at_once: thresholds.first_exposure.mean,
                 between: merge_bins(&thresholds.bins),
                 never: thresholds.never.mean,
@@ -50,14 +55,21 @@ fn build(report: &Report) -> Result<SectionContent> {
         return Ok(SectionContent::default());
     }
 
-    Ok(SectionContent::new(vec![
+    let mut blocks = vec![
         PageBlock::paragraph(
             "A threshold is the share of someone's peers who must have adopted a product before \
              it beats having none.",
         ),
         PageBlock::Figure(figure(report, &histograms)),
-        PageBlock::table(table(report)),
-    ]))
+        PageBlock::table(means_table(report)),
+        PageBlock::Note(format!(
+            "{} The other figures here are for those who answered.",
+            scope::of_thresholds(report.fitted)
+        )),
+        PageBlock::table(shapes_table(report)),
+    ];
+    blocks.extend(PageBlock::notes(Doubts::of(report.fitted).notes()));
+    Ok(SectionContent::new(blocks))
 }
 
 fn figure(report: &Report, histograms: &[ThresholdHistogram]) -> Figure {
@@ -69,13 +81,15 @@ fn figure(report: &Report, histograms: &[ThresholdHistogram]) -> Figure {
         &report.estimated_from(),
         &["population", "bin", "from", "to", "share"],
     );
+    figure.add_notes(Doubts::of(report.fitted).notes());
     let top = (HEADROOM * tallest_bar(histograms)).min(1.0);
 
     for histogram in histograms {
         let name = histogram.population;
         let colour = report.colour(name);
         let y_axis = Axis::shares("share of cases", &[top]);
-        let mut plot = Plot::new(&report.label(name), threshold_axis(), y_axis);
+        let title = histogram.doubts.marked(report.label(name));
+        let mut plot = Plot::new(&title, threshold_axis(), y_axis);
 
         // The masses at 0 and 1 stand apart from the bins between them.
         let at_once = histogram.at_once;
@@ -141,10 +155,24 @@ fn tallest_bar(histograms: &[ThresholdHistogram]) -> f64 {
     tallest
 }
 
-fn table(report: &Report) -> TextTable {
+fn means_table(report: &Report) -> TextTable {
+    let mut rows = Vec::new();
+    for fit in report.fitted {
+        let doubts = Doubts::of([fit]).of_means();
+        let headline = scope::headline_threshold(fit).map(|interval| interval.to_string());
+        rows.push(vec![
+            report.label(&fit.record.name),
+            doubts.marked(or_dash(headline)),
+            doubts.marked(or_dash(mean_of_respondents(fit))),
+        ]);
+    }
+    let header = ["population", "mean threshold", "mean of these respondents"];
+    TextTable::new(&header, 1, rows)
+}
+
+fn shapes_table(report: &Report) -> TextTable {
     let header = [
         "population",
-        "mean threshold",
         "sd between respondents",
         "adopt at first exposure",
         "never adopt",
@@ -152,22 +180,27 @@ fn table(report: &Report) -> TextTable {
     ];
     let mut rows = Vec::new();
     for fit in report.fitted {
-        let record = &fit.record;
-        let Some(thresholds) = &record.summary.thresholds else {
+        let Some(thresholds) = &fit.record.summary.thresholds else {
             continue;
         };
-        let mean = match record.summary.mean_threshold {
-            Some(estimate) => estimate.interval.to_string(),
-            None => String::new(),
-        };
+        let doubts = Doubts::of([fit]);
         rows.push(vec![
-            report.label(&record.name),
-            mean,
-            two_decimals(thresholds.spread.mean),
-            per_cent_interval(thresholds.first_exposure),
-            per_cent_interval(thresholds.never),
-            per_cent_interval(thresholds.put_off_by_peers),
+            report.label(&fit.record.name),
+            doubts.marked(two_decimals(thresholds.spread.mean)),
+            doubts.marked(per_cent_interval(thresholds.first_exposure)),
+            doubts.marked(per_cent_interval(thresholds.never)),
+            doubts.marked(per_cent_interval(thresholds.put_off_by_peers)),
         ]);
     }
     TextTable::new(&header, 1, rows)
+}
+
+/// Writes the mean threshold of just those who answered.
+fn mean_of_respondents(fit: &Fitted) -> Option<String> {
+    let interval = fit.record.summary.mean_threshold?.interval;
+    // Imported part-worths bring no uncertainty, so their interval speaks only of the population.
+    if fit.posterior.diagnostics.is_none() {
+        return Some(format!("{:.3}", interval.mean));
+    }
+    Some(interval.to_string())
 }

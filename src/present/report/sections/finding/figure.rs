@@ -1,11 +1,12 @@
 //! The finding as a figure: each population's mean threshold, and its amplification.
 
-use super::PopulationEstimate;
 use crate::conjoint::experiment::percent;
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow, ReferenceLine};
 use crate::present::report::sections::{two_decimals, whole_per_cent};
-use crate::spread::sweep::SpreadCell;
+use crate::present::scope;
+use crate::present::spread::SpreadFinding;
 use crate::support::stats::Interval;
 
 /// The name under which the figure is saved.
@@ -14,33 +15,51 @@ pub(super) const NAME: &str = "finding";
 /// The axis of amplifications spans at least this much, however near to 1 they all are.
 const MIN_AMPLIFICATION_SPAN: f64 = 0.05;
 
-/// Draws the thresholds, and beside them the amplifications if agents were simulated.
-pub(super) fn draw(
-    report: &Report,
-    thresholds: &[PopulationEstimate],
-    agent_cells: &[&SpreadCell],
-) -> Figure {
-    let evidence = if agent_cells.is_empty() {
-        report.estimated_from()
-    } else {
-        report.simulated_from()
-    };
-    let mut figure = Figure::saved(
-        NAME,
-        "Dots are means, and lines are 90% intervals.",
-        &evidence,
-        &["quantity", "population", "mean", "low", "high"],
-    );
+/// One population's estimate of some quantity.
+struct PopulationEstimate<'a> {
+    population: &'a str,
+    interval: Interval,
+    doubts: Doubts<'a>,
+}
 
-    add_thresholds(&mut figure, report, thresholds);
-    if !agent_cells.is_empty() {
-        add_amplifications(&mut figure, report, agent_cells);
+/// Draws the thresholds, and beside them the amplifications that may get a verdict.
+pub(super) fn draw(report: &Report, spread: Option<&SpreadFinding>) -> Figure {
+    let spread = spread.filter(|spread| !spread.sound_agents().is_empty());
+
+    let mut caption = format!(
+        "Dots are means, and lines are 90% intervals. {}",
+        scope::of_thresholds(report.fitted)
+    );
+    let mut evidence = report.estimated_from();
+    if let Some(spread) = spread {
+        caption += &format!(" Amplification is for {}.", spread.whom());
+        evidence = report.simulated_from();
     }
+    let columns = ["quantity", "population", "mean", "low", "high"];
+    let mut figure = Figure::saved(NAME, &caption, &evidence, &columns);
+
+    add_thresholds(&mut figure, report);
+    if let Some(spread) = spread {
+        add_amplifications(&mut figure, report, spread);
+        figure.add_notes(spread.doubts().misfit_note());
+    }
+    figure.add_notes(Doubts::of(report.fitted).of_means().notes());
     figure
 }
 
-fn add_thresholds(figure: &mut Figure, report: &Report, thresholds: &[PopulationEstimate]) {
-    let rows = tabulate(figure, report, "mean threshold", thresholds);
+fn add_thresholds(figure: &mut Figure, report: &Report) {
+    let mut thresholds = Vec::new();
+    for fit in report.fitted {
+        if let Some(interval) = scope::headline_threshold(fit) {
+            thresholds.push(PopulationEstimate {
+                population: &fit.record.name,
+                interval,
+                doubts: Doubts::of([fit]).of_means(),
+            });
+        }
+    }
+    let rows = tabulate(figure, report, "mean threshold", &thresholds);
+
     let plot = ForestPlot {
         title: "Mean threshold",
         rows: &rows,
@@ -51,12 +70,14 @@ fn add_thresholds(figure: &mut Figure, report: &Report, thresholds: &[Population
     figure.add_panel(plot.draw());
 }
 
-fn add_amplifications(figure: &mut Figure, report: &Report, cells: &[&SpreadCell]) {
+fn add_amplifications(figure: &mut Figure, report: &Report, spread: &SpreadFinding) {
+    let cells = spread.sound_agents();
     let mut amplifications = Vec::new();
-    for cell in cells {
+    for cell in &cells {
         amplifications.push(PopulationEstimate {
             population: &cell.population,
             interval: cell.amplification,
+            doubts: spread.doubts_about(cell),
         });
     }
     let rows = tabulate(figure, report, "amplification", &amplifications);
@@ -102,11 +123,12 @@ fn tabulate(
         let name = estimate.population;
         let Interval { mean, low, high } = estimate.interval;
         figure.add_csv_row(&[quantity, name], &[mean, low, high]);
-        rows.push(ForestRow::new(
-            &report.label(name),
-            estimate.interval,
-            report.colour(name),
-        ));
+
+        let label = estimate.doubts.marked(report.label(name));
+        rows.push(ForestRow {
+            is_faint: estimate.doubts.forbid_verdict(),
+            ..ForestRow::new(&label, estimate.interval, report.colour(name))
+        });
     }
     rows
 }

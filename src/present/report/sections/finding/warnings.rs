@@ -40,6 +40,14 @@ fn findings_by_code(report: &Report) -> BTreeMap<String, Vec<PopulationFinding>>
         }
     }
 
+    if let Some(warning) = report.product_warning {
+        let finding = PopulationFinding {
+            population: "the products".to_owned(),
+            message: warning.message.clone(),
+        };
+        by_code.insert(warning.code.clone(), vec![finding]);
+    }
+
     if let Some(audit) = report.audit {
         for arms in audit.by_population() {
             if arms.iter().any(moves_threshold) {

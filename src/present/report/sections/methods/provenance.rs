@@ -30,8 +30,9 @@ fn describe_run(report: &Report) -> String {
     if let Some(audit) = report.audit {
         text += &describe_cost("audit", audit.cost_usd);
     }
-    if let Some(society) = report.society {
-        let cost_usd = society.arms.iter().map(|arm| arm.provenance.cost_usd).sum();
+    if let Some(society) = &report.society {
+        let arms = society.outcome.arms.iter();
+        let cost_usd = arms.map(|arm| arm.provenance.cost_usd).sum();
         text += &describe_cost("society", cost_usd);
     }
     text

@@ -30,11 +30,15 @@ fn describe(sweep: &Sweep, spread: &Spread) -> String {
         counted(spread.networks.len(), "network"),
         describe_sizes(spread)
     );
-    text += &format!(
-        " Agents took {} of the places among {}.",
-        listed(settings.agent_shares.iter().copied().map(percent)),
-        spread.baseline
-    );
+    if settings.agent_shares == [0.0] {
+        text += &format!(" Every node was drawn from {}.", spread.baseline);
+    } else {
+        text += &format!(
+            " Agents took {} of the places among {}.",
+            listed(settings.agent_shares.iter().copied().map(percent)),
+            spread.baseline
+        );
+    }
     text += &format!(
         " The seeds were {} of the nodes, with {} seeding.",
         percent(sweep.scenarios[0].seed_share),
@@ -57,6 +61,14 @@ fn describe(sweep: &Sweep, spread: &Spread) -> String {
          numbers; intervals resample {resampled}.",
         counted(settings.replicates, "replicate")
     );
+
+    if spread.with_sampling {
+        text += " Each replicate drew its nodes with its own Bayesian-bootstrap weights for the \
+                 respondents, so the intervals are for the populations that they were drawn from.";
+    } else {
+        text += " The intervals do not allow for who was sampled, so they are for these \
+                 respondents only.";
+    }
     text
 }
 

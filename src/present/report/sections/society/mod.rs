@@ -12,7 +12,7 @@ use crate::present::report::draw::{
     Axis, BandPoint, Colour, DrawnTie, Figure, NetworkDrawing, Plot, Point, spring_layout,
 };
 use crate::present::report::page::{Dropdown, PageBlock};
-use crate::present::society::{action_table, sentence, table, verdict};
+use crate::present::society::{SocietyFinding, action_table};
 use crate::society::{ArmOutcome, SocietyOutcome};
 use crate::support::stats::Interval;
 
@@ -38,6 +38,7 @@ const DOT_OPACITY: f64 = 0.6;
 /// A society's outcome, with what all its figures have in common.
 struct SocietySection<'a> {
     outcome: &'a SocietyOutcome,
+    finding: &'a SocietyFinding<'a>,
     /// The colour of the population that the live agents came from.
     colour: Colour,
     evidence: String,
@@ -53,12 +54,14 @@ struct ThresholdDot<'a> {
 }
 
 fn build(report: &Report) -> Result<SectionContent> {
-    let Some(outcome) = report.society else {
+    let Some(finding) = &report.society else {
         return Ok(SectionContent::default().with_script_data(SCRIPT_KEY, Value::Null));
     };
+    let outcome = finding.outcome;
     let main_arm = &outcome.arms[0];
     let section = SocietySection {
         outcome,
+        finding,
         colour: report.colour(&outcome.population),
         evidence: format!("A simulated society of {} agents.", outcome.evidence.name()),
         last_round: main_arm.adoption.len() - 1,
@@ -70,9 +73,9 @@ fn build(report: &Report) -> Result<SectionContent> {
             report.label(&outcome.population),
             outcome.product
         )),
-        PageBlock::Paragraph(sentence(outcome)),
+        PageBlock::Paragraph(finding.sentence()),
         PageBlock::Figure(section.adoption_figure()),
-        PageBlock::table(table(outcome)),
+        PageBlock::table(finding.table()),
         PageBlock::folded(
             "Actions, and replies that could not be used",
             vec![PageBlock::table(action_table(outcome))],
@@ -98,6 +101,7 @@ impl SocietySection<'_> {
         );
         figure.add_legend_entry("live society", self.colour);
         figure.add_legend_entry("threshold forecast (dashed, in its band)", Colour::Grid);
+        figure.add_notes(self.finding.doubts.notes());
 
         for arm in &self.outcome.arms {
             let mut live_line = Vec::new();
@@ -114,8 +118,9 @@ impl SocietySection<'_> {
                 figure.add_csv_row(&[&arm.name], &[x, live, mean, low, high]);
             }
 
+            let title = format!("{}: the forecast {}", arm.name, self.finding.verdict(arm));
             let mut plot = Plot::new(
-                &format!("{}: the forecast {}", arm.name, verdict(arm)),
+                &self.finding.doubts.marked(title),
                 Axis::counts("round", self.last_round),
                 Axis::all_shares("adoption"),
             );

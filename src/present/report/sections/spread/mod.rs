@@ -1,6 +1,7 @@
 //! Adoption against the share of agents and over time, for the product, policy and network that
 //! the reader picks.
 
+mod alone;
 mod explorer;
 
 use explorer::ExplorerData;
@@ -9,12 +10,14 @@ use serde_json::{Value, json};
 use super::{ReportSection, SectionContent};
 use crate::Result;
 use crate::conjoint::experiment::percent;
+use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, BandPoint, Figure, Plot, Point};
 use crate::present::report::page::{Dropdown, PageBlock};
+use crate::present::spread::SpreadFinding;
 use crate::spread::sweep::{Scenario, Spread, SpreadCell, Sweep};
 use crate::support::stats::Interval;
-use crate::support::words::{TextTable, count, or_dash, per_cent_interval};
+use crate::support::words::{TextTable, count};
 
 pub(super) const SECTION: ReportSection = ReportSection {
     id: "spread",
@@ -25,6 +28,15 @@ pub(super) const SECTION: ReportSection = ReportSection {
 
 const ADOPTION_FIGURE: &str = "adoption";
 const ROUNDS_FIGURE: &str = "rounds";
+const ADOPTION_COLUMNS: [&str; 6] = [
+    "population",
+    "seeding",
+    "agent_share",
+    "adoption",
+    "low",
+    "high",
+];
+const ROUNDS_COLUMNS: [&str; 5] = ["population", "seeding", "agent_share", "round", "adoption"];
 const SCRIPT_KEY: &str = "spread";
 const MAX_TABLE_ROWS: usize = 400;
 
@@ -33,6 +45,7 @@ struct SpreadSection<'a> {
     report: &'a Report<'a>,
     sweep: &'a Sweep<'a>,
     spread: &'a Spread,
+    finding: SpreadFinding<'a>,
     data: ExplorerData<'a>,
     /// The index of the share of agents that the curves and the table show.
     headline_share: usize,
@@ -49,12 +62,18 @@ fn build(report: &Report) -> Result<SectionContent> {
     let Some((sweep, spread)) = report.spread else {
         return Ok(SectionContent::default().with_script_data(SCRIPT_KEY, Value::Null));
     };
+    let Some(headline_share) = smallest_positive(&sweep.settings.agent_shares) else {
+        let blocks = alone::blocks(report, sweep, spread);
+        return Ok(SectionContent::new(blocks).with_script_data(SCRIPT_KEY, Value::Null));
+    };
+
     let section = SpreadSection {
         report,
         sweep,
         spread,
+        finding: SpreadFinding::new(spread, report.fitted),
         data: ExplorerData::new(sweep, spread),
-        headline_share: smallest_positive(&sweep.settings.agent_shares).unwrap_or(0),
+        headline_share,
     };
     Ok(SectionContent::new(section.blocks()).with_script_data(SCRIPT_KEY, json!(section.data)))
 }
@@ -75,6 +94,9 @@ impl SpreadSection<'_> {
             by_policy = PageBlock::folded(summary, vec![by_policy]);
         }
 
+        let mut table = vec![PageBlock::table(self.table())];
+        table.extend(PageBlock::notes(self.finding.doubts().notes()));
+
         let share = percent(self.agent_share());
         vec![
             PageBlock::Paragraph(self.introduction()),
@@ -88,7 +110,7 @@ impl SpreadSection<'_> {
             ),
             PageBlock::folded(
                 &format!("Amplification with {share} agents, as a table"),
-                vec![PageBlock::table(self.table())],
+                table,
             ),
         ]
     }
@@ -108,6 +130,7 @@ impl SpreadSection<'_> {
             text += " The figures show the first value of each optional axis, and the table all \
                      of them.";
         }
+        text += &format!(" The intervals are for {}.", self.finding.whom());
         text
     }
 
@@ -161,14 +184,7 @@ impl SpreadSection<'_> {
             "Final adoption against the share of agents, averaged over products and networks, \
              with 90% bands.",
             &self.report.simulated_from(),
-            &[
-                "population",
-                "seeding",
-                "agent_share",
-                "adoption",
-                "low",
-                "high",
-            ],
+            &ADOPTION_COLUMNS,
         );
         self.add_agents_to_legend(&mut figure);
 
@@ -197,7 +213,7 @@ impl SpreadSection<'_> {
             ROUNDS_FIGURE,
             &caption,
             &self.report.simulated_from(),
-            &["population", "seeding", "agent_share", "round", "adoption"],
+            &ROUNDS_COLUMNS,
         );
         self.add_agents_to_legend(&mut figure);
         self.add_baseline_to_legend(&mut figure);
@@ -221,15 +237,18 @@ impl SpreadSection<'_> {
 
     fn add_agents_to_legend(&self, figure: &mut Figure) {
         for agents in &self.sweep.agents {
-            let label = self.report.label(agents.name);
+            let doubts = Doubts::among(self.report.fitted, &[&self.spread.baseline, agents.name]);
+            let label = doubts.marked(self.report.label(agents.name));
             figure.add_legend_entry(&label, self.report.colour(agents.name));
         }
+        figure.add_notes(self.finding.doubts().notes());
     }
 
     fn add_baseline_to_legend(&self, figure: &mut Figure) {
         if self.data.shares.contains(&0.0) {
             let colour = self.report.colour(self.sweep.baseline.name);
-            figure.add_legend_entry("no agents (dashed)", colour);
+            let label = "no agents (dashed)".to_owned();
+            figure.add_legend_entry(&self.finding.baseline_doubts().marked(label), colour);
         }
     }
 
@@ -337,11 +356,7 @@ impl SpreadSection<'_> {
             for &axis in &axes {
                 row.push(values[axis].clone());
             }
-            row.push(per_cent_interval(cell.adoption));
-            row.push(format!("{:.2}", cell.amplification));
-            row.push(or_dash(
-                cell.people_amplification.map(|ratio| format!("{ratio:.2}")),
-            ));
+            row.extend(self.finding.figures(cell));
             rows.push(row);
         }
         TextTable::new(&header, text_columns, rows)
