@@ -130,29 +130,22 @@ fn population_and_subgroups(
 ) -> ValidityLevel {
     let mut evidence = Vec::new();
     for comparison in comparisons {
-        let Some(overall) = &comparison.thresholds else {
+        let (Some(overall), Some(difference)) =
+            (&comparison.thresholds, comparison.mean_threshold_difference)
+        else {
             continue;
         };
 
         let mut sentence = format!(
-            "The mean threshold of {} is off from people's by {}, and the Wasserstein distance is \
-             {:.3}.",
-            comparison.first.name, overall.mean_threshold.difference, overall.wasserstein.mean,
+            "The mean threshold of {} is off from people's by {difference}, allowing for who was \
+             sampled, and the Wasserstein distance is {:.3}.",
+            comparison.first.name, overall.wasserstein.mean,
         );
         if fits.misfits(&comparison.first.name) || fits.misfits(&comparison.second.name) {
             sentence += " That distance is in doubt (heterogeneity-misfit).";
         }
-        // A comparison lists its worst subgroup first.
-        for subgroup in &comparison.subgroups {
-            if !subgroup.small
-                && let Some(thresholds) = &subgroup.thresholds
-            {
-                sentence += &format!(
-                    " The worst subgroup ({}) is off by {}.",
-                    subgroup.name, thresholds.mean_threshold.difference
-                );
-                break;
-            }
+        if let Some(subgroups) = comparison.subgroup_sentence() {
+            sentence += &format!(" {subgroups}");
         }
         evidence.push(sentence);
     }

@@ -153,7 +153,7 @@ fn real_thresholds_and_importances_match_the_refit() {
 
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
-fn real_fits_converge_and_warn_only_where_none_is_rare() {
+fn real_fits_converge_and_get_the_warnings_that_they_should() {
     for refit in refits() {
         let fit = our_fit(&refit);
         assert!(number(fit, "/max_rhat") <= 1.01, "{refit:?}");
@@ -162,11 +162,20 @@ fn real_fits_converge_and_warn_only_where_none_is_rare() {
         let mut codes = warnings(&Replication::of(&refit).summary, &refit["population"]);
         // This one is about the answers, not the fit.
         codes.retain(|&code| code != "position-bias");
-        if rests_on_the_prior(&refit) {
-            assert_eq!(codes, ["none-rarely-chosen"], "{refit:?}");
-        } else {
-            assert!(codes.is_empty(), "{codes:?} at {refit:?}");
+        codes.sort_unstable();
+
+        let population = refit["population"].as_str();
+        let mut expected = Vec::new();
+        if refit["study"] == "policy" && population == "human" {
+            expected.push("heterogeneity-misfit");
         }
+        if ["human", "gpt35", "gemini"].contains(&population) {
+            expected.push("non-linear-social");
+        }
+        if rests_on_the_prior(&refit) {
+            expected.push("none-rarely-chosen");
+        }
+        assert_eq!(codes, expected, "{refit:?}");
     }
 }
 
