@@ -5,12 +5,19 @@ use crate::support::words::listed;
 
 /// This follows the name of a figure that `heterogeneity-misfit` puts in doubt.
 pub(super) const DOUBT_MARK: &str = "†";
+/// This follows the name of a figure that rests on a fit that failed its own checks.
+pub(super) const FAILED_MARK: &str = "‡";
 
 impl Comparison {
     /// Lists the notes on the main table.
     pub fn footnotes(&self) -> Vec<String> {
         let mut notes = Vec::new();
-        if self.is_shape_in_doubt() {
+        if self.has_failed_check() {
+            notes.push(format!(
+                "{FAILED_MARK} This rests on a fit that failed its own checks, so no conclusion \
+                 can be drawn from it."
+            ));
+        } else if self.is_shape_in_doubt() {
             let mut names = Vec::new();
             for side in self.sides() {
                 if side.has_heterogeneity_misfit {
@@ -48,7 +55,8 @@ impl Comparison {
 
         if let Some(adoption) = self.simulated_adoption {
             notes.push(format!(
-                "Adoption is simulated with everyone of one population, on {}.",
+                "Adoption is simulated with everyone of one population, on {}. Its interval speaks \
+                 of the populations that were sampled.",
                 adoption.networks
             ));
         }

@@ -1,6 +1,6 @@
 //! A comparison in tables, which are the same in the terminal and in the report.
 
-use super::footnotes::DOUBT_MARK;
+use super::footnotes::{DOUBT_MARK, FAILED_MARK};
 use super::paired::Paired;
 use super::{ComparedPopulation, Comparison, SubgroupComparison};
 use crate::estimate::Score;
@@ -68,7 +68,8 @@ impl ComparisonRows {
         let [first, second] =
             headlines.map(|mean| or_dash(mean.map(|mean| three_places(mean.mean))));
         let difference = or_dash(comparison.mean_threshold_difference.map(signed));
-        self.add("mean threshold", first, second, difference);
+        let name = comparison.marked_if_failed("mean threshold");
+        self.add(&name, first, second, difference);
         self.add_sides("its 90% interval", headlines.map(|mean| mean.map(range)));
 
         let marked = |name: &str| comparison.marked(name);
@@ -134,7 +135,8 @@ impl Comparison {
             } else {
                 name
             };
-            table.add_share(&format!("importance of {name}"), importance);
+            let name = self.marked_if_failed(&format!("importance of {name}"));
+            table.add_share(&name, importance);
         }
         table.add_choices(self);
         if let Some(adoption) = self.simulated_adoption {
@@ -168,8 +170,8 @@ impl Comparison {
             "n",
             "first",
             "second",
-            "difference",
-            "departure",
+            &self.marked_if_failed("difference"),
+            &self.marked_if_failed("departure"),
             &self.marked("distance"),
             "same choice",
         ];
@@ -189,8 +191,17 @@ impl Comparison {
 
     /// Names a figure that rests on the shape of the thresholds' distribution.
     fn marked(&self, name: &str) -> String {
-        if self.is_shape_in_doubt() {
+        if self.is_shape_in_doubt() && !self.has_failed_check() {
             format!("{name} {DOUBT_MARK}")
+        } else {
+            self.marked_if_failed(name)
+        }
+    }
+
+    /// Names any other figure that rests on the fits.
+    fn marked_if_failed(&self, name: &str) -> String {
+        if self.has_failed_check() {
+            format!("{name} {FAILED_MARK}")
         } else {
             name.to_owned()
         }

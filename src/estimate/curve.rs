@@ -4,10 +4,10 @@ use crate::conjoint::choices::Choices;
 use crate::conjoint::experiment::Coding;
 use crate::support::stats;
 
-/// If more shares than this were shown, the curve bends only at this many of their quantiles.
-const MAX_KNOTS: usize = 9;
-/// A curve needs a knot between its two ends.
-const MIN_KNOTS: usize = 3;
+/// If more shares than this were shown, the curve bends only at this many of them.
+const MAX_KNOTS: usize = 12;
+/// A curve needs its two ends.
+const MIN_KNOTS: usize = 2;
 
 /// A rising curve that is straight between its knots.
 ///
@@ -51,6 +51,11 @@ impl SocialCurve {
         self.knots.is_empty()
     }
 
+    /// Tells whether every share that was shown is sure to be a knot.
+    pub fn has_every_share(&self) -> bool {
+        self.knots.len() < MAX_KNOTS
+    }
+
     /// Returns `g(share)`.
     #[inline]
     pub fn value_at(&self, share: f64) -> f64 {
@@ -82,16 +87,14 @@ pub(super) fn knots_of(choices: &Choices, coding: &Coding) -> Option<Vec<f64>> {
     for choice in choices.all() {
         shown.extend(coding.shares(&choice.task));
     }
-    let shown = stats::sorted(&shown);
 
-    let mut knots = shown.clone();
+    let mut knots = stats::sorted(&shown);
     knots.dedup();
     if knots.len() > MAX_KNOTS {
-        let last = shown.len() - 1;
+        let last = knots.len() - 1;
         knots = (0..MAX_KNOTS)
-            .map(|knot| shown[knot * last / (MAX_KNOTS - 1)])
+            .map(|knot| knots[knot * last / (MAX_KNOTS - 1)])
             .collect();
-        knots.dedup();
     }
     (knots.len() >= MIN_KNOTS).then_some(knots)
 }

@@ -28,7 +28,8 @@ impl CurveEstimate {
         }
         // Part-worths from elsewhere have no draws to average over.
         posterior.diagnostics.as_ref()?;
-        let knots = knots_of(fitted, coding)?;
+        // Any two points lie on a line.
+        let knots = knots_of(fitted, coding).filter(|knots| knots.len() > 2)?;
         let likelihood = CurveLikelihood::new(posterior, coding, fitted, &knots)?;
         Self::by_newton_steps(knots, &likelihood)
     }

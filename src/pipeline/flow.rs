@@ -88,6 +88,7 @@ fn write_summary(context: &Context, results: &Results) -> Result<()> {
         seed: context.seed(),
         fitted: &results.fitted,
         spread: results.spread.as_ref(),
+        warnings: context.study.product_warning.as_slice(),
     })
 }
 

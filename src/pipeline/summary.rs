@@ -35,7 +35,7 @@ pub(super) fn summarise(context: &Context, results: &Results) -> Summary {
     let mut text = Text::default();
     shown::estimates(&mut text, context.study, fitted);
     if let Some(spread) = &results.spread {
-        shown::spread(&mut text, spread, fitted);
+        shown::spread(&mut text, context.study, spread, fitted);
     }
     shown::checks(&mut text, fitted);
     if let Some(audit) = &results.audit {

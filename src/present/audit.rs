@@ -23,7 +23,7 @@ pub(crate) fn topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTopic> {
     let mut topics = arm_topics(audit, fitted);
     topics.extend(influence_topics(audit, fitted));
     topics.extend(card_topics(audit));
-    topics.extend(evidence_topics(audit));
+    topics.extend(evidence_topics(audit, fitted));
     topics
 }
 
@@ -46,8 +46,8 @@ pub(crate) fn influence_topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTop
 }
 
 /// Returns the tables that set the study against outside data, where there is something to show.
-pub(crate) fn evidence_topics(audit: &Audit) -> Vec<AuditTopic> {
-    without_empty(vec![observed_topic(audit), scorecard_topic(audit)])
+pub(crate) fn evidence_topics(audit: &Audit, fitted: &[Fitted]) -> Vec<AuditTopic> {
+    without_empty(vec![observed_topic(audit), scorecard_topic(audit, fitted)])
 }
 
 /// Says in a sentence what the `arms` of one population show.
@@ -151,12 +151,12 @@ fn arm_topic(audit: &Audit, arms: &[ArmResult], fitted: &[Fitted]) -> AuditTopic
     ];
     let mut rows = Vec::new();
     for arm in arms {
-        rows.push(arm_row(arm, &own_doubts, &mixed_doubts));
+        rows.push(arm_row(arm, &arms[0], &own_doubts, &mixed_doubts));
     }
 
     let finding = own_doubts.no_conclusion();
     let mut notes = vec![arms_scope(audit, fitted)];
-    notes.extend(mixed_doubts.notes());
+    notes.extend(mixed_doubts.with_arms(arms).notes());
 
     AuditTopic {
         title: format!("Arms: {population}"),
@@ -172,8 +172,17 @@ fn arm_topic(audit: &Audit, arms: &[ArmResult], fitted: &[Fitted]) -> AuditTopic
 }
 
 /// The amplification rests on the baseline's fit too, so it has `mixed_doubts`.
-fn arm_row(arm: &ArmResult, own_doubts: &Doubts, mixed_doubts: &Doubts) -> Vec<String> {
+fn arm_row(
+    arm: &ArmResult,
+    control: &ArmResult,
+    own_doubts: &Doubts,
+    mixed_doubts: &Doubts,
+) -> Vec<String> {
+    let own_doubts = own_doubts.clone().with_arms([arm]);
+    let mixed_doubts = mixed_doubts.clone().with_arms([arm]);
     let doubts_of_means = own_doubts.clone().of_means();
+    let doubts_of_shift = doubts_of_means.clone().with_arms([control]);
+
     let threshold = arm.mean_threshold.map(|range| format!("{:.3}", range.mean));
     let shift = arm.shift.map(|shift| format!("{shift:+.3}"));
     let spread = arm.spread.map(|spread| format!("{spread:.3}"));
@@ -182,7 +191,7 @@ fn arm_row(arm: &ArmResult, own_doubts: &Doubts, mixed_doubts: &Doubts) -> Vec<S
         arm.arm.clone(),
         arm.verdict.as_ref().map(status_cell).unwrap_or_default(),
         or_dash(threshold.map(|cell| doubts_of_means.marked(cell))),
-        or_dash(shift.map(|cell| doubts_of_means.marked(cell))),
+        or_dash(shift.map(|cell| doubts_of_shift.marked(cell))),
         or_dash(spread.map(|cell| own_doubts.marked(cell))),
         or_dash(amplification.map(|cell| mixed_doubts.marked(cell))),
         arm_note(arm),
@@ -308,7 +317,7 @@ fn observed_topic(audit: &Audit) -> AuditTopic {
     }
 }
 
-fn scorecard_topic(audit: &Audit) -> AuditTopic {
+fn scorecard_topic(audit: &Audit, fitted: &[Fitted]) -> AuditTopic {
     let mut rows = Vec::new();
     for level in &audit.scorecard {
         let (outside_data, measurement) = if level.evidence.is_empty() {
@@ -328,6 +337,6 @@ fn scorecard_topic(audit: &Audit) -> AuditTopic {
         title: "Scorecard".to_owned(),
         lead: lead.to_owned(),
         table: TextTable::new(&["level", "outside data", "measurement"], 2, rows).with_remarks(),
-        notes: Vec::new(),
+        notes: Vec::from_iter(Doubts::of(fitted).no_conclusion()),
     }
 }

@@ -3,6 +3,7 @@
 //! A fit that failed its check forbids a verdict. A fit that misses how respondents differ still
 //! gives a mean, but not the shape of the thresholds, on which the spread depends.
 
+use crate::audit::ArmResult;
 use crate::fitted::Fitted;
 use crate::support::words::listed;
 
@@ -19,7 +20,9 @@ pub(crate) struct Doubts<'a> {
     poor_fits: Vec<&'a str>,
     /// Those whose fit failed only in that it did not converge.
     unconverged: Vec<&'a str>,
-    /// Those whose fit passed, but misses how their respondents differ.
+    /// The arms of an audit whose own fit failed.
+    failed_arms: Vec<&'a str>,
+    /// The populations whose fit passed, but misses how their respondents differ.
     misfits: Vec<&'a str>,
 }
 
@@ -55,6 +58,16 @@ impl<'a> Doubts<'a> {
         Self::of(fits.filter(|fit| names.contains(&fit.record.name.as_str())))
     }
 
+    /// Adds the doubts about the fits of these `arms`.
+    pub fn with_arms(mut self, arms: impl IntoIterator<Item = &'a ArmResult>) -> Self {
+        for arm in arms {
+            if arm.has_failed_fit && !self.failed_arms.contains(&arm.arm.as_str()) {
+                self.failed_arms.push(&arm.arm);
+            }
+        }
+        self
+    }
+
     /// Keeps only the doubts that bear on a mean threshold, an importance or the response to peers.
     pub fn of_means(mut self) -> Self {
         self.misfits.clear();
@@ -63,7 +76,12 @@ impl<'a> Doubts<'a> {
 
     /// Tells whether any of the fits failed its own check.
     pub fn forbid_verdict(&self) -> bool {
-        !self.poor_fits.is_empty() || !self.unconverged.is_empty()
+        self.failed().next().is_some()
+    }
+
+    fn failed(&self) -> impl Iterator<Item = &&'a str> {
+        let populations = self.poor_fits.iter().chain(&self.unconverged);
+        populations.chain(&self.failed_arms)
     }
 
     /// Says about which populations no conclusion can be drawn, and why, if there are any.
@@ -142,7 +160,7 @@ impl<'a> Doubts<'a> {
             notes.push(format!(
                 "{FAILED_MARK} This rests on a fit that failed its own checks ({}), so no \
                  conclusion can be drawn from it.",
-                listed(self.poor_fits.iter().chain(&self.unconverged))
+                listed(self.failed())
             ));
         }
         notes
@@ -171,6 +189,7 @@ mod tests {
             poor_fits: vec!["a"],
             unconverged: vec!["b", "c"],
             misfits: vec!["d"],
+            ..Doubts::default()
         };
         assert_eq!(
             doubts.no_conclusion().unwrap(),

@@ -1,12 +1,15 @@
 //! What a headline speaks of: whom its interval covers, and which products it averages.
 
 use crate::conjoint::experiment::Product;
+use crate::estimate::persona_count;
 use crate::fitted::Fitted;
 use crate::support::stats::Interval;
 use crate::support::words::{counted, listed};
 
 /// Products are named if there are no more than this.
 const MAX_PRODUCTS_NAMED: usize = 5;
+/// With fewer different personas than this, the allowance for who was sampled is too small.
+const AMPLE_PERSONAS: usize = 20;
 
 /// Whom an interval speaks of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,6 +106,38 @@ pub(crate) fn of_thresholds(fitted: &[Fitted]) -> String {
         "The intervals of the mean thresholds are"
     };
     format!("{subject} {}.", clauses.join(", and "))
+}
+
+/// Names the populations that have too few respondents for their intervals, if there are any.
+pub(crate) fn few_respondents(fitted: &[Fitted]) -> Option<String> {
+    let mut names = Vec::new();
+    for fit in fitted {
+        let is_few = persona_count(&fit.posterior.respondents) < AMPLE_PERSONAS;
+        if is_few && Scope::of_threshold(fit) == Scope::Population {
+            names.push(&fit.record.name);
+        }
+    }
+
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "Fewer than {AMPLE_PERSONAS} different respondents stand for {}, which makes the \
+         allowance for who was sampled too small.",
+        listed(names)
+    ))
+}
+
+/// Says whom the intervals of importances speak of.
+pub(crate) fn of_importances(fitted: &[Fitted]) -> String {
+    let mut sentence = format!(
+        "Intervals of importance are for {}",
+        Scope::Respondents.whom(fitted)
+    );
+    if fitted.iter().any(|fit| fit.posterior.diagnostics.is_none()) {
+        sentence += ", except that those of imported part-worths resample respondents";
+    }
+    sentence + "."
 }
 
 /// Says what a mean threshold averages. `file` names the table of `products`, if there is one.

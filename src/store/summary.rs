@@ -4,6 +4,7 @@ use std::fs;
 
 use super::Store;
 use super::format::StudySummaryV1;
+use crate::estimate::Warning;
 use crate::fitted::Fitted;
 use crate::spread::sweep::Spread;
 use crate::support::files;
@@ -17,6 +18,8 @@ pub(crate) struct StudySummary<'a> {
     pub seed: u64,
     pub fitted: &'a [Fitted],
     pub spread: Option<&'a Spread>,
+    /// The warnings that concern no one population.
+    pub warnings: &'a [Warning],
 }
 
 impl Store {

@@ -325,6 +325,11 @@ fn random_answers_get_no_verdict_and_no_gate() {
     assert_eq!(comparison["different"], Value::Null);
     assert_starts_with(words(&comparison, "/subgroup_sentence"), "No conclusion");
 
+    let text = scratch.run("compare out:a out:b").ok();
+    assert_contains(&text, "mean threshold ‡");
+    assert_contains(&text, "simulated adoption ‡");
+    assert_contains(&text, "‡ This rests on a fit that failed");
+
     // Any interval at all is inside this tolerance.
     assert_eq!(comparison["gate"], "inconclusive");
     assert_eq!(comparison["more_personas"], Value::Null);

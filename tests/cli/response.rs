@@ -1,6 +1,8 @@
 //! The response to peers: the test of the line, and the monotone curve from the study file to the
 //! spread.
 
+use serde_json::json;
+
 use crate::providers::lab::journal_records;
 use crate::support::{Scratch, assert_contains, number, population, study, warnings};
 
@@ -26,9 +28,8 @@ fn concave_study() -> Scratch {
 #[test]
 fn the_warning_leads_to_a_curve_that_lowers_thresholds_and_buys_nothing() {
     let scratch = concave_study();
-    scratch
-        .run("run study.toml")
-        .ok_with_notes(&["social_response = \"monotone\""]);
+    let stdout = scratch.run("run study.toml").ok();
+    assert_contains(&stdout, "\"monotone\"");
     let linear = scratch.json("out/summary.json");
     assert!(warnings(&linear, "people").contains(&"non-linear-social"));
     assert!(!warnings(&linear, "eager").contains(&"non-linear-social"));
@@ -46,11 +47,25 @@ fn the_warning_leads_to_a_curve_that_lowers_thresholds_and_buys_nothing() {
     let adoption = "/populations/eager/simulated_spread/adoption/mean";
     assert!(number(&curved, adoption) > number(&linear, adoption));
 
-    // Cascades start below the first share above 0 that was shown.
-    assert_eq!(curved["unshown_shares"]["widest_gap"][1], 0.2);
+    // Few of these thresholds lie below 20%, so the next gap moves adoption most.
+    assert_eq!(curved["unshown_shares"]["widest_gap"], json!([0.2, 0.5]));
     assert!(number(&curved, "/unshown_shares/allowed/0/adoption/0") < number(&curved, adoption));
     assert!(number(&curved, "/unshown_shares/allowed/0/adoption/1") > number(&curved, adoption));
-    assert_contains(&stdout, "7% and 13%");
+    assert_contains(&stdout, "30% and 40%");
+}
+
+#[test]
+fn two_levels_leave_the_whole_response_open() {
+    let scratch = concave_study();
+    let levels = "[0.0, 0.2, 0.5, 0.8, 1.0]";
+    let study = scratch.read("study.toml").replace(levels, "[0.1, 0.7]");
+    scratch.write("study.toml", study + MONOTONE);
+
+    let stdout = scratch.run("run study.toml").ok();
+
+    let summary = scratch.json("out/summary.json");
+    assert_eq!(summary["unshown_shares"]["widest_gap"], json!([0.1, 0.7]));
+    assert_contains(&stdout, "30% and 50%");
 }
 
 #[test]

@@ -219,3 +219,16 @@ fn only_run_renews_the_fits_of_the_first_release_and_it_buys_nothing() {
     assert!(scratch.path("stored/audit.json").exists());
     assert_eq!(journal_records(&scratch, "stored").len(), calls);
 }
+
+#[test]
+fn shards_of_stored_fits_make_no_allowance_that_earlier_shards_would_lack() {
+    let scratch = Scratch::from_fixture(SERVED_STUDY);
+    scratch
+        .run("simulate study.toml --out stored --shard 1/1")
+        .ok();
+    scratch.run("merge study.toml --out stored").ok();
+    assert!(scratch.json("stored/sweep.json")["with_sampling"].is_null());
+
+    scratch.run("run study.toml --out stored --offline").ok();
+    assert_eq!(scratch.json("stored/sweep.json")["with_sampling"], true);
+}

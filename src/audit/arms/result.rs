@@ -94,6 +94,8 @@ pub(crate) struct ArmResult {
     /// The standard deviation of respondents' mean thresholds.
     pub spread: Option<f64>,
     pub amplification: Option<Interval>,
+    /// Whether the arm's own fit failed its checks.
+    pub has_failed_fit: bool,
     /// A control that was fitted has no verdict.
     pub verdict: Option<Verdict>,
     pub checks: Vec<Check>,
@@ -120,6 +122,7 @@ impl ArmResult {
                 result.mean_threshold = Some(Interval::of(&posterior.mean_thresholds));
                 result.spread = threshold_spread(posterior, measures);
                 result.amplification = amplifications.next().copied();
+                result.has_failed_fit = arm.is_poor_fit || !has_converged(arm);
             }
 
             match (&arm.posterior, &control.posterior) {
@@ -150,6 +153,7 @@ impl ArmResult {
             shift: None,
             spread: None,
             amplification: None,
+            has_failed_fit: false,
             verdict: None,
             checks: arm.checks.clone(),
         }

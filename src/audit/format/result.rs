@@ -98,6 +98,8 @@ struct ArmResultV1 {
     shift: Option<Interval>,
     spread: Option<f64>,
     amplification: Option<Interval>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_failed_fit: bool,
     verdict: Option<VerdictV1>,
     checks: Vec<CheckV1>,
 }
@@ -112,6 +114,7 @@ impl From<&ArmResult> for ArmResultV1 {
             shift: result.shift,
             spread: result.spread,
             amplification: result.amplification,
+            has_failed_fit: result.has_failed_fit,
             verdict: result.verdict.as_ref().map(VerdictV1::from),
             checks: freeze(&result.checks),
         }
@@ -128,6 +131,7 @@ impl From<ArmResultV1> for ArmResult {
             shift: stored.shift,
             spread: stored.spread,
             amplification: stored.amplification,
+            has_failed_fit: stored.has_failed_fit,
             verdict: stored.verdict.map(Verdict::from),
             checks: thaw(stored.checks),
         }

@@ -46,7 +46,7 @@ pub(super) fn logit_model(
     model
 }
 
-/// There is no curve to fit if fewer than three shares were shown.
+/// There is no curve to fit if only one share was shown.
 fn curve_design(choices: &Choices, coding: &Coding, units: &[f64]) -> Option<CurveDesign> {
     let column = coding.social?;
     let knots = knots_of(choices, coding)?;

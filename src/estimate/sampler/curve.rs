@@ -1,8 +1,8 @@
 //! Metropolis moves for the curve `g` that turns a share of peers into the social column.
 //!
 //! The curve is held at its ends, and each value between them takes a random walk. Its rises from
-//! knot to knot have a Dirichlet prior whose mean is the straight line. Utilities are linear in each
-//! value, so a proposal costs only the logit's normalisation.
+//! knot to knot have a Dirichlet prior, with more weight for a wider gap. Utilities are linear in
+//! each value, so a proposal costs only the logit's normalisation.
 
 use super::lanes::{LANES, Lanes};
 use super::likelihood::{RespondentBlock, Rivals};
@@ -54,7 +54,9 @@ impl CurveDesign {
     fn log_prior(&self, values: &[f64], knot: usize, value: f64) -> f64 {
         let knots = &self.knots;
         let mean_gap = (knots[knots.len() - 1] - knots[0]) / (knots.len() - 1) as f64;
-        let log_density = |gap: f64, rise: f64| (gap / mean_gap - 1.0) * libm::log(rise);
+        // A weight below 1 would put a spike at no rise, in which the walk would stick.
+        let weight = |gap: f64| (gap / mean_gap).max(1.0);
+        let log_density = |gap: f64, rise: f64| (weight(gap) - 1.0) * libm::log(rise);
 
         log_density(knots[knot] - knots[knot - 1], value - values[knot - 1])
             + log_density(knots[knot + 1] - knots[knot], values[knot + 1] - value)

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::*;
+use crate::spread::network::Network;
 use crate::spread::sweep::{Crowd, DiffusionSettings, SpreadCell, Testbed};
 use crate::support::seed::Stream;
 
@@ -112,9 +113,10 @@ fn whole_population(recipe: SurveyRecipe, survey: &SimulatedSurvey) -> Posterior
     survey.import(&everyone)
 }
 
-/// Mixes a fifth of `agents` into `people` on three networks, as a study does by default.
-pub(super) fn mix(
+/// Mixes a fifth of `agents` into `people`, as a study does by default.
+fn mix(
     survey: &SimulatedSurvey,
+    networks: &[Network],
     people: &Posterior,
     agents: &Posterior,
     seed: u64,
@@ -125,13 +127,12 @@ pub(super) fn mix(
         traits: &[],
         rounding: None,
     };
-    let networks = Testbed::reference_networks(500, 3).unwrap();
     let settings = DiffusionSettings::default();
     let testbed = Testbed::on_networks(
         &survey.experiment,
         &survey.products,
         &settings,
-        &networks,
+        networks,
         Seed::new(seed),
     )
     .with_shares(&[0.2])
@@ -150,7 +151,11 @@ struct PopulationCheck {
     amplification: bool,
 }
 
-fn check_against_population(seed: u64, max_iterations: usize) -> PopulationCheck {
+fn check_against_population(
+    seed: u64,
+    networks: &[Network],
+    max_iterations: usize,
+) -> PopulationCheck {
     let mut stream = Seed::new(seed).named("population").stream();
     let mut sample = |seed: u64, lowest: f64, highest: f64| {
         let mean = uniform_between(lowest, highest, &mut stream);
@@ -171,7 +176,15 @@ fn check_against_population(seed: u64, max_iterations: usize) -> PopulationCheck
 
     // The truth averages out the luck of a run.
     let runs: Vec<SpreadCell> = (1..=4)
-        .map(|run| mix(&survey, &all_people, &all_agents, 1_000 * run + seed))
+        .map(|run| {
+            mix(
+                &survey,
+                networks,
+                &all_people,
+                &all_agents,
+                1_000 * run + seed,
+            )
+        })
         .collect();
     let adoption = stats::average(runs.iter().map(|run| run.adoption.mean));
     let amplification = stats::average(runs.iter().map(|run| run.amplification.mean));
@@ -181,7 +194,7 @@ fn check_against_population(seed: u64, max_iterations: usize) -> PopulationCheck
     let mean_threshold = stats::mean(&thresholds);
 
     let summary = survey.summarise(&people);
-    let spread = mix(&survey, &people, &agents, seed);
+    let spread = mix(&survey, networks, &people, &agents, seed);
     PopulationCheck {
         of_respondents: covers(summary.mean_threshold.unwrap().interval, mean_threshold),
         headline: covers(
@@ -194,10 +207,10 @@ fn check_against_population(seed: u64, max_iterations: usize) -> PopulationCheck
 }
 
 /// The shares of `studies` whose headline, adoption and amplification cover the population's.
-fn population_coverage(studies: u64, max_iterations: usize) -> [f64; 3] {
+fn population_coverage(studies: u64, networks: &[Network], max_iterations: usize) -> [f64; 3] {
     let checks: Vec<PopulationCheck> = (0..studies)
         .into_par_iter()
-        .map(|seed| check_against_population(seed, max_iterations))
+        .map(|seed| check_against_population(seed, networks, max_iterations))
         .collect();
     let share =
         |covered: fn(&PopulationCheck) -> bool| stats::share(checks.iter().map(covered)).unwrap();
@@ -214,7 +227,8 @@ fn population_coverage(studies: u64, max_iterations: usize) -> [f64; 3] {
 
 #[test]
 fn the_headline_and_the_spread_cover_the_population_in_a_few_studies() {
-    for share in population_coverage(20, 200) {
+    let networks = Testbed::reference_networks(500, 3).unwrap();
+    for share in population_coverage(20, &networks, 200) {
         assert!(share >= 0.75);
     }
 }
@@ -222,7 +236,18 @@ fn the_headline_and_the_spread_cover_the_population_in_a_few_studies() {
 #[test]
 #[ignore = "long"]
 fn long_the_headline_and_the_spread_cover_the_population_in_nine_studies_of_ten() {
-    for share in population_coverage(200, 40_000) {
+    let networks = Testbed::reference_networks(500, 3).unwrap();
+    for share in population_coverage(200, &networks, 40_000) {
+        assert!((0.85..=0.96).contains(&share));
+    }
+}
+
+/// Here the luck of a cascade adds little to an interval, so it cannot hide one that is too short.
+#[test]
+#[ignore = "long"]
+fn long_the_spread_on_one_large_network_covers_the_population_too() {
+    let networks = Testbed::reference_networks(10_000, 1).unwrap();
+    for share in population_coverage(200, &networks, 40_000) {
         assert!((0.85..=0.96).contains(&share));
     }
 }

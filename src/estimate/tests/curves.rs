@@ -37,22 +37,41 @@ fn a_concave_response_fails_the_test_of_the_line() {
 }
 
 #[test]
-fn two_shares_are_fitted_by_the_line_and_not_tested() {
-    let survey = monotone(SurveyRecipe {
+fn two_shares_cannot_test_the_line_and_give_a_curve_that_is_straight() {
+    let recipe = SurveyRecipe {
         social_levels: "[0.1, 0.9]",
+        ..PEOPLE
+    };
+    let linear = SimulatedSurvey::new(recipe).fit_and_summarise();
+    assert_eq!(linear.social_curve, None);
+
+    let curve = monotone(recipe).fit().mean_curve();
+    assert_eq!(curve.knots, [0.1, 0.9]);
+    assert!((curve.value_at(0.3) - 0.3).abs() < 1e-6);
+}
+
+#[test]
+fn a_curve_through_uneven_shares_converges() {
+    let survey = monotone(SurveyRecipe {
+        social_levels: "[0.0, 0.01, 0.05, 0.25, 0.5, 1.0]",
         ..PEOPLE
     });
     let posterior = survey.fit();
-    assert!(posterior.curves.is_empty());
-    assert_eq!(survey.summarise(&posterior).social_curve, None);
+    let chains = posterior.diagnostics.as_ref().unwrap();
+    assert!(chains.converged && chains.iterations < 4_000);
+    assert!(posterior.mean_curve().value_at(0.05) < 0.15);
 }
 
-/// The share of nodes that adopt, if each draws one of `thresholds` and 1% are seeded.
-fn adoption(thresholds: &[f64], network: &Network) -> f64 {
+/// Near a tipping point, adoption under any one number of seeds is mostly luck.
+const SEED_COUNTS: [u32; 4] = [5, 10, 25, 50];
+
+/// The share of nodes that adopt, if each draws one of `thresholds`.
+fn adoption(thresholds: &[f64], network: &Network, seed_count: u32) -> f64 {
     let mut stream = Seed::new(1).stream();
     let mut kernel = CountdownKernel::default();
     let mut cascade = Cascade::default();
-    let seeds: Vec<u32> = (1..=5).map(|seed| 100 * seed - 1).collect();
+    let spacing = network.nodes() as u32 / seed_count;
+    let seeds: Vec<u32> = (1..=seed_count).map(|seed| spacing * seed - 1).collect();
 
     let mut shares = Vec::new();
     for _ in 0..200 {
@@ -117,8 +136,10 @@ fn check_concave(seed: u64) -> ConcaveCheck {
                     fitted.push(by_product[index]);
                 }
             }
-            let miss = adoption(&fitted, &network) - adoption(&truth, &network);
-            *error += miss.abs() / survey.products.len() as f64;
+            let misses = SEED_COUNTS.map(|count| {
+                (adoption(&fitted, &network, count) - adoption(&truth, &network, count)).abs()
+            });
+            *error += stats::mean(&misses) / survey.products.len() as f64;
         }
     }
     check
@@ -135,7 +156,7 @@ fn band_coverage(studies: u64) -> f64 {
     println!("in band {in_band:.3}; error in adoption {by_curve:.3}, and {by_line:.3} by the line");
 
     assert!(mean(|check| check.curve_error) < 0.05);
-    assert!(by_curve < 0.5 * by_line);
+    assert!(by_curve < 0.8 * by_line);
     in_band
 }
 

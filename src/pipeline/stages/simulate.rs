@@ -124,9 +124,14 @@ pub(in crate::pipeline) fn plan<'a>(
         measures,
         baseline: fitted[baseline].crowd(),
         agents,
+        has_earlier_fit: fitted.iter().any(lacks_sampling_allowance),
         seed: Seed::new(context.seed()),
         stamp: stamp(fitted, settings, networks, context.seed()),
     })
+}
+
+fn lacks_sampling_allowance(fit: &Fitted) -> bool {
+    fit.record.summary.mean_threshold_with_sampling.is_none()
 }
 
 /// Results and shards hold this hash, so the order of its parts is frozen.

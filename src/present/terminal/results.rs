@@ -10,7 +10,7 @@ use crate::present::doubts::Doubts;
 use crate::present::society::SocietyFinding;
 use crate::present::spread::SpreadFinding;
 use crate::present::{self, Text, scope};
-use crate::spread::sweep::{Spread, SpreadCell};
+use crate::spread::sweep::{DiffusionSettings, Spread, SpreadCell};
 use crate::study::Study;
 use crate::support::words::{TextTable, count, or_dash, per_cent, per_cent_interval};
 
@@ -46,10 +46,12 @@ pub(crate) fn estimates(text: &mut Text, study: &Study, fitted: &[Fitted]) {
 
     if study.has_thresholds() {
         text.paragraph(format!(
-            "{} {}",
+            "{} {} {}",
             scope::of_products(&study.products, study.products_file()),
-            scope::of_thresholds(fitted)
+            scope::of_thresholds(fitted),
+            scope::of_importances(fitted)
         ));
+        notes(text, scope::few_respondents(fitted));
     }
     // Without a social signal the table has no estimate to mark.
     if study.experiment.social.is_some() {
@@ -76,23 +78,23 @@ fn estimate_row(fit: &Fitted) -> Vec<String> {
     ]
 }
 
-fn notes(text: &mut Text, notes: Vec<String>) {
+fn notes(text: &mut Text, notes: impl IntoIterator<Item = String>) {
     for note in notes {
         text.paragraph(note);
     }
 }
 
 /// Each population's headline cell of the sweep, or the baseline's own if there are no agents.
-pub(crate) fn spread(text: &mut Text, spread: &Spread, fitted: &[Fitted]) {
+pub(crate) fn spread(text: &mut Text, study: &Study, spread: &Spread, fitted: &[Fitted]) {
     let finding = SpreadFinding::new(spread, fitted);
     match finding.alone {
         Some(cell) => spread_alone(text, spread, &finding, cell),
         None => spread_with_agents(text, spread, &finding),
     }
 
-    if let Some(unshown) = finding.unshown_shares() {
-        text.paragraph(unshown);
-    }
+    let settings = study.diffusion.as_ref();
+    notes(text, settings.and_then(DiffusionSettings::few_replicates));
+    notes(text, finding.unshown_shares());
     notes(text, finding.doubts().notes());
 }
 

@@ -3,6 +3,10 @@
 //! A resample takes *one* replicate, which is one posterior draw, and resamples the networks. It
 //! does not average over replicates, so more of them sharpen an interval's ends but never narrow
 //! it.
+//!
+//! On large networks the resamples bunch at the replicates' own values, and the middle 90% of 20
+//! values hold a further one only eight times in ten. So an interval is at least as wide as the
+//! range that would hold a further replicate nine times in ten.
 
 use super::Sweep;
 use crate::support::seed::Draw;
@@ -16,6 +20,8 @@ const RESAMPLES: usize = 1_000;
 pub(super) struct NetworkBootstrap {
     indices: Vec<usize>,
     resamples: Vec<Vec<usize>>,
+    /// Each replicate's samples, on all the networks.
+    replicates: Vec<Vec<usize>>,
 }
 
 impl NetworkBootstrap {
@@ -34,8 +40,12 @@ impl NetworkBootstrap {
             }
             resamples.push(resample);
         }
+
+        let indices = 0..networks * replicates;
+        let on_all_networks = |replicate| (replicate..indices.end).step_by(replicates).collect();
         Self {
-            indices: (0..networks * replicates).collect(),
+            replicates: (0..replicates).map(on_all_networks).collect(),
+            indices: indices.collect(),
             resamples,
         }
     }
@@ -44,8 +54,10 @@ impl NetworkBootstrap {
     pub fn of_one_network(sweep: &Sweep, network: usize) -> Self {
         let replicates = sweep.settings.replicates;
         let indices = network * replicates..(network + 1) * replicates;
+        let alone: Vec<Vec<usize>> = indices.clone().map(|index| vec![index]).collect();
         Self {
-            resamples: indices.clone().map(|index| vec![index]).collect(),
+            resamples: alone.clone(),
+            replicates: alone,
             indices: indices.collect(),
         }
     }
@@ -70,23 +82,36 @@ impl NetworkBootstrap {
     /// Gives a statistic of all the samples, with the interval of the resamples that define it.
     fn interval(&self, statistic: &dyn Fn(&[usize]) -> Option<f64>) -> Option<Interval> {
         let estimate = statistic(&self.indices)?;
-        let mut draws = Vec::with_capacity(self.resamples.len());
-        for resample in &self.resamples {
-            if let Some(draw) = statistic(resample)
-                && draw.is_finite()
-            {
-                draws.push(draw);
-            }
-        }
-
+        let draws = finite_values(statistic, &self.resamples);
         if !estimate.is_finite() || draws.is_empty() {
             return None;
         }
-        Some(Interval {
+
+        let mut interval = Interval {
             mean: estimate,
             ..Interval::of(&draws)
-        })
+        };
+        let by_replicate = stats::sorted(&finite_values(statistic, &self.replicates));
+        if by_replicate.len() > 1 {
+            interval.low = interval.low.min(predictive_quantile(&by_replicate, 0.05));
+            interval.high = interval.high.max(predictive_quantile(&by_replicate, 0.95));
+        }
+        Some(interval)
     }
+}
+
+/// Computes a statistic of each set of samples, where it is defined.
+fn finite_values(statistic: &dyn Fn(&[usize]) -> Option<f64>, sets: &[Vec<usize>]) -> Vec<f64> {
+    let values = sets.iter().filter_map(|indices| statistic(indices));
+    values.filter(|value| value.is_finite()).collect()
+}
+
+/// Returns the point below which a further value falls with this `probability` (R's type 6), as far
+/// as two or more `ordered` values reach.
+fn predictive_quantile(ordered: &[f64], probability: f64) -> f64 {
+    let count = ordered.len() as f64;
+    let rank = (probability * (count + 1.0)).clamp(1.0, count);
+    stats::quantile(ordered, (rank - 1.0) / (count - 1.0))
 }
 
 /// Averages the samples at these indices. One that is NaN is a share of nobody, and is left out.

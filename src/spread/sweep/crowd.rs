@@ -86,7 +86,7 @@ impl Crowd<'_> {
         }
     }
 
-    /// Lists the gaps in the fitted curve. The line has none.
+    /// Lists the stretches of the fitted curve in which no share was shown. The line has none.
     pub fn gaps(&self) -> Vec<ShareGap> {
         let curve = self.posterior.curve(0);
         if curve.is_line() {
@@ -94,8 +94,15 @@ impl Crowd<'_> {
         }
         let mut ends = [&[0.0], curve.knots.as_slice(), &[1.0]].concat();
         ends.dedup();
-        let pairs = ends.array_windows();
-        pairs.map(|&[from, to]| ShareGap { from, to }).collect()
+
+        let mut gaps = Vec::new();
+        for &[from, to] in ends.array_windows() {
+            let is_between_knots = curve.knots.contains(&from) && curve.knots.contains(&to);
+            if curve.has_every_share() || !is_between_knots {
+                gaps.push(ShareGap { from, to });
+            }
+        }
+        gaps
     }
 
     fn rounded_gaps(&self) -> Vec<(ShareGap, f64)> {

@@ -66,7 +66,7 @@ pub(crate) fn merge_shards(
         }
     }
 
-    spread.unshown = UnshownShares::of(sweep)?;
+    spread.unshown = UnshownShares::of(sweep, &spread)?;
 
     write_amplification(&tables.amplification, &spread.cells)?;
     cascade_table.finish()?;

@@ -47,6 +47,8 @@ const MIN_SAMPLES: usize = 10;
 /// With fewer replicates than this, weights for who was sampled would move a mean more than they
 /// would widen its interval.
 const MIN_WEIGHTED_REPLICATES: usize = 5;
+/// The range of fewer replicates than this holds a further one less than nine times in ten.
+const AMPLE_REPLICATES: usize = 20;
 
 /// Everything that the cascades of a sweep depend on.
 pub(crate) struct Sweep<'a> {
@@ -59,6 +61,9 @@ pub(crate) struct Sweep<'a> {
     pub baseline: Crowd<'a>,
     /// The populations that are mixed in.
     pub agents: Vec<Crowd<'a>>,
+    /// Whether the first release made any of the fits. A sweep on those goes without weights for
+    /// who was sampled, since it may join that release's shards.
+    pub has_earlier_fit: bool,
     pub seed: Seed,
     /// A hash of every input, which stamps the shards and the result.
     pub stamp: String,
@@ -83,6 +88,20 @@ pub(crate) struct SweepCell {
     pub policy: usize,
 }
 
+impl DiffusionSettings {
+    /// Says that the intervals are too narrow for a population, if there are too few replicates.
+    pub fn few_replicates(&self) -> Option<String> {
+        if self.replicates >= AMPLE_REPLICATES {
+            return None;
+        }
+        Some(format!(
+            "To allow in full for who was sampled, raise `replicates` from {} to \
+             {AMPLE_REPLICATES}.",
+            self.replicates
+        ))
+    }
+}
+
 impl Sweep<'_> {
     /// Says why the intervals cannot be trusted, if they rest on too few samples.
     pub fn shortage(&self) -> Option<String> {
@@ -98,7 +117,7 @@ impl Sweep<'_> {
 
     /// Tells whether the intervals allow for who was sampled.
     pub fn allows_for_sampling(&self) -> bool {
-        self.settings.replicates >= MIN_WEIGHTED_REPLICATES
+        self.settings.replicates >= MIN_WEIGHTED_REPLICATES && !self.has_earlier_fit
     }
 
     /// Returns how likely a node is to draw each respondent of `crowd` in one replicate.

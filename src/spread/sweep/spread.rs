@@ -70,6 +70,18 @@ impl Spread {
         self.cells.len()
     }
 
+    /// Returns a population's headline cell. With no agents at all, only the baseline has one.
+    pub fn cell_of(&self, population: &str) -> Option<SpreadCell> {
+        let has_agents = self.cells.iter().any(|cell| cell.agent_share > 0.0);
+        if has_agents || population != self.baseline {
+            return self.headline(population).cloned();
+        }
+        Some(SpreadCell {
+            population: self.baseline.clone(),
+            ..self.cells.first()?.clone()
+        })
+    }
+
     /// Finds the cell that headlines a population.
     ///
     /// It is that of the first scenario and policy, at the smallest share of agents above 0.

@@ -107,6 +107,7 @@ impl Testbed {
             measures: &self.measures,
             baseline,
             agents,
+            has_earlier_fit: false,
             seed: self.seed,
             stamp: String::new(),
         }

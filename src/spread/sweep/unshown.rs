@@ -5,7 +5,7 @@
 //! sweeps with the thresholds pushed to those ends give the range of results that the answers allow.
 
 use super::crowd::{Rounding, ShareGap};
-use super::{Crowd, SpreadCell, Sweep};
+use super::{Crowd, Spread, SpreadCell, Sweep};
 use crate::Result;
 
 /// Each of the small sweeps has at most this many replicates.
@@ -46,11 +46,16 @@ impl Bounds {
             high: values.fold(f64::NEG_INFINITY, f64::max),
         }
     }
+
+    fn include(&mut self, value: f64) {
+        self.low = self.low.min(value);
+        self.high = self.high.max(value);
+    }
 }
 
 impl UnshownShares {
     /// Finds the range of results, if any population has a fitted curve and the range matters.
-    pub fn of(sweep: &Sweep) -> Result<Option<Self>> {
+    pub fn of(sweep: &Sweep, spread: &Spread) -> Result<Option<Self>> {
         let crowds = sweep.agents.iter().chain([&sweep.baseline]);
         let mut gaps: Vec<ShareGap> = Vec::new();
         for gap in crowds.flat_map(Crowd::gaps) {
@@ -66,9 +71,17 @@ impl UnshownShares {
         let agent_share = shares.filter(|&share| share > 0.0).reduce(f64::min);
         let agent_share = agent_share.unwrap_or(0.0);
 
-        let allowed = allowed_results(sweep, agent_share, None)?;
+        let mut allowed = allowed_results(sweep, agent_share, None)?;
         if !allowed.iter().any(AllowedResults::matters) {
             return Ok(None);
+        }
+
+        // The small sweeps have luck of their own, which could leave out the headline's figures.
+        for results in &mut allowed {
+            let headline = spread.headline(&results.population);
+            let cell = headline.unwrap_or(&spread.cells[0]);
+            results.adoption.include(cell.adoption.mean);
+            results.amplification.include(cell.amplification.mean);
         }
 
         let mut widest_gap = gaps[0];

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::FORMAT;
 use super::fit::CollectionV1;
-use crate::estimate::PopulationSummary;
+use crate::estimate::{PopulationSummary, Warning};
 use crate::spread::sweep::format::{SpreadCellV1, UnshownSharesV1};
 use crate::store::StudySummary;
 use crate::support::stats::Interval;
@@ -23,6 +23,10 @@ pub(in crate::store) struct StudySummaryV1<'a> {
     sweep_hash: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unshown_shares: Option<UnshownSharesV1>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    spread_with_sampling: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [Warning],
 }
 
 #[derive(Serialize)]
@@ -46,13 +50,13 @@ impl<'a> From<&StudySummary<'a>> for StudySummaryV1<'a> {
             let record = &fitted.record;
             let headline = summary
                 .spread
-                .and_then(|spread| spread.headline(&record.name));
+                .and_then(|spread| spread.cell_of(&record.name));
             let entry = PopulationEntryV1 {
                 summary: fitted.summary(),
                 collection: CollectionV1::from(&record.collection),
                 checks: record.checks.iter().map(CheckV1::from).collect(),
                 mean_threshold_by_repeat: &record.repeats,
-                simulated_spread: headline.map(SpreadCellV1::from),
+                simulated_spread: headline.as_ref().map(SpreadCellV1::from),
                 inputs_hash: &record.stamp,
             };
             populations.insert(record.name.as_str(), entry);
@@ -69,6 +73,8 @@ impl<'a> From<&StudySummary<'a>> for StudySummaryV1<'a> {
                 .spread
                 .and_then(|spread| spread.unshown.as_ref())
                 .map(Into::into),
+            spread_with_sampling: summary.spread.is_some_and(|spread| spread.with_sampling),
+            warnings: summary.warnings,
         }
     }
 }

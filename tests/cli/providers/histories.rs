@@ -87,6 +87,20 @@ fn another_fit_costs_no_call_until_the_thresholds_are_drawn_again() {
 }
 
 #[test]
+fn a_monotone_response_outdates_the_thresholds_that_the_line_gave() {
+    let lab = played();
+    lab.scratch.run(RUN).ok();
+    lab.scratch.run("run study.toml --redraw").ok();
+    lab.edit("[estimate]", "[estimate]\nsocial_response = 'monotone'");
+
+    let kept = lab.scratch.run(RUN);
+    kept.ok_with_notes(&["keeps the thresholds"]);
+
+    lab.scratch.run("run study.toml --redraw").ok();
+    assert_lacks(&lab.scratch.run(RUN).stderr, "keeps the thresholds");
+}
+
+#[test]
 fn a_society_whose_members_change_is_not_played_again_without_a_word() {
     let changes = [
         ("study.toml", "live_share = 0.5", "live_share = 0.6"),

@@ -2,12 +2,12 @@
 
 use super::shown::Shown;
 use crate::support::{
-    Row, Scratch, assert_contains, assert_lacks, assert_near, figure, population, study,
+    Row, Scratch, assert_contains, assert_lacks, assert_near, figure, number, population, study,
 };
 
 const DIFFUSION: &str = "
     [diffusion]
-    networks = [{ generator = 'clustered', nodes = 60, count = 2 }]
+    networks = [{ generator = 'clustered', nodes = 70, count = 2 }]
     seeding = ['random', 'degree']
     seed_share = [0.1, 0.2]
     replicates = 6
@@ -36,6 +36,13 @@ fn with_no_share_of_agents_the_spread_among_people_is_shown() {
         let whole = 100.0 * figure(&cells[0], "adoption");
         let sentence = format!("Among people (mock) alone, {whole:.0}% (90% interval");
         assert_contains(&shown.section("finding"), &sentence);
+
+        assert_contains(&shown.terminal, "raise `replicates` from 6 to 20");
+
+        let summary = scratch.json("out/summary.json");
+        let stored = "/populations/people/simulated_spread/adoption/mean";
+        assert_near(100.0 * number(&summary, stored), whole, 1e-3);
+        assert_eq!(summary["spread_with_sampling"], true);
 
         let section = shown.section("spread");
         for cell in &cells {

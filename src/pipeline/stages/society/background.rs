@@ -232,7 +232,15 @@ fn thresholds_memo(study: &Study, society: &Society, baseline: &Fitted) -> Memo 
         covariate_values,
         imported_partworths,
     );
-    let inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
+    let mut inputs = fingerprint(&(baseline.choices_stamp(), &posterior.respondents, model));
+
+    // These are named only where they apply, so that the first release's keys stand.
+    if !posterior.curves.is_empty() {
+        inputs += ", under a monotone response";
+    }
+    if baseline.record.summary.repeat_weight.is_some() {
+        inputs += ", with repeats weighted";
+    }
 
     Memo {
         population: "(society)",

@@ -40,7 +40,7 @@ fn build(report: &Report) -> Result<SectionContent> {
         blocks.push(transcripts(audit));
     }
     add_topics(&mut blocks, influence_topics(audit, report.fitted));
-    add_topics(&mut blocks, evidence_topics(audit));
+    add_topics(&mut blocks, evidence_topics(audit, report.fitted));
     Ok(SectionContent::new(blocks))
 }
 
@@ -98,7 +98,8 @@ fn arms_figure(report: &Report, audit: &Audit) -> Figure {
             arm.amplification
         });
     }
-    figure.add_notes(Doubts::among(report.fitted, &drawn_on).notes());
+    let doubts = Doubts::among(report.fitted, &drawn_on).with_arms(&audit.arms);
+    figure.add_notes(doubts.notes());
     figure
 }
 
@@ -124,8 +125,9 @@ fn add_panel(
         figure.add_csv_row(&[population, &arm.arm, quantity], &numbers);
 
         let star = if moves_threshold(arm) { " *" } else { "" };
+        let arm_doubts = Doubts::default().with_arms([arm]);
         rows.push(ForestRow {
-            label: format!("{}{star}", arm.arm),
+            label: arm_doubts.marked(format!("{}{star}", arm.arm)),
             estimate,
             colour: report.colour(population),
             is_faint: !moves_threshold(arm),

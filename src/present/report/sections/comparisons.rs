@@ -349,21 +349,29 @@ fn tabulate_subgroups(
     let colour = report.colour(name);
     let comparison = &population.comparison;
 
+    for group in &comparison.subgroups {
+        let (Some(contrast), Some(against_everyone)) = (&group.thresholds, group.against_everyone)
+        else {
+            continue;
+        };
+        let mut figures = vec![group.respondents[0].min(group.respondents[1]) as f64];
+        for interval in [
+            contrast.mean_threshold.difference,
+            against_everyone.departure,
+        ] {
+            figures.extend([interval.mean, interval.low, interval.high]);
+        }
+        figure.add_csv_row(&[name, &group.name], &figures);
+    }
+
     let mut rows = Vec::new();
     for group in comparison.subgroups_by_clarity() {
         let Some(against_everyone) = group.against_everyone else {
             continue;
         };
-        let departure = against_everyone.departure;
-
-        let mut figures = vec![group.respondents[0].min(group.respondents[1]) as f64];
-        for interval in [against_everyone.difference, departure] {
-            figures.extend([interval.mean, interval.low, interval.high]);
-        }
-        figure.add_csv_row(&[name, &group.name], &figures);
         rows.push(ForestRow {
             is_faint: !comparison.stands_out(group),
-            ..ForestRow::new(&group.name, departure, colour)
+            ..ForestRow::new(&group.name, against_everyone.departure, colour)
         });
     }
 

@@ -6,6 +6,7 @@ use crate::present::doubts::Doubts;
 use crate::present::report::Report;
 use crate::present::report::draw::{Axis, Figure, ForestPlot, ForestRow};
 use crate::present::report::page::PageBlock;
+use crate::present::scope;
 
 pub(super) const SECTION: ReportSection = ReportSection {
     id: "importances",
@@ -17,10 +18,14 @@ pub(super) const SECTION: ReportSection = ReportSection {
 const FIGURE: &str = "importances";
 
 fn build(report: &Report) -> Result<SectionContent> {
+    let caption = format!(
+        "Each attribute's range of utility as a share of all, averaged over respondents, with 90% \
+         intervals. {}",
+        scope::of_importances(report.fitted)
+    );
     let mut figure = Figure::saved(
         FIGURE,
-        "Each attribute's range of utility as a share of all, averaged over respondents, with 90% \
-         intervals.",
+        &caption,
         &report.estimated_from(),
         &["population", "attribute", "mean", "low", "high"],
     );

@@ -138,7 +138,11 @@ fn caveats(report: &Report, spread: Option<&SpreadFinding>) -> Vec<PageBlock> {
              person.",
         ));
     }
-    blocks.extend(PageBlock::notes(shortage(report)));
+    let few_replicates = report
+        .spread
+        .and_then(|(sweep, _)| sweep.settings.few_replicates());
+    blocks.extend(PageBlock::notes(shortage(report).or(few_replicates)));
+    blocks.extend(PageBlock::notes(scope::few_respondents(report.fitted)));
     blocks.extend(warnings::blocks(report));
     blocks
 }
