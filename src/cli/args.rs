@@ -184,10 +184,10 @@ pub(super) struct CompareArgs {
     /// Print everything as JSON
     #[arg(long)]
     pub json: bool,
-    /// Exit 3 if the interval of the difference in mean threshold lies wholly beyond ±X
+    /// Exit 3 if the difference in mean threshold between these respondents is clearly beyond ±X
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     pub fail_above: Option<f64>,
-    /// Exit 4 if the result is neither clearly beyond ±X nor clearly within it
+    /// Judge the populations that were sampled, and exit 4 if neither clearly beyond ±X nor within
     #[arg(long, requires = "fail_above")]
     pub strict: bool,
     /// Compare two studies that differ in language or wording, and name the difference

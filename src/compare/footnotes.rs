@@ -1,7 +1,7 @@
 //! What a reader of a comparison's tables should know.
 
 use super::{Comparison, SMALL_GROUP};
-use crate::support::words::listed;
+use crate::support::words::{counted, listed};
 
 /// This follows the name of a figure that `heterogeneity-misfit` puts in doubt.
 pub(super) const DOUBT_MARK: &str = "†";
@@ -32,10 +32,12 @@ impl Comparison {
         }
 
         if self.thresholds.is_some() {
-            notes.push(String::from(
-                "The mean threshold's intervals speak of the populations that were sampled. Those \
-                 of the distance, the shares, the spread and the importances speak of the \
-                 respondents at hand, unless their part-worths were fitted elsewhere.",
+            notes.push(format!(
+                "The mean threshold averages the study's {}, and \"never\" counts as 1. Its \
+                 intervals speak of the populations that were sampled. Those of the distance, the \
+                 shares, the spread and the importances speak of the respondents at hand, unless \
+                 their part-worths were fitted elsewhere.",
+                counted(self.products, "product")
             ));
         }
 
@@ -59,6 +61,12 @@ impl Comparison {
                  of the populations that were sampled.",
                 adoption.networks
             ));
+            if self.first.has_curve || self.second.has_curve {
+                notes.push(String::from(
+                    "Adoption takes a monotone response to be straight between the levels that \
+                     were shown, and its interval does not allow for other shapes there.",
+                ));
+            }
         }
         notes
     }

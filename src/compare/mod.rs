@@ -63,6 +63,8 @@ pub(crate) struct Comparison {
     pub repeat_noise: Option<f64>,
     /// Whether the two are mostly different people, so that they cannot be paired.
     pub different_respondents: bool,
+    /// The number of products that a mean threshold averages.
+    pub products: usize,
     pub thresholds: Option<ThresholdContrast>,
     /// The importance of each attribute, by its name.
     pub importances: BTreeMap<String, Paired>,
@@ -91,6 +93,8 @@ pub(crate) struct ComparedPopulation {
     pub failed_check: Option<Warning>,
     /// Whether the fit misses the way in which respondents vary.
     pub has_heterogeneity_misfit: bool,
+    /// Whether its thresholds follow a monotone curve, rather than the line.
+    pub has_curve: bool,
     /// The share of tasks that brought no choice.
     pub gap_share: Option<f64>,
     /// The share of tasks with the same choice in two repeats.
@@ -160,6 +164,7 @@ impl Comparison {
             mean_threshold_difference: None,
             repeat_noise: fits.into_iter().filter_map(repeat_noise).reduce(f64::max),
             different_respondents,
+            products: fits[0].record.products.len(),
             thresholds: comparer.overall(&everyone),
             importances: importances(fits, seeds),
             choices: scored_choices.among(&everyone),
@@ -289,6 +294,7 @@ impl ComparedPopulation {
             mean_threshold_with_sampling: with_sampling,
             failed_check: summary.failed_check().cloned(),
             has_heterogeneity_misfit: summary.has_warning("heterogeneity-misfit"),
+            has_curve: !fitted.posterior.curves.is_empty(),
             gap_share: (tasks > 0).then(|| summary.gaps as f64 / tasks as f64),
             agreement_with_itself: fitted.choices.agreement_between_repeats(),
             collection: fitted.record.collection.clone(),

@@ -27,6 +27,7 @@ impl Comparison {
         }
 
         sentences.extend(self.wording_in_words());
+        sentences.extend(self.responses_in_words());
         if self.first.evidence == Evidence::Mock || self.second.evidence == Evidence::Mock {
             sentences.push("This rests on mock answers.".to_owned());
         }
@@ -68,7 +69,7 @@ impl Comparison {
         };
         if self.different != Some(true) {
             return format!(
-                "There is no clear difference between {first} and {second}: their mean thresholds \
+                "There is no clear difference between {first} and {second} in mean threshold: they \
                  differ by {mean:+.3} (90% interval {low:+.3} to {high:+.3})."
             );
         }
@@ -150,6 +151,19 @@ impl Comparison {
         ))
     }
 
+    /// Says so if only one side was fitted with a curve.
+    fn responses_in_words(&self) -> Option<String> {
+        let side = match self.sides().map(|side| side.has_curve) {
+            [true, false] => "first",
+            [false, true] => "second",
+            _ => return None,
+        };
+        Some(format!(
+            "Only the {side} has a monotone response to peers, so the comparison includes the \
+             effect of that."
+        ))
+    }
+
     /// Lists the findings that follow the main table.
     pub fn further_findings(&self) -> Vec<String> {
         let mut findings = Vec::new();
@@ -187,12 +201,17 @@ impl Comparison {
         let twins = self.twins?;
         let model = self.sides()[twins.model_side];
         let people = self.sides()[1 - twins.model_side];
+        let why_nothing = if twins.personas == twins.people {
+            ", since only personas beyond those people add anything"
+        } else {
+            ""
+        };
         Some(format!(
             "The personas of {} are twins of the respondents of {}. A person's mean threshold and \
              their twin's correlate at r = {:.2}, an interval that speaks of the population that \
              these people were sampled from. With n = {} people who have a twin among N = {} \
              personas, twins could save at most r²(1 − n/N) = {} of the variance of people's \
-             mean. With any number of personas the limit is r² = {}, or {} at the far end of the \
+             mean{why_nothing}. With any number of personas the limit is r² = {}, or {} at the far end of the \
              interval. People's estimates are not corrected with twins.",
             model.name,
             people.name,

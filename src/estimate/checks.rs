@@ -46,11 +46,18 @@ pub(super) struct CheckInputs<'a> {
     pub misfit: Option<Misfit>,
 }
 
+impl Warning {
+    /// Tells whether a warning with this `code` forbids any verdict.
+    pub(crate) fn forbids_verdict(code: &str) -> bool {
+        FAILED_CHECKS.contains(&code)
+    }
+}
+
 impl PopulationSummary {
     /// The warning that forbids any verdict on this population, if there is one.
     pub(crate) fn failed_check(&self) -> Option<&Warning> {
         let mut warnings = self.warnings.iter();
-        warnings.find(|warning| FAILED_CHECKS.contains(&warning.code.as_str()))
+        warnings.find(|warning| Warning::forbids_verdict(&warning.code))
     }
 
     /// Tells whether a warning has this `code`.

@@ -81,7 +81,7 @@ pub(super) fn complete(context: &Context, jobs: &[SurveyJob]) -> Result<Vec<Comp
         if let Some(twin) = earlier.find(|other| other.account.source == job.account.source) {
             tracing::warn!(
                 "`{}` asks just what `{}` does, so they share their answers; \
-                 use `repeats` to ask afresh",
+                 only a repeat that one of them lacks is asked afresh",
                 job.label,
                 twin.label
             );

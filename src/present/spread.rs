@@ -2,9 +2,13 @@
 
 use super::doubts::Doubts;
 use super::scope::Scope;
+use crate::conjoint::experiment::percent;
 use crate::fitted::Fitted;
 use crate::spread::sweep::{Spread, SpreadCell};
-use crate::support::words::{or_dash, per_cent_interval};
+use crate::support::words::{listed, or_dash, per_cent_interval};
+
+/// The line matters below the lowest level if this share of some population's thresholds is there.
+const MANY_BELOW_LEVELS: f64 = 0.1;
 
 /// A sweep's headline results.
 pub(super) struct SpreadFinding<'a> {
@@ -80,10 +84,12 @@ impl<'a> SpreadFinding<'a> {
 
     /// Says how the results depend on shares of peers that were never shown, if they do.
     pub fn unshown_shares(&self) -> Option<String> {
-        let mut unshown = self.spread.unshown.clone()?;
         if self.baseline_doubts().forbid_verdict() {
             return None;
         }
+        let Some(mut unshown) = self.spread.unshown.clone() else {
+            return self.line_below_levels();
+        };
 
         // A range of results would be a verdict too.
         if !self.agents.is_empty() {
@@ -94,6 +100,55 @@ impl<'a> SpreadFinding<'a> {
                 .retain(|allowed| is_sound(&allowed.population));
         }
         (!unshown.allowed.is_empty()).then(|| unshown.sentences().join(" "))
+    }
+
+    /// Tells whether another response between the levels could undo what `cell` shows.
+    pub fn is_open_to_unshown_shares(&self, cell: &SpreadCell) -> bool {
+        let mut allowed = self
+            .spread
+            .unshown
+            .iter()
+            .flat_map(|unshown| &unshown.allowed);
+        let Some(results) = allowed.find(|results| results.population == cell.population) else {
+            return false;
+        };
+        let allows_no_effect =
+            results.amplification.low <= 1.0 && 1.0 <= results.amplification.high;
+        if cell.amplification.excludes(1.0) {
+            allows_no_effect
+        } else {
+            results.amplification.low < cell.amplification.low
+                || results.amplification.high > cell.amplification.high
+        }
+    }
+
+    /// Says so if many thresholds come from following the line below the lowest level.
+    fn line_below_levels(&self) -> Option<String> {
+        let social = self.fitted[0].record.experiment.social.as_ref()?;
+        let lowest = social.levels.iter().copied().reduce(f64::min)?;
+
+        let mut names = Vec::new();
+        for fit in self.fits_drawn_on() {
+            let thresholds = fit.record.summary.thresholds.as_ref()?;
+            let below = thresholds.share_met_by(lowest) - thresholds.first_exposure.mean;
+            if below >= MANY_BELOW_LEVELS && fit.posterior.curves.is_empty() {
+                names.push(&fit.record.name);
+            }
+        }
+
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "No share of peers below {} was shown, yet many thresholds of {} lie there, where \
+             cascades start. The figures take the straight line to hold there too. To check it, \
+             add social levels near {:.0}% and {:.0}%. `social_response = \"monotone\"` shows the \
+             range of results that the present answers allow.",
+            percent(lowest),
+            listed(names),
+            100.0 * lowest / 3.0,
+            200.0 * lowest / 3.0
+        ))
     }
 
     /// Writes a cell's adoption, its amplification and that among people, each with its mark.

@@ -4,11 +4,11 @@
 use serde_json::json;
 
 use crate::providers::lab::journal_records;
-use crate::support::{Scratch, assert_contains, number, population, study, warnings};
+use crate::support::{Scratch, assert_contains, assert_lacks, number, population, study, warnings};
 
 const MONOTONE: &str = "[estimate]\nsocial_response = 'monotone'\n";
 
-/// People who answer to the square root of the share of peers, with eager agents mixed in.
+/// People who respond most to the first few peers, with eager agents mixed in.
 fn concave_study() -> Scratch {
     let tables = [
         &population("people", "mock/concave"),
@@ -20,13 +20,13 @@ fn concave_study() -> Scratch {
     let scratch = Scratch::with_study(&study(120, &tables.concat()));
     scratch.write(
         "mocks/concave.toml",
-        "social_power = 0.5\nthreshold = { mean = 0.6, sd = 0.15 }",
+        "social_power = 0.3\nthreshold = { mean = 0.55, sd = 0.1 }",
     );
     scratch
 }
 
 #[test]
-fn the_warning_leads_to_a_curve_that_lowers_thresholds_and_buys_nothing() {
+fn the_warning_leads_to_a_curve_that_raises_adoption_and_buys_nothing() {
     let scratch = concave_study();
     let stdout = scratch.run("run study.toml").ok();
     assert_contains(&stdout, "\"monotone\"");
@@ -43,11 +43,13 @@ fn the_warning_leads_to_a_curve_that_lowers_thresholds_and_buys_nothing() {
     assert_eq!(warnings(&curved, "people"), Vec::<&str>::new());
 
     let at_a_fifth = number(&curved, "/populations/people/social_curve/response/1/mean");
-    assert!((at_a_fifth - 0.2_f64.sqrt()).abs() < 0.08, "{at_a_fifth}");
+    assert!(
+        (at_a_fifth - 0.2_f64.powf(0.3)).abs() < 0.08,
+        "{at_a_fifth}"
+    );
     let adoption = "/populations/eager/simulated_spread/adoption/mean";
     assert!(number(&curved, adoption) > number(&linear, adoption));
 
-    // Few of these thresholds lie below 20%, so the next gap moves adoption most.
     assert_eq!(curved["unshown_shares"]["widest_gap"], json!([0.2, 0.5]));
     assert!(number(&curved, "/unshown_shares/allowed/0/adoption/0") < number(&curved, adoption));
     assert!(number(&curved, "/unshown_shares/allowed/0/adoption/1") > number(&curved, adoption));
@@ -66,6 +68,39 @@ fn two_levels_leave_the_whole_response_open() {
     let summary = scratch.json("out/summary.json");
     assert_eq!(summary["unshown_shares"]["widest_gap"], json!([0.1, 0.7]));
     assert_contains(&stdout, "30% and 50%");
+    assert_contains(
+        &scratch.read("out/report.html"),
+        "could change that verdict",
+    );
+}
+
+#[test]
+fn a_line_that_is_followed_below_every_level_is_named() {
+    let scratch = concave_study();
+    assert_lacks(&scratch.run("run study.toml").ok(), "was shown");
+
+    let levels = "[0.0, 0.2, 0.5, 0.8, 1.0]";
+    let study = scratch
+        .read("study.toml")
+        .replace(levels, "[0.3, 0.6, 0.9]");
+    scratch.write("study.toml", study);
+    let stdout = scratch.run("run study.toml").ok();
+    assert_contains(&stdout, "No share of peers below 30% was shown");
+    assert_contains(&stdout, "near 10% and 20%");
+}
+
+#[test]
+fn a_comparison_names_a_curve_on_one_side_alone() {
+    let scratch = concave_study();
+    scratch.run("run study.toml --out line").ok();
+    scratch.write("study.toml", scratch.read("study.toml") + MONOTONE);
+    scratch.run("run study.toml --out curve").ok();
+
+    let mixed = scratch.run("compare curve:people line:people").ok();
+    assert_contains(&mixed, "Only the first has a monotone response");
+    let alike = scratch.run("compare curve:people curve:eager").ok();
+    assert_lacks(&alike, "Only the first");
+    assert_contains(&alike, "straight between the levels");
 }
 
 #[test]

@@ -48,7 +48,8 @@ pub(crate) fn position_warning(checks: &[Check]) -> Option<Warning> {
 
     let message = format!(
         "{} Shuffled options turn such a leaning into noise, and a fixed order hides it in every \
-         threshold. Ask with `order = \"shuffled\"`, or try another model.",
+         threshold. If the order is fixed, ask with `order = \"shuffled\"`. Otherwise try another \
+         model.",
         check.verdict.reason
     );
     Some(Warning::new(POSITION_BIAS, message))

@@ -124,8 +124,8 @@ fn an_arm_whose_own_fit_fails_gets_no_verdict() {
     assert_contains(reason, "The fit of this arm did not predict the answers");
 
     let stdout = lab.scratch.run("audit study.toml").ok();
-    let row = stdout.lines().find(|line| line.trim().starts_with("count"));
-    assert_eq!(row.unwrap().matches('‡').count(), 4);
+    let row = stdout.lines().find(|line| line.starts_with("count "));
+    assert_eq!(row.unwrap().matches('‡').count(), 4, "{stdout}");
     assert_contains(&stdout, "checks (count)");
 }
 

@@ -88,12 +88,14 @@ fn build(report: &Report) -> Result<SectionContent> {
 
 fn compare_with_baseline<'a>(report: &Report<'a>) -> Result<Vec<BaselineComparison<'a>>> {
     let baseline = report.baseline_fit();
-    let others: Vec<&Fitted> = report
+    let mut others: Vec<&Fitted> = report
         .fitted
         .iter()
         .filter(|fit| fit.record.name != baseline.record.name)
-        .take(MAX_POPULATIONS)
         .collect();
+    // The page opens on the first, which should be one that allows a conclusion.
+    others.sort_by_key(|fit| fit.record.summary.failed_check().is_some());
+    others.truncate(MAX_POPULATIONS);
 
     others
         .par_iter()

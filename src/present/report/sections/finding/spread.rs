@@ -74,7 +74,15 @@ fn verdicts(report: &Report, finding: &SpreadFinding) -> Option<String> {
 
     let mut marks = cells.iter().map(|cell| finding.doubts_about(cell).mark());
     let mark = marks.find(|mark| !mark.is_empty()).unwrap_or_default();
-    Some(format!("{headline}.{mark}"))
+    headline += &format!(".{mark}");
+
+    if cells
+        .iter()
+        .any(|cell| finding.is_open_to_unshown_shares(cell))
+    {
+        headline += " Shares of peers that were not shown could change that verdict.";
+    }
+    Some(headline)
 }
 
 /// Tells whether an interval lies wholly above or below 1. One that takes in 1 counts as equal.

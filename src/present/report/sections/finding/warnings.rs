@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::estimate::Warning;
 use crate::present::audit::arms_finding;
 use crate::present::report::Report;
 use crate::present::report::page::{PageBlock, PopulationFinding};
@@ -9,8 +10,11 @@ use crate::present::report::sections::audit::moves_threshold;
 
 /// Makes one block for each code, which names every population that the code concerns.
 pub(super) fn blocks(report: &Report) -> Vec<PageBlock> {
+    let mut gravest_first = Vec::from_iter(findings_by_code(report));
+    gravest_first.sort_by_key(|(code, _)| !Warning::forbids_verdict(code));
+
     let mut blocks = Vec::new();
-    for (code, mut findings) in findings_by_code(report) {
+    for (code, mut findings) in gravest_first {
         // Closing sentences that all findings share are said once.
         let ending = shared_ending(&findings).to_owned();
         for finding in &mut findings {

@@ -1,7 +1,8 @@
 //! The paragraph on the experiment, and on who answered it.
 
 use crate::conjoint::experiment::{Experiment, Memory, Order, percent};
-use crate::fitted::FitRecord;
+use crate::estimate::persona_count;
+use crate::fitted::Fitted;
 use crate::present::report::{Report, SurveyedPopulation};
 use crate::support::words::{count, counted, listed};
 
@@ -53,7 +54,7 @@ fn describe_design(experiment: &Experiment) -> String {
 fn shared_sources<'a>(report: &Report<'a>) -> Vec<SharedSource<'a>> {
     let mut sources: Vec<SharedSource> = Vec::new();
     for fit in report.fitted {
-        let description = describe_source(report, &fit.record);
+        let description = describe_source(report, fit);
         if let Some(previous) = sources.last_mut()
             && previous.description == description
         {
@@ -69,7 +70,8 @@ fn shared_sources<'a>(report: &Report<'a>) -> Vec<SharedSource<'a>> {
 }
 
 /// Says where a population's answers came from, as the end of a sentence.
-fn describe_source(report: &Report, record: &FitRecord) -> String {
+fn describe_source(report: &Report, fit: &Fitted) -> String {
+    let record = &fit.record;
     let respondents = count(record.summary.respondents);
     let surveyed = report
         .surveyed
@@ -82,6 +84,14 @@ fn describe_source(report: &Report, record: &FitRecord) -> String {
             "{} answered as {respondents} personas, with {settings}.",
             surveyed.model
         );
+        let different = persona_count(&fit.posterior.respondents);
+        if different < record.summary.respondents {
+            description += &format!(
+                " They were drawn with replacement and {} of them differ, so the allowance for \
+                 who was sampled counts only those.",
+                count(different)
+            );
+        }
         if record.collection.confirmations > 0 {
             description += &format!(
                 " Replies that were not a plain choice took {}, in which the model was asked for \
