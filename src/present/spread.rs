@@ -9,6 +9,8 @@ use crate::support::words::{listed, or_dash, per_cent_interval};
 
 /// The line matters below the lowest level if this share of some population's thresholds is there.
 const MANY_BELOW_LEVELS: f64 = 0.1;
+/// Below this share, few nodes have enough neighbours to tell a threshold from 0.
+const SMALL_SHARE: f64 = 0.05;
 
 /// A sweep's headline results.
 pub(super) struct SpreadFinding<'a> {
@@ -126,11 +128,14 @@ impl<'a> SpreadFinding<'a> {
     fn line_below_levels(&self) -> Option<String> {
         let social = self.fitted[0].record.experiment.social.as_ref()?;
         let lowest = social.levels.iter().copied().reduce(f64::min)?;
+        if lowest < SMALL_SHARE {
+            return None;
+        }
 
         let mut names = Vec::new();
         for fit in self.fits_drawn_on() {
             let thresholds = fit.record.summary.thresholds.as_ref()?;
-            let below = thresholds.share_met_by(lowest) - thresholds.first_exposure.mean;
+            let below = thresholds.share_met_by(lowest);
             if below >= MANY_BELOW_LEVELS && fit.posterior.curves.is_empty() {
                 names.push(&fit.record.name);
             }

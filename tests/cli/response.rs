@@ -90,6 +90,27 @@ fn a_line_that_is_followed_below_every_level_is_named() {
 }
 
 #[test]
+fn thresholds_below_every_level_may_be_as_high_as_the_lowest() {
+    let scratch = concave_study();
+    let levels = "[0.0, 0.2, 0.5, 0.8, 1.0]";
+    let study = scratch
+        .read("study.toml")
+        .replace(levels, "[0.5, 0.7, 1.0]");
+    scratch.write("study.toml", study + MONOTONE);
+
+    scratch.run("run study.toml").ok();
+
+    let summary = scratch.json("out/summary.json");
+    assert!(
+        number(
+            &summary,
+            "/populations/people/thresholds/first_exposure/mean"
+        ) > 0.3
+    );
+    assert!(number(&summary, "/unshown_shares/allowed/0/adoption/0") < 0.1);
+}
+
+#[test]
 fn a_comparison_names_a_curve_on_one_side_alone() {
     let scratch = concave_study();
     scratch.run("run study.toml --out line").ok();

@@ -145,8 +145,9 @@ fn check_concave(seed: u64) -> ConcaveCheck {
     check
 }
 
-/// The share of inner knots whose band holds the truth, after checking each study's forecast.
-fn band_coverage(studies: u64) -> f64 {
+/// The share of inner knots whose band holds the truth, after checking that the curve's error in
+/// adoption is below `error_ratio` times the line's.
+fn band_coverage(studies: u64, error_ratio: f64) -> f64 {
     let checks: Vec<ConcaveCheck> = (1..=studies).into_par_iter().map(check_concave).collect();
     let mean =
         |figure: fn(&ConcaveCheck) -> f64| stats::average(checks.iter().map(figure)).unwrap();
@@ -156,19 +157,19 @@ fn band_coverage(studies: u64) -> f64 {
     println!("in band {in_band:.3}; error in adoption {by_curve:.3}, and {by_line:.3} by the line");
 
     assert!(mean(|check| check.curve_error) < 0.05);
-    assert!(by_curve < 0.8 * by_line);
+    assert!(by_curve < error_ratio * by_line);
     in_band
 }
 
 #[test]
 fn the_monotone_fit_recovers_a_concave_curve_and_forecasts_adoption_better() {
-    assert!(band_coverage(2) >= 0.5);
+    assert!(band_coverage(2, 0.8) >= 0.5);
 }
 
 #[test]
 #[ignore = "long"]
 fn long_the_band_holds_a_concave_curve_nine_times_in_ten() {
-    assert!((0.8..=0.97).contains(&band_coverage(40)));
+    assert!((0.8..=0.97).contains(&band_coverage(40, 0.5)));
 }
 
 #[test]

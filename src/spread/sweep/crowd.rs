@@ -56,7 +56,9 @@ impl Leanings {
 
         let threshold = self.curve.share_at(on_line);
         for &(gap, end) in &self.rounded {
-            if gap.from < threshold && threshold <= gap.to {
+            // If no share of 0 was shown, even a threshold below 0 only follows from the line.
+            let is_below_levels = gap.to == self.curve.knots[0];
+            if (is_below_levels || gap.from < threshold) && threshold <= gap.to {
                 return end;
             }
         }
