@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes each parser in turn: fuzz/run.sh [SECONDS [PARSER...]]. It needs `cargo install cargo-fuzz`.
+# Fuzzes each parser in turn: fuzz/run.sh [SECONDS [PARSER...]].
+# It needs `cargo install --locked cargo-fuzz`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-180}

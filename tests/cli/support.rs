@@ -271,16 +271,22 @@ pub fn warnings<'j>(summary: &'j Value, population: &str) -> Vec<&'j str> {
     codes
 }
 
+/// Whether `phrase` occurs in `text`, perhaps wrapped over several lines.
+fn occurs(text: &str, phrase: &str) -> bool {
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    text.contains(phrase) || lines.join(" ").contains(phrase)
+}
+
 /// Checks that `phrase` occurs in `text`.
 #[track_caller]
 pub fn assert_contains(text: &str, phrase: &str) {
-    assert!(text.contains(phrase), "no `{phrase}` in: {text}");
+    assert!(occurs(text, phrase), "no `{phrase}` in: {text}");
 }
 
 /// Checks that `phrase` does not occur in `text`.
 #[track_caller]
 pub fn assert_lacks(text: &str, phrase: &str) {
-    assert!(!text.contains(phrase), "`{phrase}` is in: {text}");
+    assert!(!occurs(text, phrase), "`{phrase}` is in: {text}");
 }
 
 /// Checks that `text` starts with `opening`.

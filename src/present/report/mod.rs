@@ -80,7 +80,7 @@ impl Report<'_> {
         for section in SECTIONS {
             let content = (section.build)(self)?;
             for figure in page::figures_in(&content.blocks) {
-                debug_assert!(
+                assert!(
                     figure
                         .name()
                         .is_none_or(|name| section.figures.contains(&name)),
