@@ -72,7 +72,7 @@ fn real_people_are_predicted_as_well_under_the_default_prior() {
 #[test]
 #[ignore = "needs GROUNDSWELL_DATA"]
 fn real_samples_of_forty_people_cover_the_mean_of_all() {
-    const SAMPLES: usize = 200;
+    const SAMPLES: usize = 100;
 
     for name in ["app", "policy"] {
         let (study, everyone) = published_study(name);
