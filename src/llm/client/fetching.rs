@@ -16,10 +16,22 @@ impl Client<'_> {
         attempt: &Attempt,
         is_readable: &dyn Fn(Speech<'_>) -> bool,
     ) -> Result<Option<StoredRecord>> {
+        // Where only a temperature is tried, the first call holds the lock and so goes alone.
+        // Otherwise, which calls are spared would depend on the order in which they ended.
+        let mut first_call = None;
+        let mut is_rejected = false;
+        if self.only_tries_temperature {
+            let verdict = self.is_temperature_rejected.lock().await;
+            match *verdict {
+                Some(rejected) => is_rejected = rejected,
+                None => first_call = Some(verdict),
+            }
+        }
+
         self.halt.check()?;
         let mut stored = self.cache.journal.get(attempt.key)?;
-        if stored.is_none() && self.ledger.borrow().has_only_rejections() {
-            // The call would fail as the others did, so it is not made.
+        if stored.is_none() && is_rejected {
+            // The call would fail as the first did, so it is not made.
             let record = conversation.blank_record(attempt, &question.step);
             let id = String::new();
             return Ok(Some(StoredRecord { id, record }));
@@ -51,9 +63,11 @@ impl Client<'_> {
         }
 
         if let Some(stored) = &stored {
-            let mut ledger = self.ledger.borrow_mut();
-            ledger.add_record(&stored.record);
-            ledger.is_temperature_rejected |= self.rejects_temperature(stored);
+            self.ledger.borrow_mut().add_record(&stored.record);
+        }
+        if let Some(mut verdict) = first_call {
+            let first = stored.as_ref();
+            *verdict = Some(first.is_some_and(|first| self.rejects_temperature(first)));
         }
         Ok(stored)
     }

@@ -47,9 +47,6 @@ pub(in crate::llm) struct Ledger {
     retryable_before_round: usize,
     pub(super) has_reply_in_round: bool,
 
-    /// Whether the server has rejected the temperature, where that is all that the job tests.
-    pub(super) is_temperature_rejected: bool,
-
     pub readings: Readings,
     pub habits: Habits,
     served_models: BTreeMap<String, usize>,
@@ -88,12 +85,6 @@ impl Ledger {
 
     pub(super) fn has_retryable(&self) -> bool {
         !self.retryable.is_empty()
-    }
-
-    /// Whether the server has rejected the temperature and has never answered at it. Otherwise,
-    /// giving up would leave gaps that depend on the order in which the calls ended.
-    pub(super) fn has_only_rejections(&self) -> bool {
-        self.is_temperature_rejected && self.used_keys.is_empty()
     }
 
     /// Counts a record that a question was led to, whatever is then made of it.

@@ -21,6 +21,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 
 use futures_util::StreamExt;
+use tokio::sync::Mutex;
 
 pub(super) use budget::Budget;
 pub(crate) use budget::dollars;
@@ -75,6 +76,8 @@ pub(crate) struct Client<'a> {
     pub(super) confirms_loose_readings: bool,
     /// Whether a rejection of the temperature settles the whole job.
     pub(super) only_tries_temperature: bool,
+    /// Whether the first call of such a job was rejected, once that is known.
+    pub(super) is_temperature_rejected: Mutex<Option<bool>>,
     pub(super) cache: &'a Cache,
     pub(super) reach: Reach<'a>,
     pub(super) halt: &'a Halt,
@@ -208,6 +211,7 @@ impl Client<'_> {
 
         let scout = Client {
             opener: self.opener.clone(),
+            is_temperature_rejected: Mutex::default(),
             reach: Reach::Journal,
             tracker: Monitor::default().track("", None),
             ledger: RefCell::default(),

@@ -333,6 +333,7 @@ impl Driver {
             reasks: account.reasks,
             confirms_loose_readings: self.permissions.confirms_loose_readings,
             only_tries_temperature: job.script.only_tries_temperature(),
+            is_temperature_rejected: tokio::sync::Mutex::default(),
             cache: &self.cache,
             reach,
             halt,

@@ -127,7 +127,24 @@ fn a_server_that_turns_out_to_reject_the_temperature_does_not_stop_the_audit() {
 
     let calls = lab.calls_of("audit study.toml");
 
-    assert!(calls.len() <= 12 * TASKS + 12, "{}", calls.len());
+    assert_eq!(calls.len(), 12 * TASKS + 1);
+    assert_temperature_is_not_tested(&lab);
+    assert!(lab.calls_of("audit study.toml").is_empty());
+}
+
+#[test]
+fn the_first_call_alone_settles_whether_the_temperature_is_rejected() {
+    let lab = Lab::with_tables("openai", 12, TEMPERATURE_ARM);
+    let first_of_arm = 12 * TASKS;
+    lab.server.behave(move |call| {
+        if call.number == first_of_arm {
+            error(400, json!({"message": "This host takes no temperature."}))
+        } else {
+            call.play_along()
+        }
+    });
+
+    assert_eq!(lab.calls_of("audit study.toml").len(), 12 * TASKS + 1);
     assert_temperature_is_not_tested(&lab);
     assert!(lab.calls_of("audit study.toml").is_empty());
 }
