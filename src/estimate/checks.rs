@@ -148,10 +148,13 @@ fn none_share_missed(summary: &PopulationSummary) -> Option<String> {
 /// from elsewhere have no draws to leave a task out of, and can only be tried on all of them.
 fn no_better_than_chance(inputs: &CheckInputs) -> Option<String> {
     let has_holdout = !inputs.out_of_sample.is_empty();
+    let none_share = guessed_none_share(inputs);
     let gains = if has_holdout {
-        gains_over_chance(inputs.out_of_sample, |task| task.log_density)
+        gains_over_chance(inputs.out_of_sample, none_share, |task| task.log_density)
     } else {
-        gains_over_chance(inputs.in_sample, |task| task.left_out_log_density)
+        gains_over_chance(inputs.in_sample, none_share, |task| {
+            task.left_out_log_density
+        })
     };
     let gain = stats::average(gains.iter().copied())?;
     let is_like_guessing = gain <= CHANCE_ERRORS * stats::standard_error(&gains);
@@ -173,12 +176,29 @@ fn no_better_than_chance(inputs: &CheckInputs) -> Option<String> {
     ))
 }
 
+/// How often a guess is none, if that is an option. Against even guesses, the none constant alone
+/// would pass answers that ignore every attribute.
+fn guessed_none_share(inputs: &CheckInputs) -> Option<f64> {
+    inputs.summary.none_share?;
+    let tasks = inputs.in_sample;
+    let nones = tasks.iter().filter(|task| task.chose_none).count();
+
+    // Half a count on each side keeps the share off 0 and 1.
+    Some((nones as f64 + 0.5) / (tasks.len() as f64 + 1.0))
+}
+
 /// Each respondent's mean gain in log density over guessing. One respondent's tasks are not
 /// independent, so respondents are the unit.
-fn gains_over_chance(predictions: &[Prediction], log_density: fn(&Prediction) -> f64) -> Vec<f64> {
+fn gains_over_chance(
+    predictions: &[Prediction],
+    none_share: Option<f64>,
+    log_density: fn(&Prediction) -> f64,
+) -> Vec<f64> {
     let mut gains = Vec::new();
     for tasks in predictions.chunk_by(|a, b| a.respondent == b.respondent) {
-        let task_gains = tasks.iter().map(|task| log_density(task) - task.log_chance);
+        let task_gains = tasks
+            .iter()
+            .map(|task| log_density(task) - task.log_density_of_guess(none_share));
         if let Some(gain) = stats::average(task_gains) {
             gains.push(gain);
         }

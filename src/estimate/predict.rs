@@ -25,11 +25,28 @@ pub(crate) struct Prediction {
     pub log_density: f64,
     /// The log density had this task been left out of the fit, with all its repeats.
     pub left_out_log_density: f64,
-    /// The log density of guessing.
-    pub log_chance: f64,
+    /// The number of options in the task, none included.
+    pub options: usize,
     /// The probability of the none option, or 0 if there is no such option.
     pub none_probability: f64,
     pub chose_none: bool,
+}
+
+impl Prediction {
+    /// The log density of guessing evenly among the options.
+    fn log_chance(&self) -> f64 {
+        -libm::log(self.options as f64)
+    }
+
+    /// The log density of guessing none with the chance `none_share`, if there is such an option,
+    /// and evenly among the others.
+    pub fn log_density_of_guess(&self, none_share: Option<f64>) -> f64 {
+        match none_share {
+            Some(share) if self.chose_none => libm::log(share),
+            Some(share) => libm::log((1.0 - share) / (self.options - 1) as f64),
+            None => self.log_chance(),
+        }
+    }
 }
 
 impl Score {
@@ -38,7 +55,7 @@ impl Score {
         Some(Self {
             hit_rate: stats::share(predictions.iter().map(|task| task.is_hit))?,
             log_density: stats::average(predictions.iter().map(|task| task.log_density))?,
-            chance: stats::average(predictions.iter().map(|task| task.log_chance))?,
+            chance: stats::average(predictions.iter().map(Prediction::log_chance))?,
             tasks: predictions.len(),
         })
     }
@@ -102,7 +119,7 @@ fn predict_respondent(
                 &options.chosen_by_draw,
                 &log_likelihoods[&*choice.task.id],
             ),
-            log_chance: -libm::log(option_count as f64),
+            options: option_count,
             none_probability: 0.0,
             chose_none: false,
         };

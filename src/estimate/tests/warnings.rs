@@ -1,5 +1,8 @@
 //! Each warning is raised where its fault is planted, and nowhere else.
 
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
 use super::*;
 
 /// Respondents whose answers are all noise.
@@ -72,6 +75,31 @@ fn random_answers_fit_poorly_with_or_without_a_holdout() {
                 codes_after_a_short_fit(survey),
                 ["poor-fit", "weak-social-effect"]
             );
+        }
+    }
+}
+
+#[test]
+fn random_answers_fit_poorly_however_often_they_are_none() {
+    for none_share in [0.05, 0.7] {
+        for holdout_tasks in [0, 3] {
+            let mut survey = SimulatedSurvey::new(GUESSERS);
+            survey.settings.holdout_tasks = holdout_tasks;
+            let alternatives = survey.experiment.alternatives;
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+            for respondent in &mut survey.choices.respondents {
+                for choice in &mut respondent.choices {
+                    let option = if rng.random_bool(none_share) {
+                        alternatives
+                    } else {
+                        rng.random_range(0..alternatives)
+                    };
+                    choice.chosen = option.try_into().unwrap();
+                }
+            }
+
+            let codes = codes_after_a_short_fit(survey);
+            assert_eq!(codes, ["poor-fit", "weak-social-effect"], "{none_share}");
         }
     }
 }
