@@ -14,7 +14,10 @@ pub(super) fn chosen_option(text: &str, card: &Card, phrases: &Phrases) -> Optio
     let said = tokens(text);
     // A colon promises more, and so may an article.
     let ends_in_article = matches!(&said[..], [_, .., last] if last == "a") && !text.contains('A');
-    if ends_in_article || text.trim_end_matches('*').ends_with(':') || text.starts_with('!') {
+    if ends_in_article || text.trim_end_matches('*').ends_with(':') {
+        return None;
+    }
+    if has_meaningful_punctuation(text) {
         return None;
     }
 
@@ -39,6 +42,17 @@ pub(super) fn chosen_option(text: &str, card: &Card, phrases: &Phrases) -> Optio
         chosen = Some(position);
     }
     chosen
+}
+
+/// Whether marks that are neutral elsewhere make a label into something else: a negation (`!B`), a
+/// smiley (`:D`), an elided word (`C'`), or the language of an empty code fence.
+fn has_meaningful_punctuation(text: &str) -> bool {
+    let is_elided = matches!(text.chars().collect::<Vec<_>>()[..], [_, '\'' | '’']);
+    let is_empty_fence = match text.split_once('\n') {
+        Some((opening, rest)) => opening.starts_with("```") && rest.trim() == "```",
+        None => false,
+    };
+    text.starts_with(['!', ':', ';']) || is_elided || is_empty_fence
 }
 
 /// The ways of referring to one option.

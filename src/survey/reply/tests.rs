@@ -141,6 +141,16 @@ fn what_is_understood_in_full_is_read_at_once() {
 }
 
 #[test]
+fn a_letter_that_its_punctuation_makes_into_something_else_is_no_label() {
+    for text in [":D", ";D", "!B", "C'", "C’", "```c\n```"] {
+        assert_eq!(read("fr", text), Err(Gap::Unreadable), "{text}");
+    }
+    for text in ["'C'", "```\nC\n```", "```C```"] {
+        assert_eq!(read("fr", text), Ok('C'), "{text}");
+    }
+}
+
+#[test]
 fn set_phrases_are_read_in_the_studys_language_and_in_english() {
     let cases = [
         ("de", "Antwort: B", 'B'),
