@@ -91,9 +91,9 @@ impl Charge {
 
     /// The server's counts where they are credible, and estimates where they are not.
     ///
-    /// If the model `reasons` and that is not counted, it may have taken all that the request
-    /// allowed. What a server shows of reasoning is often only a summary.
-    pub fn credible_usage(&self, request: &Request, reasons: bool) -> Usage {
+    /// An estimate of the output is at least `least_output`, since reasoning may be hidden or only
+    /// summarised.
+    pub fn credible_usage(&self, request: &Request, least_output: u64) -> Usage {
         let mut usage = self.usage.without_absurd_counts();
 
         let fewest_input = request.tokens() / MAX_INPUT_OVERESTIMATE;
@@ -107,10 +107,7 @@ impl Charge {
 
         let fewest_output = self.written.fewest_tokens();
         if usage.output < fewest_output.max(1) {
-            usage.output = self.written.most_tokens() + 1;
-            if reasons {
-                usage.output = usage.output.max(request.max_tokens);
-            }
+            usage.output = least_output.max(self.written.most_tokens() + 1);
         }
         usage
     }

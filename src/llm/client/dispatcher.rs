@@ -204,6 +204,7 @@ impl<'a> Dispatcher<'a> {
             let failed = match self.send(request).await? {
                 Ok(reply) => {
                     self.health.borrow_mut().add_success();
+                    self.warn_of_missing_usage(population);
                     return Ok(Ok(reply));
                 }
                 Err(failed) => failed,
@@ -288,6 +289,18 @@ impl<'a> Dispatcher<'a> {
                 .stop(cannot_go_on(&record.population, &failure.message));
         }
         is_general
+    }
+
+    fn warn_of_missing_usage(&self, population: &str) {
+        let mut health = self.health.borrow_mut();
+        if self.meter.may_undercount() && !health.has_warned_of_usage {
+            health.has_warned_of_usage = true;
+            tracing::warn!(
+                "{population}: a reply states no usage, so its cost is an estimate. If this model \
+                 reasons unseen, the bill can pass the budget: give it `reasons_by_default = true` \
+                 in the study's `models` file"
+            );
+        }
     }
 
     fn warn_of_gap(&self, record: &Record, failure: &FailedCall) {

@@ -20,6 +20,7 @@ pub(super) struct Health {
     rejected: BTreeSet<Arc<str>>,
     pub has_warned_of_outage: bool,
     pub has_warned_of_gap: bool,
+    pub has_warned_of_usage: bool,
     pub has_noted_confirmations: bool,
     pub has_noted_forgetting: bool,
 }

@@ -11,6 +11,10 @@ pub(super) struct Meter {
     reasons: bool,
     /// The most output that a call has taken, in this run or an earlier one.
     longest_output: Cell<u64>,
+    /// The most output that the server itself has counted in this run.
+    longest_stated_output: Cell<u64>,
+    /// Whether a reply was priced with nothing to tell of any reasoning that the server hid.
+    may_undercount: Cell<bool>,
 }
 
 impl Meter {
@@ -19,7 +23,14 @@ impl Meter {
             price,
             reasons,
             longest_output: Cell::new(longest_output),
+            longest_stated_output: Cell::new(0),
+            may_undercount: Cell::new(false),
         }
+    }
+
+    /// Whether a reply has come with no usage, from a model that is not known to reason.
+    pub fn may_undercount(&self) -> bool {
+        self.may_undercount.get()
     }
 
     /// The most that a call could cost, or 0 if the price is unknown.
@@ -42,10 +53,14 @@ impl Meter {
     /// The cost of a reply, if it is known. One without a `charge` was a blocked prompt, and is
     /// free.
     pub fn cost_of_reply(&self, charge: Option<Charge>, request: &Request) -> Option<f64> {
-        match charge {
-            Some(charge) => self.cost_of(&charge, request),
-            None => self.price.map(|_| 0.0),
+        let Some(charge) = charge else {
+            return self.price.map(|_| 0.0);
+        };
+
+        if !self.is_free() && !self.reasons && !charge.is_stated() {
+            self.may_undercount.set(true);
         }
+        self.cost_of(&charge, request)
     }
 
     /// What the server states for a try that brought no reply, or else what it may have billed.
@@ -70,13 +85,33 @@ impl Meter {
 
     fn cost_of(&self, charge: &Charge, request: &Request) -> Option<f64> {
         // Estimating takes a pass over the whole conversation, which a free call can do without.
-        if self.price.is_none_or(|price| price.is_free()) {
+        if self.is_free() {
             return charge.cost_usd(Usage::default(), self.price);
         }
 
-        let usage = charge.credible_usage(request, self.reasons);
+        let stated_output = charge.usage.without_absurd_counts().output;
+        self.longest_stated_output
+            .update(|longest| longest.max(stated_output));
+
+        let usage = charge.credible_usage(request, self.least_output(charge, request));
         let longest_output = self.longest_output.get().max(usage.output);
         self.longest_output.set(longest_output);
         charge.cost_usd(usage, self.price)
+    }
+
+    /// The least that a reply is taken to have written, if the server's count is not credible.
+    fn least_output(&self, charge: &Charge, request: &Request) -> u64 {
+        if self.reasons {
+            request.max_tokens
+        } else if charge.is_stated() {
+            0
+        } else {
+            self.longest_stated_output.get()
+        }
+    }
+
+    /// Whether calls count for nothing, as they do when the price is unknown.
+    fn is_free(&self) -> bool {
+        self.price.is_none_or(|price| price.is_free())
     }
 }

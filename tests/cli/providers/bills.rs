@@ -8,6 +8,7 @@ use super::lab::Lab;
 use super::money::{forecast, likely_cost};
 use super::protocol::Call;
 use super::server::Response;
+use crate::support::assert_lacks;
 
 /// The server's prices, in US dollars for a million tokens.
 const INPUT_PRICE: f64 = 1.0;
@@ -119,6 +120,54 @@ fn a_budget_holds_when_the_usage_leaves_out_reasoning_that_was_sent() {
         work.response(usage, "stop")
     });
     assert_kept(bill, 0.7);
+}
+
+#[test]
+fn a_budget_holds_when_a_server_that_hides_reasoning_stops_stating_usage() {
+    let lab = Lab::new(
+        "openai",
+        20,
+        "price = { input = 0, output = 100 }\nbudget_usd = 1",
+    );
+    lab.server.behave(|call| {
+        let mut usage = Value::Null;
+        if call.number < 3 {
+            usage = Work::new(call, 899).true_usage();
+        }
+        Response::new(200, Work::new(call, 0).response(usage, "stop"))
+    });
+
+    lab.elicit("").fails(1, &["the budget stops here"]);
+
+    // Each call takes 900 tokens, and an eleventh could take 1,024.
+    assert_eq!(lab.server.count(), 10);
+}
+
+#[test]
+fn missing_usage_is_warned_of_once_and_the_remedy_keeps_the_budget() {
+    let keys = "price = { input = 0, output = 100 }\nbudget_usd = 1";
+    let without_usage =
+        |call: &Call| Response::new(200, Work::new(call, 0).response(Value::Null, "stop"));
+    let warning = "states no usage";
+
+    let lab = Lab::new("openai", 2, keys);
+    assert_lacks(&lab.elicit("--pilot 1").stderr, warning);
+    lab.server.behave(without_usage);
+    assert_eq!(lab.elicit("").stderr.matches(warning).count(), 1);
+
+    let lab = Lab::new("openai", 20, keys);
+    lab.server.behave(without_usage);
+    let facts = "date = '2026-12-01'\nmodels.'openai/m'.reasons_by_default = true";
+    lab.scratch.write("models.toml", facts);
+    let study = lab.scratch.read("study.toml");
+    lab.scratch
+        .write("study.toml", format!("models = 'models.toml'\n{study}"));
+
+    let stopped = lab.elicit("");
+
+    assert_lacks(&stopped.stderr, warning);
+    stopped.fails(1, &["the budget stops here"]);
+    assert_eq!(lab.server.count(), 9);
 }
 
 #[test]
