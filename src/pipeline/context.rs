@@ -75,12 +75,15 @@ impl<'a> Context<'a> {
             .models()
             .map(|model| model.name.clone())
             .collect();
-        let driver = Driver::new(
+        let mut driver = Driver::new(
             journal,
             names,
             self.options.permissions.clone(),
             self.monitor().clone(),
         )?;
+        if self.store.has_answers() {
+            driver.expect_records();
+        }
         Ok(self.driver.get_or_init(|| driver))
     }
 }

@@ -64,6 +64,15 @@ impl Store {
         self.path(&file.of(population))
     }
 
+    /// Whether any population has answers that a model gave.
+    pub fn has_answers(&self) -> bool {
+        let populations = names_in(&self.populations_folder());
+        populations.iter().any(|name| {
+            self.population_file(name, PopulationFile::Answers)
+                .is_file()
+        })
+    }
+
     /// Reads a population's fit, without its choices, whatever study it is of.
     pub fn read_fit(&self, population: &str) -> Result<Fitted> {
         let path = self.population_file(population, PopulationFile::Posterior);

@@ -69,7 +69,7 @@ pub(super) fn obtain(consent: &Consent, pending: &[PendingJob]) -> Result<()> {
     }
 
     if needs_consent && !consent(&quote) {
-        let cause = format!("these calls may cost money ({quote}), and no call was made");
+        let cause = format!("these calls may cost money ({quote}), and none of them was made");
         return Err(Error::input(cause)
             .remedy("confirm with --yes, or set `budget_usd` for each paid population"));
     }

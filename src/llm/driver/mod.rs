@@ -66,6 +66,8 @@ pub(crate) struct Driver {
     monitor: Monitor,
     permissions: Permissions,
     spending: Spending,
+    /// Whether earlier runs have left answers, which the journal should then account for.
+    expects_records: bool,
 }
 
 /// A job that a replay could not finish.
@@ -156,7 +158,13 @@ impl Driver {
             monitor,
             permissions,
             spending: Spending::new(populations),
+            expects_records: false,
         })
+    }
+
+    /// Takes an empty journal for one that was lost, so that all asking counts as buying again.
+    pub fn expect_records(&mut self) {
+        self.expects_records = true;
     }
 
     /// The journal that every job goes through.
@@ -274,6 +282,10 @@ impl Driver {
 
     /// What `pending` would ask again, given the keys of the replies that all jobs use.
     fn repeats(&self, pending: &[PendingJob], used_keys: Vec<u64>) -> Result<Repeats> {
+        if self.expects_records && self.journal().tallies().is_empty() {
+            return Ok(Repeats::after_loss_of(self.journal(), pending));
+        }
+
         let used = UsedKeys::new(used_keys);
         Repeats::find(self.journal(), pending, &used, &self.spending.populations)
     }

@@ -59,6 +59,33 @@ pub(super) struct Repeats {
 }
 
 impl Repeats {
+    fn nothing() -> Self {
+        Self {
+            outlay: Outlay::NOTHING,
+            differences: Vec::new(),
+            warnings: Vec::new(),
+            asks_real_model: false,
+            lost_step: None,
+        }
+    }
+
+    /// All that is `pending`, in a folder that has lost the journal behind its answers.
+    pub fn after_loss_of(journal: &Journal, pending: &[PendingJob]) -> Self {
+        let difference = format!(
+            "the folder has answers, but their journal is no longer in {}",
+            journal.folder().display()
+        );
+
+        let mut repeats = Self::nothing();
+        for job in pending {
+            let everything = job.ledger.workload();
+            if everything.calls() > 0 {
+                repeats.add(job, &everything, &difference);
+            }
+        }
+        repeats
+    }
+
     /// Looks in `journal` for near matches of all that is `pending`.
     pub fn find(
         journal: &Journal,
@@ -66,13 +93,7 @@ impl Repeats {
         used: &UsedKeys,
         populations: &[String],
     ) -> Result<Self> {
-        let mut repeats = Self {
-            outlay: Outlay::NOTHING,
-            differences: Vec::new(),
-            warnings: Vec::new(),
-            asks_real_model: false,
-            lost_step: None,
-        };
+        let mut repeats = Self::nothing();
 
         let mut requests: Vec<&Record> = Vec::new();
         for job in pending {
@@ -179,7 +200,7 @@ impl Repeats {
             return Ok(());
         }
 
-        let cause = format!("answers would be bought again ({rebuy}), so no call was made");
+        let cause = format!("answers would be bought again ({rebuy}), so this stage made no call");
         Err(Error::input(cause).remedy("undo the change, or agree to it with --rebuy"))
     }
 }
@@ -188,7 +209,7 @@ impl Repeats {
 pub(super) fn damage_stop(what: &str, journal: &Journal) -> Error {
     let cause = format!(
         "the journal is damaged and lacks {what}, which later rounds build on. To go on would \
-         start another history and buy those rounds again, so no call was made"
+         start another history and buy those rounds again, so this stage made no call"
     );
     let folder = journal.folder().display();
     Error::failure(cause).remedy(format!(

@@ -114,7 +114,12 @@ fn a_society_whose_members_change_is_not_played_again_without_a_word() {
 
         let stopped = lab.scratch.run("run study.toml --no-rebuy");
 
-        stopped.fails(2, &["society: main", "would be asked again"]);
+        let words = [
+            "society: main",
+            "would be asked again",
+            "this stage made no call",
+        ];
+        stopped.fails(2, &words);
         let later_calls = lab.server.calls().split_off(calls);
         assert!(later_calls.iter().all(|call| call.round().is_none()));
     }

@@ -69,6 +69,14 @@ fn another_name_for_the_server_is_named() {
 }
 
 #[test]
+fn a_journal_that_is_gone_from_beside_its_answers_is_named() {
+    let lab = surveyed(PEOPLE);
+    fs::remove_dir_all(lab.scratch.path("out/journal")).unwrap();
+
+    assert_named(&lab, "their journal is no longer in", 2 * TASKS);
+}
+
+#[test]
 fn a_change_is_named_even_if_the_population_was_renamed_with_it() {
     let lab = surveyed(PEOPLE);
     lab.edit("127.0.0.1", "localhost");
